@@ -1,0 +1,5 @@
+"""`python -m genie_tui`."""
+
+from genie_tui.cli.main import run
+
+run()

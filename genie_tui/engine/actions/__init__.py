@@ -1,0 +1,1 @@
+"""The code that changes users' files. Only `execute` calls it."""

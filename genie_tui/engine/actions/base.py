@@ -1,0 +1,77 @@
+"""What every action is given, and what it must provide."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from threading import Event
+from typing import Protocol
+
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.model import Check, Ruling
+from genie_tui.engine.system.contents import Contents
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.processes import Processes
+
+
+class Unsuitable(GenieError):
+    """This action cannot be used on this path now. The path was not changed."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """One path as the plan's own walk saw it."""
+
+    ruling: Ruling
+    contents: Contents
+    destination: str = ""
+    """The folder that an offload goes to."""
+
+    @property
+    def path(self) -> str:
+        return self.ruling.path
+
+
+class Journal(Protocol):
+    """The manifest, as an action sees it."""
+
+    def removing(self, folder: str, files: Sequence[tuple[str, os.stat_result]]) -> None:
+        """Call before these files are unlinked."""
+
+    def spared(self, folder: str, files: Sequence[tuple[str, os.stat_result]]) -> None:
+        """Call for those of them that stayed after all."""
+
+
+@dataclass(frozen=True)
+class Job:
+    host: Host
+    processes: Processes
+    journal: Journal
+    stop: Event
+    """When set, raise `Stopped` within a second, and leave nothing half made."""
+    progress: Callable[[int], None]
+    """Takes the bytes handled since the last call."""
+
+
+@dataclass(frozen=True)
+class Applied:
+    freed: int
+    made: str = ""
+    """The archive that now holds the data, if there is one."""
+    note: str = ""
+    """For the report and for history, such as the command that restores it."""
+
+
+class Handler(Protocol):
+    """An action is a module with these four functions. Any of them may raise `OSError`."""
+
+    def estimate(self, target: Target, host: Host, processes: Processes) -> int:
+        """The bytes that it will free. Writes nothing. Raises `Unsuitable` to refuse."""
+
+    def recheck(self, target: Target, job: Job) -> None:
+        """What must hold just now, beyond what the guard checks (room, say). Raises `Unsuitable` to skip."""
+
+    def apply(self, target: Target, job: Job) -> Applied:
+        """Make the change. Raises `GenieError` or `OSError` if any of it could not be made."""
+
+    def verify(self, target: Target, applied: Applied) -> Check:
+        """Look at the disk and say whether the change is as reported."""

@@ -1,0 +1,27 @@
+"""Every error that genie raises on purpose. Each message is one line that names the cause."""
+
+
+class GenieError(Exception):
+    """Something could not be done."""
+
+
+class BadInput(GenieError):
+    """An argument, a setting or an input file is wrong. Nothing was changed."""
+
+
+class Refused(GenieError):
+    """The guard said no. Nothing was changed."""
+
+
+class Stopped(GenieError):
+    """The operator, or a signal, asked to stop."""
+
+    def __init__(self, message: str = "stopped") -> None:
+        super().__init__(message)
+
+
+def cause(error: BaseException) -> str:
+    """The reason in an error, without Python's `[Errno 13]` and quoting."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error) or type(error).__name__

@@ -1,0 +1,1 @@
+"""What is inside a SQLite database, and whether VACUUM would help."""

@@ -1,0 +1,1 @@
+"""Why the disk is full, with evidence."""

@@ -1,0 +1,121 @@
+"""The words that every stage shares: classes, verdicts, rulings and checks."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+
+class Kind(StrEnum):
+    """What a path is. Users see this as its *class*."""
+
+    BACKUP = "backup"
+    CLONE = "clone"
+    CACHE = "cache"
+    LIVE_DB = "live-db"
+    PROTECTED = "protected"
+    LOG = "log"
+    TEMP = "temp"
+    OTHER = "other"
+
+    @property
+    def label(self) -> str:
+        return "live DB" if self is Kind.LIVE_DB else self.value
+
+
+class Verdict(StrEnum):
+    """Who decides whether a path goes, from the mildest to the strictest."""
+
+    AUTO = "auto"
+    OWNER = "owner"
+    GUARDED = "guarded"
+    NEVER = "never"
+
+    @property
+    def strictness(self) -> int:
+        return _STRICTNESS[self]
+
+
+_STRICTNESS = {verdict: rank for rank, verdict in enumerate(Verdict)}
+
+
+class Action(StrEnum):
+    """How space is freed."""
+
+    DELETE = "delete"
+    EMPTY = "empty"  # delete what a folder holds and leave the folder
+    COMPRESS = "compress"
+    TRIM = "trim"
+    OFFLOAD = "offload"
+    COMMAND = "command"
+
+
+@dataclass(frozen=True)
+class Survivor:
+    """Something that must still be there for a removal to be as safe as its ruling says."""
+
+    path: str
+    why: str
+    live: bool = False  # it may change; it only has to remain the same file or folder
+
+
+@dataclass(frozen=True)
+class Command:
+    """A tool's own clean-up, exactly as it will be run."""
+
+    argv: tuple[str, ...]
+    frees: int
+    preview: str = ""
+    cwd: str = "/"
+    user: int | None = None
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What one path is, who decides about it, and why.
+
+    `path` is absolute, with no symlink above its last name. Names inside the sentences have been
+    through `text.show`.
+    """
+
+    path: str
+    kind: Kind
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    consequence: str
+    """One sentence: what is lost if it goes. For `never`, the proper way to shrink it."""
+    category: str = ""
+    """The heading under which it is proposed, such as `Old snapshots`."""
+    action: Action = Action.DELETE
+    tier: int | None = None
+    proposed: bool = False
+    """Offered to the operator. A rule's other rulings are listed as kept."""
+    whole: bool = False
+    """The ruling speaks for the whole folder: names inside it (`.env`, `state.db`) do not count."""
+    survivors: tuple[Survivor, ...] = ()
+    series: str = ""
+    """Set on superseded members of one backup series: typing one of their names accepts them all."""
+    idle_before: float | None = None
+    """The evidence holds only while nothing inside was modified after this time."""
+    command: Command | None = None
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.reasons)
+
+
+@dataclass(frozen=True)
+class Note:
+    """A line of the report that is about no one path, such as `Backup freshness: ok`."""
+
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that verification looked at."""
+
+    check: str
+    path: str
+    result: Literal["ok", "failed", "unchecked"]
+    detail: str

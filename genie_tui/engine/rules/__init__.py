@@ -1,0 +1,1 @@
+"""What a path is, and who decides whether it goes."""

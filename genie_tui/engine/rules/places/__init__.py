@@ -1,0 +1,1 @@
+"""Known places, as YAML data."""

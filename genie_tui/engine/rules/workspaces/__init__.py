@@ -1,0 +1,1 @@
+"""Other agents' workspaces: aioson and Vellum."""

@@ -1,0 +1,1 @@
+"""The parallel walk and the size tree."""

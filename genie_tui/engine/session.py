@@ -1,0 +1,38 @@
+"""One use of genie: the machine, the settings, and whether anything may be written."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from genie_tui.engine.errors import BadInput, Refused
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.system.host import Host
+
+
+@dataclass(frozen=True)
+class Session:
+    host: Host
+    settings: Settings
+    read_only: bool = False
+    """Refuse every change."""
+    dry_run: bool = False
+    """Go through every step but the change itself, and report it as planned."""
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False, compare=False)
+    """Costly proofs, keyed by the identity and times of what was proven."""
+
+    @property
+    def rehearsing(self) -> bool:
+        return self.dry_run or self.settings.dry_run
+
+    @property
+    def may_write(self) -> bool:
+        """Whether anything at all may be written, genie's own state included."""
+        return not (self.read_only or self.rehearsing)
+
+    def allow_changes(self) -> None:
+        """Raise unless this session may change the disk, or rehearse doing so."""
+        if self.rehearsing:
+            return
+        if self.read_only:
+            raise Refused("genie is read-only; nothing can be changed")
+        if self.settings.unknown_keys:
+            raise BadInput(self.settings.unknown_keys[0])

@@ -1,0 +1,1 @@
+"""Settings: one frozen, validated value, and the files it is read from."""

@@ -1,0 +1,1 @@
+"""genie's own files: manifests, scan summaries and the keep list."""

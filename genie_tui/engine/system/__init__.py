@@ -1,0 +1,1 @@
+"""The machine: volumes, mounts, processes, git, SQLite and outside commands."""

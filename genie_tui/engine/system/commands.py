@@ -1,0 +1,148 @@
+"""Outside commands and genie's own child processes: time-limited, without a terminal, dying with us."""
+
+import contextlib
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+import genie_tui
+from genie_tui.engine.errors import Stopped, cause
+
+# Every child leads its own session. The sweep for holders skips these sessions, or genie's
+# probes would count as users of the very folder that they are probing.
+_children: set["subprocess.Popen[bytes]"] = set()
+
+
+@dataclass(frozen=True)
+class Finished:
+    """`code` is None if the command could not start or ran out of time."""
+
+    code: int | None
+    stdout: bytes
+    stderr: str
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.stdout)
+
+    @property
+    def complaint(self) -> str:
+        """One line on why it failed."""
+        lines = [line.strip() for line in self.stderr.splitlines() if line.strip()]
+        return lines[0][:300] if lines else f"exit status {self.code}"
+
+
+def own_sessions() -> set[int]:
+    return {child.pid for child in _children.copy()}
+
+
+def find_program(name: str, search_path: Sequence[str]) -> str | None:
+    return shutil.which(name, path=":".join(search_path))
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    timeout: float,
+    cwd: str = "/",
+    user: int | None = None,
+    feed: bytes = b"",
+    stop: Event | None = None,
+) -> Finished:
+    """Run a command to its end, as `user` if we are root. Raises only `Stopped`."""
+    try:
+        child = start(argv, env=env, cwd=cwd, user=user, stderr=subprocess.PIPE)
+    except OSError as error:
+        return Finished(None, b"", f"{argv[0]}: {cause(error)}")
+    deadline = time.monotonic() + timeout
+    pending: bytes | None = feed
+    try:
+        while time.monotonic() < deadline:
+            if stop and stop.is_set():
+                raise Stopped
+            try:
+                out, err = child.communicate(pending, timeout=0.1)
+            except subprocess.TimeoutExpired:
+                pending = None
+            else:
+                return Finished(child.returncode, out, err.decode(errors="replace"))
+        return Finished(None, b"", f"no answer within {timeout:g} seconds")
+    finally:
+        end(child)
+
+
+def start(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: str = "/",
+    user: int | None = None,
+    stderr: int = subprocess.DEVNULL,
+) -> "subprocess.Popen[bytes]":
+    """Start a child on unbuffered pipes. Always finish with `end`."""
+    child = subprocess.Popen(
+        argv,
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        env=env,
+        cwd=cwd,
+        start_new_session=True,
+        **_as_user(user),
+    )
+    _children.add(child)
+    return child
+
+
+def python_child(module: str) -> list[str]:
+    """The command that runs `module.serve()` in a bare interpreter: the standard library and genie only."""
+    home = os.path.dirname(os.path.dirname(os.path.abspath(genie_tui.__file__)))
+    code = f"import sys; sys.path.append(sys.argv[1]); from {module} import serve; serve()"
+    return [sys.executable, "-I", "-S", "-B", "-X", f"utf8={sys.flags.utf8_mode}", "-c", code, home]
+
+
+def end(child: "subprocess.Popen[bytes]") -> None:
+    """Kill a child with all that it started. One stuck in the kernel is left, not waited for."""
+    if child.returncode is None:
+        with contextlib.suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(0.3)
+    for pipe in (child.stdin, child.stdout, child.stderr):
+        if pipe:
+            with contextlib.suppress(OSError):
+                pipe.close()
+    _children.discard(child)
+
+
+def kill_all() -> None:
+    """For a hard exit: leave no child behind."""
+    for child in _children.copy():
+        if child.returncode is None:
+            with contextlib.suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)
+
+
+def _as_user(uid: int | None) -> dict[str, Any]:
+    if uid is None or os.geteuid() != 0 or uid == 0:
+        return {}
+    try:
+        account = pwd.getpwuid(uid)
+    except KeyError:
+        return {"user": uid, "group": uid, "extra_groups": []}
+    groups = os.getgrouplist(account.pw_name, account.pw_gid)
+    return {"user": uid, "group": account.pw_gid, "extra_groups": groups}

@@ -1,0 +1,132 @@
+"""One careful look at everything under a path: what it weighs, and a fingerprint to recognise it by."""
+
+import os
+import stat
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass, field
+from threading import Event
+
+from genie_tui.engine.system.mounts import Mounts
+from genie_tui.engine.system.paths import identity, parent_of
+from genie_tui.engine.system.walk import Blocked, Listed, walk
+
+Inode = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A file with several names. Its blocks are freed only when the last name goes."""
+
+    bytes: int
+    names: int
+    names_here: int
+
+
+@dataclass(frozen=True)
+class Contents:
+    path: str
+    info: os.stat_result
+    sole_bytes: int
+    """Allocated bytes of the folders, and of the files that have one name."""
+    shared: Mapping[Inode, Shared]
+    files: int
+    modified: float
+    """The newest mtime, anywhere inside."""
+    changed: float
+    """The newest ctime, anywhere inside."""
+    owners: frozenset[int]
+    blocked: tuple[Blocked, ...]
+    stamps: frozenset[int] = field(repr=False)
+    """The fingerprint: one `stamp` for each entry. The deleter removes nothing that is not in it."""
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.info.st_mode)
+
+    @property
+    def bytes(self) -> int:
+        return self.sole_bytes + sum(file.bytes for file in self.shared.values())
+
+    @property
+    def frees(self) -> int:
+        """What removing all of it gives back."""
+        return self.sole_bytes + sum(f.bytes for f in self.shared.values() if f.names_here >= f.names)
+
+    def same_as(self, other: "Contents") -> bool:
+        return identity(self.info) == identity(other.info) and self.stamps == other.stamps
+
+
+def stamp(folder: str, name: str, info: os.stat_result, shared: Container[Inode]) -> int:
+    """A number that changes when this entry is replaced, moved or written to."""
+    if stat.S_ISDIR(info.st_mode):
+        return hash((folder, name, info.st_ino))  # its times move as it is emptied; its entries have stamps
+    # Removing one name of a file moves the ctime of its others.
+    changed = 0 if shared and (info.st_dev, info.st_ino) in shared else info.st_ctime_ns
+    return hash((folder, name, info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns, changed))
+
+
+def measure(
+    path: str,
+    stop: Event | None = None,
+    mounts: Mounts | None = None,
+    *,
+    earlier: Contents | None = None,
+    observe: Callable[[Listed], None] | None = None,
+) -> Contents:
+    """Walk a path. Pass `earlier` to get stamps that can be compared with it. Raises `OSError`."""
+    tally = _Tally({key: Shared(0, 0, 0) for key in earlier.shared} if earlier else {}, observe)
+    with parent_of(path) as (fd, name):
+        info = os.lstat(name, dir_fd=fd)
+        tally.add(Listed(fd, os.path.dirname(path), os.fstat(fd), [(name, info)]))
+    blocked = []
+    if stat.S_ISDIR(info.st_mode):
+        for step in walk(path, stop, mounts):
+            if isinstance(step, Listed):
+                tally.add(step)
+            elif isinstance(step, Blocked):
+                blocked.append(step)
+    return Contents(
+        path=path,
+        info=info,
+        sole_bytes=tally.blocks * 512,
+        shared=tally.shared,
+        files=tally.files,
+        modified=tally.modified,
+        changed=tally.changed,
+        owners=frozenset(tally.owners),
+        blocked=tuple(blocked),
+        stamps=frozenset(tally.stamps),
+    )
+
+
+@dataclass
+class _Tally:
+    shared: dict[Inode, Shared]
+    observe: Callable[[Listed], None] | None
+    blocks: int = 0
+    files: int = 0
+    modified: float = 0
+    changed: float = 0
+    owners: set[int] = field(default_factory=set)
+    stamps: list[int] = field(default_factory=list)
+
+    def add(self, listed: Listed) -> None:
+        if not listed.entries:
+            return
+        if self.observe:
+            self.observe(listed)
+        shared, infos = self.shared, [info for _, info in listed.entries]
+        self.files += len(infos)
+        for info in infos:
+            if stat.S_ISDIR(info.st_mode):
+                self.files -= 1
+            elif info.st_nlink > 1 or (shared and (info.st_dev, info.st_ino) in shared):
+                key = (info.st_dev, info.st_ino)
+                here = shared[key].names_here if key in shared else 0
+                shared[key] = Shared(info.st_blocks * 512, info.st_nlink, here + 1)
+                continue
+            self.blocks += info.st_blocks
+        self.modified = max(self.modified, *[info.st_mtime for info in infos])
+        self.changed = max(self.changed, *[info.st_ctime for info in infos])
+        self.owners.update([info.st_uid for info in infos])
+        self.stamps += [stamp(listed.path, name, info, shared) for name, info in listed.entries]

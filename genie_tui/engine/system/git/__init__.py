@@ -1,0 +1,1 @@
+"""Asking git about a repository without changing it or running its programs."""

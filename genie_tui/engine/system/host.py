@@ -1,0 +1,185 @@
+"""The one value that says which machine this is. Nothing else reads `~`, the environment or the time."""
+
+import os
+import pwd
+import re
+import stat
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from genie_tui.engine.errors import BadInput
+from genie_tui.engine.system.paths import children, read_head, within
+from genie_tui.engine.text import show
+
+_PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Home:
+    """A Hermes root, or one of its profiles."""
+
+    path: str
+    name: str
+    root: str
+    uid: int
+    managed: bool
+    """Under the Hermes root that genie was pointed at. Other homes are protected but never auto-cleaned."""
+
+
+@dataclass(frozen=True)
+class Host:
+    root: str
+    """Where `/tmp`, `/var` and the rest are found. Nothing outside it can be changed."""
+    home: str
+    uid: int
+    user_homes: tuple[str, ...]
+    hermes_root: str
+    """Where Hermes is, or would be."""
+    active_home: str
+    homes: tuple[Home, ...]
+    config_dir: str
+    state_dir: str
+    cache_dir: str
+    search_path: tuple[str, ...]
+    vellum_workspace: str | None
+    environ: Mapping[str, str] = field(repr=False, compare=False)
+    """Only for handing on to outside commands."""
+    clock: Callable[[], float] = field(repr=False, compare=False)
+
+    @classmethod
+    def detect(
+        cls,
+        *,
+        hermes_home: str | None = None,
+        profile: str | None = None,
+        root: str = "/",
+        environ: Mapping[str, str] | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> "Host":
+        """Look at this machine. With `root`, treat that folder as the whole machine."""
+        env = dict(os.environ if environ is None else environ)
+        root = os.path.realpath(root)
+
+        def located(name: str, default: str) -> str:
+            value = env.get(name, "")
+            return os.path.realpath(value if os.path.isabs(value) and within(value, root) else default)
+
+        home = located("HERMES_REAL_HOME", located("HOME", os.path.join(root, _own_home().lstrip("/"))))
+        named = hermes_home or env.get("HERMES_HOME") or "~/.hermes"
+        named = os.path.abspath(home + named[1:] if named.startswith("~/") else named)
+        if hermes_home and not os.path.isdir(named):
+            raise BadInput(f"--hermes-home {show(hermes_home)}: no such folder")
+        hermes_root, active = _choose_home(named, profile, env.get("HERMES_PROFILE"))
+        user_homes = _user_homes(root, home)
+        return cls(
+            root=root,
+            home=home,
+            uid=os.geteuid(),
+            user_homes=user_homes,
+            hermes_root=hermes_root,
+            active_home=active,
+            homes=_all_homes(root, hermes_root, user_homes),
+            config_dir=os.path.join(located("XDG_CONFIG_HOME", os.path.join(home, ".config")), "genie"),
+            state_dir=os.path.join(located("XDG_STATE_HOME", os.path.join(home, ".local/state")), "genie"),
+            cache_dir=located("XDG_CACHE_HOME", os.path.join(home, ".cache")),
+            search_path=tuple(
+                folder for folder in env.get("PATH", os.defpath).split(":") if folder[:1] == "/"
+            ),
+            vellum_workspace=_vellum_workspace(root, env),
+            environ=env,
+            clock=clock,
+        )
+
+    def at(self, well_known: str) -> str:
+        """A well-known absolute path, such as `/tmp`, on this host."""
+        return os.path.normpath(os.path.join(self.root, well_known.lstrip("/")))
+
+    def home_of(self, path: str) -> Home | None:
+        """The innermost agent home that holds a path."""
+        holding = (home for home in self.homes if within(path, home.path))
+        return max(holding, key=lambda home: len(home.path), default=None)
+
+    @property
+    def managed_homes(self) -> tuple[Home, ...]:
+        return tuple(home for home in self.homes if home.managed)
+
+    @property
+    def trusted_uids(self) -> frozenset[int]:
+        """Whose temp entries, caches and clones may go without asking."""
+        return frozenset({self.uid, *(home.uid for home in self.managed_homes)})
+
+    @property
+    def in_container(self) -> bool:
+        return _in_container(self.root)
+
+
+def _own_home() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_dir
+    except KeyError:
+        return "/nonexistent"
+
+
+def _user_homes(root: str, home: str) -> tuple[str, ...]:
+    found = [home, os.path.join(root, "root"), *(path for path, _ in children(os.path.join(root, "home")))]
+    if root == "/":
+        found += [user.pw_dir for user in pwd.getpwall() if 1000 <= user.pw_uid < 65534]
+    return tuple(dict.fromkeys(os.path.realpath(path) for path in found if os.path.isdir(path)))
+
+
+def _choose_home(named: str, profile: str | None, from_environment: str | None) -> tuple[str, str]:
+    """The Hermes root and the active home, chosen in Hermes's own order."""
+    parent = os.path.dirname(named)
+    is_profile = os.path.basename(parent) == "profiles"
+    root = os.path.realpath(os.path.dirname(parent) if is_profile else named)
+
+    def folder(name: str) -> str | None:
+        path = os.path.join(root, "profiles", name)
+        if name == "default":
+            return root
+        return os.path.realpath(path) if _PROFILE_NAME.fullmatch(name) and os.path.isdir(path) else None
+
+    if profile:
+        if chosen := folder(profile):
+            return root, chosen
+        raise BadInput(f"--profile {show(profile)}: no such profile in {show(root)}/profiles")
+    if is_profile:
+        return root, os.path.realpath(named)
+    sticky = read_head(os.path.join(root, "active_profile"), 256).decode("utf-8-sig", "replace").strip()
+    return root, folder(from_environment or "") or folder(sticky) or root
+
+
+def _all_homes(root: str, hermes_root: str, user_homes: tuple[str, ...]) -> tuple[Home, ...]:
+    roots = [hermes_root, *(os.path.realpath(os.path.join(home, ".hermes")) for home in user_homes)]
+    in_docker = os.path.join(root, "opt/data")
+    if all(os.path.exists(os.path.join(in_docker, name)) for name in ("config.yaml", "SOUL.md")):
+        roots.append(os.path.realpath(in_docker))
+    homes: dict[str, Home] = {}
+    for top in dict.fromkeys(roots):
+        profiles = [(os.path.basename(path), path) for path, _ in children(os.path.join(top, "profiles"))]
+        for name, path in [("default", top), *profiles]:
+            try:
+                info = os.stat(path)
+            except OSError:
+                continue
+            if stat.S_ISDIR(info.st_mode):
+                real = os.path.realpath(path)
+                managed = top == hermes_root and bool(_PROFILE_NAME.fullmatch(name))
+                homes.setdefault(real, Home(real, name, top, info.st_uid, managed))
+    return tuple(homes.values())
+
+
+def _in_container(root: str) -> bool:
+    marks = (".dockerenv", "run/.containerenv", "run/secrets/kubernetes.io")
+    return any(os.path.exists(os.path.join(root, mark)) for mark in marks)
+
+
+def _vellum_workspace(root: str, env: Mapping[str, str]) -> str | None:
+    named, usual = env.get("VELLUM_WORKSPACE_DIR", ""), os.path.join(root, "workspace")
+    if os.path.isabs(named) and os.path.isdir(named):
+        return os.path.realpath(named)
+    # Many images have a /workspace; Vellum's is known by its database.
+    if _in_container(root) and os.path.exists(os.path.join(usual, "data/db/assistant.db")):
+        return os.path.realpath(usual)
+    return None

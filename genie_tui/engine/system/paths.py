@@ -1,0 +1,117 @@
+"""Paths of any length, opened without following links."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_PASS_THROUGH = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+def within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies under it."""
+    return path == folder or path.startswith(folder if folder == "/" else folder + "/")
+
+
+def overlap(one: str, other: str) -> bool:
+    return within(one, other) or within(other, one)
+
+
+def lineage(path: str) -> Iterator[str]:
+    """The path, then each folder above it, ending with `/`."""
+    while len(path) > 1:
+        yield path
+        path = path.rpartition("/")[0]
+    yield "/"
+
+
+def exact(path: str) -> str:
+    """The absolute name of this very entry: links above it are resolved, a link at the end is not."""
+    parent, name = os.path.split(path.rstrip("/") or "/")
+    if name in ("", ".", ".."):
+        return os.path.realpath(path)
+    return os.path.join(os.path.realpath(parent), name)
+
+
+def open_folder(path: str, flags: int = FOLDER) -> int:
+    """A descriptor for an absolute path, reached one name at a time so that no link is followed."""
+    names = [name for name in path.split("/") if name]
+    fd = os.open("/", _PASS_THROUGH if names else flags)
+    for left, name in zip(range(len(names), 0, -1), names, strict=True):
+        try:
+            below = os.open(name, flags if left == 1 else _PASS_THROUGH, dir_fd=fd)
+        finally:
+            os.close(fd)
+        fd = below
+    return fd
+
+
+@contextmanager
+def parent_of(path: str) -> Iterator[tuple[int, str]]:
+    """The parent as a `dir_fd`, and the last name. Raises `OSError` if a folder above is a link."""
+    parent, name = os.path.split(path)
+    fd = open_folder(parent, _PASS_THROUGH)
+    try:
+        yield fd, name or "."
+    finally:
+        os.close(fd)
+
+
+def look(path: str) -> os.stat_result | None:
+    """`lstat`, or None when there is nothing that we can see."""
+    try:
+        try:
+            return os.lstat(path)
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:
+                raise
+        with parent_of(path) as (fd, name):
+            return os.lstat(name, dir_fd=fd)
+    except (OSError, ValueError):
+        return None
+
+
+def children(folder: str) -> list[tuple[str, os.stat_result]]:
+    """The paths directly in a folder, sorted, each with its `lstat`. Empty if it cannot be read."""
+    try:
+        paths = sorted(os.path.join(folder, name) for name in os.listdir(folder))
+    except OSError:
+        return []
+    return [(path, info) for path in paths if (info := look(path))]
+
+
+def open_regular(path: str, dir_fd: int | None = None) -> BinaryIO:
+    """Open a plain file for reading. A pipe or a device, which could block, raises `OSError`."""
+    if not stat.S_ISREG(os.stat(path, dir_fd=dir_fd).st_mode):
+        raise OSError(errno.EINVAL, "not a regular file", path)
+    return open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=dir_fd), "rb")
+
+
+def read_head(path: str, limit: int, dir_fd: int | None = None) -> bytes:
+    """The first bytes of a plain file; none if it cannot be read."""
+    try:
+        with open_regular(path, dir_fd) as file:
+            return file.read(limit)
+    except (OSError, ValueError):
+        return b""
+
+
+def read_whole(path: str, limit: int) -> bytes:
+    """All of a plain file. Raises `OSError` if it is unreadable or longer than `limit`."""
+    with open_regular(path) as file:
+        data = file.read(min(limit, os.fstat(file.fileno()).st_size) + 1)
+    if len(data) > limit:
+        raise OSError(errno.EFBIG, f"larger than {limit:,} bytes", path)
+    return data
+
+
+def allocated(info: os.stat_result) -> int:
+    return info.st_blocks * 512
+
+
+def identity(info: os.stat_result) -> tuple[int, int, int]:
+    """Device, inode and type: what stays the same for as long as it is the same file."""
+    return info.st_dev, info.st_ino, stat.S_IFMT(info.st_mode)

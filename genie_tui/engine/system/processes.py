@@ -1,0 +1,188 @@
+"""Who holds what: one sweep of /proc, frozen."""
+
+import os
+import stat
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from genie_tui.engine.system.commands import own_sessions
+from genie_tui.engine.system.mounts import Mounts, read_mounts
+from genie_tui.engine.system.paths import look
+from genie_tui.engine.text import show
+
+_DELETED = " (deleted)"
+
+
+class Use(StrEnum):
+    OPEN = "open in"
+    MAPPED = "mapped by"
+    PROGRAM = "being run by"
+    FOLDER = "the working folder of"
+    SOCKET = "a socket of"
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    name: str
+    uid: int
+    argv: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{show(self.name)} ({self.pid})"
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    process: Process
+    use: Use
+    path: str
+    """As the process sees it; inside a container that may be no path of ours."""
+    inode: tuple[int, int] | None
+    """Device and inode, when they could be read."""
+    fd: int | None = None
+    writing: bool = False
+    deleted: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.use} {self.process}"
+
+
+@dataclass(frozen=True)
+class Processes:
+    running: tuple[Process, ...]
+    holds: tuple[Hold, ...]
+    unreadable: tuple[Process, ...]
+    """Processes whose files we may not see."""
+
+    @cached_property
+    def by_inode(self) -> dict[tuple[int, int], list[Hold]]:
+        found: dict[tuple[int, int], list[Hold]] = {}
+        for hold in self.holds:
+            if hold.inode:
+                found.setdefault(hold.inode, []).append(hold)
+        return found
+
+    @cached_property
+    def _by_path(self) -> list[Hold]:
+        return sorted((hold for hold in self.holds if not hold.deleted), key=_path_key)
+
+    def holding(self, info: os.stat_result) -> list[Hold]:
+        """The holds on one file, under any of its names."""
+        return self.by_inode.get((info.st_dev, info.st_ino), [])
+
+    def under(self, path: str) -> list[Hold]:
+        """The holds on a path or on anything under it, by name."""
+        top = path.rstrip("/")
+        first, last = (bisect_left(self._by_path, top + edge, key=_path_key) for edge in "/0")
+        return self._by_path[first:last]
+
+
+def _path_key(hold: Hold) -> str:
+    return hold.path + "/"
+
+
+def sweep(mounts: Mounts | None = None) -> Processes:
+    """Read the process table. With no /proc, `running` is empty and nothing is known."""
+    slow = tuple(m.point + "/" for m in (mounts or read_mounts()).table if m.may_hang and m.point != "/")
+    try:
+        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    except OSError:
+        pids = []
+    running: list[Process] = []
+    holds: list[Hold] = []
+    unreadable: list[Process] = []
+    sockets = _bound_sockets()
+    for pid in pids:
+        if process := _describe(pid):
+            running.append(process)
+            try:
+                holds += _holds(process, sockets, slow)
+            except PermissionError:
+                unreadable.append(process)
+            except OSError:
+                continue  # it ended while we looked
+    return Processes(tuple(running), tuple(holds), tuple(unreadable))
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def _describe(pid: int) -> Process | None:
+    """None for kernel threads, zombies and genie's own children."""
+    try:
+        name, _, rest = _read(f"/proc/{pid}/stat").partition(b"(")[2].rpartition(b") ")
+        fields = rest.split()
+        kernel_thread, zombie = int(fields[6]) & 0x00200000, fields[0] == b"Z" and fields[17] == b"1"
+        if kernel_thread or zombie or int(fields[3]) in own_sessions():
+            return None
+        argv = os.fsdecode(_read(f"/proc/{pid}/cmdline")).rstrip("\0").split("\0")
+        return Process(pid, os.fsdecode(name), os.stat(f"/proc/{pid}/fd").st_uid, tuple(argv))
+    except (OSError, IndexError):
+        return None
+
+
+def _holds(process: Process, sockets: dict[str, str], slow: tuple[str, ...]) -> Iterator[Hold]:
+    base = f"/proc/{process.pid}"
+    links: list[tuple[Use, str, int | None]] = [(Use.FOLDER, "cwd", None), (Use.PROGRAM, "exe", None)]
+    links += [(Use.OPEN, f"fd/{fd}", int(fd)) for fd in os.listdir(f"{base}/fd")]
+    for use, link, fd in links:
+        try:
+            target = os.readlink(f"{base}/{link}")
+            if target in sockets:
+                yield _socket_hold(process, base, sockets[target])
+            elif target.startswith("/") and (hold := _link_hold(process, use, link, target, fd, slow)):
+                yield hold
+        except (FileNotFoundError, ProcessLookupError):
+            continue
+    yield from _mapped(process)
+
+
+def _link_hold(
+    process: Process, use: Use, link: str, target: str, fd: int | None, slow: tuple[str, ...]
+) -> Hold | None:
+    link = f"/proc/{process.pid}/{link}"
+    writing = fd is not None and bool(os.lstat(link).st_mode & stat.S_IWUSR)
+    if process.pid == os.getpid() and fd is not None and not writing:
+        return None  # genie's own reading, in another thread
+    try:
+        info = None if (target + "/").startswith(slow) else os.stat(link)
+    except OSError:
+        info = None  # a stale handle, say; the name still counts
+    if info is None:
+        return Hold(process, use, target, None, fd, writing)
+    deleted = info.st_nlink == 0  # the suffix alone can be part of a real name
+    path = target.removesuffix(_DELETED) if deleted else target
+    return Hold(process, use, path, (info.st_dev, info.st_ino), fd, writing, deleted)
+
+
+def _mapped(process: Process) -> Iterator[Hold]:
+    lines = _read(f"/proc/{process.pid}/maps").split(b"\n")
+    for device, inode, name in {tuple(line.split(None, 5)[3:]) for line in lines if b"/" in line}:
+        major, minor = (int(part, 16) for part in device.split(b":"))
+        path = os.fsdecode(name).replace("\\012", "\n")
+        key = (os.makedev(major, minor), int(inode))
+        deleted = path.endswith(_DELETED) and not os.path.lexists(path)
+        yield Hold(
+            process, Use.MAPPED, path.removesuffix(_DELETED) if deleted else path, key, deleted=deleted
+        )
+
+
+def _bound_sockets() -> dict[str, str]:
+    try:
+        rows = [line.split(None, 7) for line in _read("/proc/net/unix").split(b"\n")[1:]]
+    except OSError:
+        return {}
+    named = (row for row in rows if len(row) == 8 and not row[7].startswith(b"@"))
+    return {f"socket:[{row[6].decode()}]": os.fsdecode(row[7]) for row in named}
+
+
+def _socket_hold(process: Process, base: str, name: str) -> Hold:
+    path = os.path.realpath(os.path.join(os.readlink(f"{base}/cwd"), name))
+    info = look(path)
+    return Hold(process, Use.SOCKET, path, info and (info.st_dev, info.st_ino), deleted=info is None)

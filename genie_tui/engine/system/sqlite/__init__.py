@@ -1,0 +1,1 @@
+"""Reading SQLite files without writing a byte."""

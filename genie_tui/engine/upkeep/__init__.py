@@ -1,0 +1,1 @@
+"""The daily self-check of an agent's home."""

@@ -1,0 +1,1 @@
+"""The screens. Import them as `genie_tui.screens`."""

@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.fence import Fence
+from tests.support.machine import Machine
+
+settings.register_profile(
+    "genie", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("genie")
+FENCE = Fence()
+
+
+@pytest.fixture(autouse=True)
+def fence(tmp_path):
+    """Fail any test that would change a path outside its own folder."""
+    FENCE.folder, FENCE.trespasses = str(tmp_path), []
+    yield FENCE
+    FENCE.folder = None
+    assert not FENCE.trespasses
+
+
+@pytest.fixture
+def machine(tmp_path):
+    built = Machine(tmp_path / "box")
+    yield built
+    built.close()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("root") and os.geteuid() != 0:
+        pytest.skip("needs root, to mount a filesystem or to act as another user")
