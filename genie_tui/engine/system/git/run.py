@@ -1,0 +1,166 @@
+"""Ask git about a repository: as its owner, running none of its programs, and writing nothing."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from threading import Event
+
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.system import commands
+from genie_tui.engine.system.commands import Finished
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import lineage, look, read_head, within
+from genie_tui.engine.text import plain
+
+TIME_LIMIT = 60.0
+
+_ENVIRONMENT = {
+    "LC_ALL": "C",
+    "GIT_CONFIG_NOSYSTEM": "1",  # with no HOME either, only the repository's own settings are read
+    "GIT_OPTIONAL_LOCKS": "0",  # or `status` rewrites the index, and fails on a full volume
+    "GIT_ALLOW_PROTOCOL": "none",  # or a partial clone fetches what it lacks
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": "/nonexistent",  # a graft can make an unpushed commit look like an old one
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+NO_PROGRAMS = ("core.fsmonitor=", "core.hooksPath=/dev/null")
+
+Config = dict[str, list[str]]
+
+
+class GitFailed(GenieError):
+    """git could not say."""
+
+
+@dataclass(frozen=True)
+class Repository:
+    worktree: str | None
+    """None for a bare repository."""
+    git_dir: str
+    common_dir: str
+    """Where refs and objects are. It differs from `git_dir` only in a linked worktree."""
+    uid: int
+
+
+def locate(worktree: str) -> Repository | None:
+    """The repository that the `.git` in this very folder stands for, damaged or not."""
+    dot_git = os.path.join(worktree, ".git")
+    if not (info := look(dot_git)):
+        return None
+    pointer = _first_line(dot_git)
+    named = pointer.removeprefix("gitdir: ") if pointer.startswith("gitdir: ") else ".git"
+    git_dir = os.path.realpath(os.path.join(worktree, named))
+    common_dir = os.path.realpath(os.path.join(git_dir, _first_line(os.path.join(git_dir, "commondir"))))
+    return Repository(worktree, git_dir, common_dir, (look(git_dir) or info).st_uid)
+
+
+def locate_bare(folder: str) -> Repository | None:
+    """The repository that this folder is, if it has the shape of one."""
+    head = look(os.path.join(folder, "HEAD"))
+    if head and all(look(os.path.join(folder, name)) for name in ("objects", "refs")):
+        return Repository(None, folder, folder, head.st_uid)
+    return None
+
+
+def enclosing(host: Host, path: str) -> Repository | None:
+    """The innermost repository whose work tree is or holds a path."""
+    folders = (folder for folder in lineage(path) if within(folder, host.root))
+    return next(filter(None, map(locate, folders)), None)
+
+
+def _first_line(path: str) -> str:
+    return os.fsdecode(read_head(path, 8192).replace(b"\0", b"\n").split(b"\n")[0].rstrip(b"\r"))
+
+
+def as_options(settings: Sequence[str]) -> list[str]:
+    return [word for setting in settings for word in ("-c", setting)]
+
+
+@dataclass(frozen=True)
+class Git:
+    """git in one repository. Never use `diff` or `describe --dirty`: they write whatever they are told."""
+
+    host: Host
+    repository: Repository
+    stop: Event | None = None
+    timeout: float = TIME_LIMIT
+    settings: tuple[str, ...] = ()
+
+    def run(self, *words: str, feed: bytes = b"") -> Finished:
+        """Raises only `Stopped`. A command that reads the work tree's files needs `without_filters`."""
+        program = commands.find_program("git", self.host.search_path)
+        if not program:
+            return Finished(None, b"", "git is not installed")
+        worktree = self.repository.worktree
+        # Named outright, because core.worktree and core.bare can make git look somewhere else.
+        where = [
+            f"--git-dir={self.repository.git_dir}",
+            f"--work-tree={worktree}" if worktree else "--no-pager",
+        ]
+        return commands.run(
+            [program, *as_options([*NO_PROGRAMS, *self.settings]), *where, *words],
+            env={**_ENVIRONMENT, "PATH": ":".join(self.host.search_path)},
+            timeout=self.timeout,
+            cwd=worktree or "/",
+            user=self.repository.uid,
+            feed=feed,
+            stop=self.stop,
+        )
+
+    def ask(self, *words: str, feed: bytes = b"") -> str:
+        """The output of a command. Raises `GitFailed`."""
+        done = self.run(*words, feed=feed)
+        if not done.ok:
+            raise GitFailed(plain(done.complaint.removeprefix("fatal: ").removeprefix("error: ")))
+        return done.text
+
+    def config(self) -> Config:
+        """The repository's settings, with the files that they include. Raises `GitFailed`."""
+        found: Config = {}
+        for entry in self.ask("config", "--list", "--includes", "-z").split("\0")[:-1]:
+            key, has_value, value = entry.partition("\n")
+            found.setdefault(key, []).append(value if has_value else "true")
+        return found
+
+    def without_filters(self, config: Config | None = None) -> "Git":
+        """The same, with every filter switched off by name: git has no one switch. Raises `GitFailed`."""
+        keys = self.config() if config is None else config
+        names = sorted({key.rpartition(".")[0] for key in keys if key.startswith("filter.")} - {"filter"})
+        if any("=" in name for name in names):
+            raise GitFailed("it sets a filter that cannot be switched off")
+        off = [f"{name}.{key}" for name in names for key in ("clean=", "smudge=", "process=", "required=no")]
+        return replace(self, settings=(*self.settings, *off))
+
+
+def remotes_in(config: Config) -> dict[str, str]:
+    """Each remote's name, with the URL that it is fetched from."""
+    return {
+        key.removeprefix("remote.").removesuffix(".url"): values[0]
+        for key, values in config.items()
+        if key.startswith("remote.") and key.endswith(".url") and values[0]
+    }
+
+
+def tracks_anything(host: Host, path: str, stop: Event | None = None) -> bool | None:
+    """Whether git tracks a file at or under a resolved path. None when git could not say."""
+    repository = enclosing(host, path)
+    if not repository:
+        return False
+    done = Git(host, repository, stop).run("ls-files", "-z", "--", os.path.relpath(path, repository.worktree))
+    return bool(done.stdout) if done.ok else None
+
+
+def head_and_remotes(
+    host: Host, worktree: str, stop: Event | None = None
+) -> tuple[str, tuple[str, ...]] | None:
+    """A clone's current commit, and its remotes' URLs as they are written. None when git could not say."""
+    repository = locate(worktree) or locate_bare(worktree)
+    if not repository:
+        return None
+    git = Git(host, repository, stop)
+    try:
+        return git.ask("rev-parse", "--verify", "HEAD").strip(), tuple(remotes_in(git.config()).values())
+    except GitFailed:
+        return None

@@ -1,0 +1,69 @@
+"""Real repositories, with bare remotes on the same machine."""
+
+import os
+import subprocess
+
+ENVIRONMENT = {
+    "PATH": os.environ["PATH"],
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": "/dev/null",
+    "GIT_TEMPLATE_DIR": "",
+    "GIT_ALLOW_PROTOCOL": "file",
+    "GIT_AUTHOR_NAME": "test",
+    "GIT_AUTHOR_EMAIL": "test@example.invalid",
+    "GIT_COMMITTER_NAME": "test",
+    "GIT_COMMITTER_EMAIL": "test@example.invalid",
+}
+
+
+def git(folder, *words, check=True, **environment):
+    done = subprocess.run(
+        ["git", "-c", "maintenance.auto=false", *map(str, words)],
+        cwd=folder,
+        env={**ENVIRONMENT, **environment},
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        check=False,
+    )
+    assert done.returncode == 0 or not check, done.stderr
+    return done.stdout.strip()
+
+
+def commit(worktree, files=None, message="Change", **environment):
+    """Write `files` (name to text or bytes), commit everything, and return the commit."""
+    for name, content in (files or {"work.txt": os.urandom(8).hex()}).items():
+        (worktree / name).parent.mkdir(parents=True, exist_ok=True)
+        (worktree / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    git(worktree, "add", "-A")
+    git(worktree, "commit", "-qm", message, **environment)
+    return git(worktree, "rev-parse", "HEAD")
+
+
+def repository(machine, name, files=None):
+    """A repository with one commit on `main`, and no remote."""
+    worktree = machine.folder(name)
+    git(worktree, "init", "-qb", "main")
+    commit(worktree, files or {"README.md": f"# {worktree.name}\n"})
+    return worktree
+
+
+def remote_of(machine, worktree):
+    """Where `pushed_clone` puts a clone's remote."""
+    return machine.path("/srv/git") / f"{worktree.name}.git"
+
+
+def pushed_clone(machine, name="~/projects/app", files=None, days=30):
+    """A clean clone, all of it pushed to `remote_of`, and untouched for `days`."""
+    worktree = repository(machine, name, files)
+    remote = machine.folder(remote_of(machine, worktree))
+    git(remote, "init", "-q", "--bare", "-b", "main")
+    git(worktree, "remote", "add", "origin", remote)
+    git(worktree, "push", "-qu", "origin", "main")
+    return machine.age(worktree, days)
+
+
+def clone_of(machine, source, name, *options, days=30):
+    """Another clone of a repository."""
+    git(machine.folder(machine.path(name).parent), "clone", "-q", *options, source, machine.path(name))
+    return machine.age(name, days)
