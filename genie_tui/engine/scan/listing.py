@@ -1,0 +1,84 @@
+"""One folder's rows. Files are not kept in the tree; they are listed when their folder is opened."""
+
+import os
+import stat
+from typing import NamedTuple, Protocol
+
+from genie_tui.engine.scan.tree import Node, Tree
+from genie_tui.engine.system.mounts import Mount, Mounts
+from genie_tui.engine.system.paths import open_folder
+
+
+class Entry(NamedTuple):
+    """One name in a folder. For a subfolder, the sizes that count are in the tree: see `sized`."""
+
+    name: str
+    mode: int
+    bytes: int
+    apparent: int
+    mtime: float
+    inode: int = 0
+    links: int = 1
+    mount: Mount | None = None
+    """What is mounted here. A mount is never entered or even looked at."""
+    items: int = 1
+    partial: bool = False
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def sparse(self) -> bool:
+        return stat.S_ISREG(self.mode) and self.apparent - self.bytes > max(1 << 20, self.apparent // 10)
+
+
+class Source(Protocol):
+    """Something to browse: a live scan, or one read from a file."""
+
+    tree: Tree
+
+    def entries(self, path: str) -> list[Entry]:
+        """What a folder holds, in no order. Raises `OSError`."""
+
+
+def read_folder(path: str, mounts: Mounts) -> list[Entry]:
+    here = {os.path.basename(m.point): m for m in mounts.below(path) if os.path.dirname(m.point) == path}
+    entries = []
+    fd = open_folder(path)
+    try:
+        with os.scandir(fd) as found:
+            for entry in found:
+                name = entry.name
+                if name in here:
+                    mode = stat.S_IFDIR if entry.is_dir(follow_symlinks=False) else stat.S_IFREG
+                    entries.append(Entry(name, mode, 0, 0, 0, mount=here[name], items=0))
+                    continue
+                try:
+                    s = os.lstat(name, dir_fd=fd)
+                except FileNotFoundError:
+                    continue
+                entries.append(Entry(name, s[0], s.st_blocks * 512, s[6], s[8], s[1], s[3]))
+    finally:
+        os.close(fd)
+    return entries
+
+
+def sized(entry: Entry, folder: Node | None) -> Entry:
+    """A subfolder's row with what the scan has found under it so far."""
+    if entry.mount or not entry.is_folder:
+        return entry
+    node = folder.child(entry.name) if folder else None
+    if node is None:
+        return entry._replace(items=0, partial=True)
+    return Entry(
+        entry.name, entry.mode, node.bytes, node.apparent, node.newest, entry.inode, 1, None,
+        node.items, node.pending > 0,
+    )  # fmt: skip
+
+
+def one_level(source: Source, path: str) -> list[Entry]:
+    """A folder's rows with their sizes, biggest first."""
+    folder = source.tree.find(path)
+    rows = [sized(entry, folder) for entry in source.entries(path)]
+    return sorted(rows, key=lambda row: (-row.bytes, row.name))
