@@ -1,0 +1,146 @@
+"""Shell text split into commands and words. Nothing is run, and bad syntax is read as far as it goes."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+UNKNOWN = "…"
+"""Stands in a word for a part that only running the script would tell."""
+
+_MAX_WORD = 4096
+_OPERATOR = re.compile(r"&&|\|\||;;&?|\|&|[;|()\n]|&(?!>)")
+_REDIRECT = re.compile(r"\d*(?:<<<|<<-?|&>>?|>>|>&|<&|>\||<>|[<>](?!\())")
+_SKIPPED = re.compile(r"(?:[ \t\r]|\\\n)+|#[^\n]*")
+_PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"`\\$]+")
+_SPECIAL = re.compile(r"[\\'\"`(){}]")
+_CLOSERS = {"(": ")", "{": "}", '"': '"', "`": "`", "'": "'"}
+_PIECE = re.compile(r"[^\\'\"`$]+|\$(?:[A-Za-z_]\w*|[\d@*#?$!-])|.", re.DOTALL)
+_BRACED = re.compile(r"(\w+|[@*])(?:\[[0@*]\])?(?:(:?[-=?]|%/$)(.*))?", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """One simple command, with its quotes still on."""
+
+    line: int
+    words: tuple[str, ...]
+    outputs: tuple[str, ...]
+    inputs: tuple[str, ...]
+    """Files read by redirection, and here-documents."""
+    then: str
+    """The operator after it."""
+
+
+def split(text: str) -> Iterator[Typed]:
+    words: list[str] = []
+    outputs: list[str] = []
+    inputs: list[str] = []
+    line = first = 1
+    counted = 0
+    for kind, token, at in _tokens(text + "\n"):
+        if not (words or outputs or inputs):
+            first = line = line + text.count("\n", counted, at)
+            counted = at
+        if kind != "operator":
+            (words if kind == "word" else outputs if ">" in kind else inputs).append(token)
+        elif words or outputs or inputs or token in "()":
+            yield Typed(first, tuple(words), tuple(outputs), tuple(inputs), token)
+            words, outputs, inputs = [], [], []
+
+
+def _tokens(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each word and operator with its offset. A redirected word has the redirection as its kind."""
+    at, kind = 0, "word"
+    markers: list[str] = []
+    while at < len(text):
+        if match := _SKIPPED.match(text, at):
+            at = match.end()
+        elif match := _REDIRECT.match(text, at):
+            kind, at = match[0].lstrip("0123456789"), match.end()
+        elif match := _OPERATOR.match(text, at):
+            at = match.end()
+            while match[0] == "\n" and markers:
+                end = re.compile(rf"^\t*{re.escape(markers.pop(0))}\r?$", re.MULTILINE).search(text, at)
+                yield "<<", text[at : end.start() if end else None], at
+                at = end.end() if end else len(text)
+            yield "operator", match[0], match.start()
+            kind = "word"
+        else:
+            start, at = at, _word_end(text, at)
+            if kind in ("<<", "<<-"):
+                markers.append(re.sub(r"['\"\\]", "", text[start:at]))
+            elif not kind.endswith("&"):
+                yield kind, text[start:at], start
+            kind = "word"
+
+
+def _word_end(text: str, start: int) -> int:
+    at = start
+    while at < len(text):
+        pair = text[at : at + 2]
+        if match := _PLAIN.match(text, at):
+            at = match.end()
+        elif pair in ("$(", "${", "<(", ">("):
+            at = _closed(text, at + 1)
+        elif pair[0] in "'\"`" or (pair[0] == "(" and text[at - 1] == "="):
+            at = _closed(text, at)
+        elif pair[0] in "\\$":
+            at += 2 if pair[0] == "\\" else 1
+        else:
+            break
+    return max(at, start + 1)
+
+
+def _closed(text: str, at: int) -> int:
+    """The offset after the quote or bracket that closes the one at `at`."""
+    wanted = [_CLOSERS[text[at]]]
+    while wanted and (match := _SPECIAL.search(text, at + 1)):
+        at, char = match.start(), match[0]
+        if char == wanted[-1]:
+            wanted.pop()
+        elif wanted[-1] == "'":
+            continue
+        elif char == "\\":
+            at += 1
+        elif char in _CLOSERS and (
+            wanted[-1] != '"' or char == "`" or (char in "({" and text[at - 1] == "$")
+        ):
+            wanted.append(_CLOSERS[char])
+    return len(text) if wanted else at + 1
+
+
+def expand(word: str, variables: Mapping[str, str], output_of: Callable[[str], str]) -> str:
+    """A word without its quotes, with `~` and variables filled in. `output_of` answers for `$(...)`."""
+    parts, at, quoted = [], 0, False
+    if word == "~" or word.startswith("~/"):
+        parts, at = [variables.get("HOME", UNKNOWN)], 1
+    while match := _PIECE.match(word, at):
+        piece, pair, start, at = match[0], word[at : at + 2], at, match.end()
+        if piece == '"':
+            quoted = not quoted
+        elif piece == "\\":
+            parts.append(pair[1:].strip("\n"))
+            at += 1
+        elif piece == "`" or (piece == "'" and not quoted):
+            at = _closed(word, start)
+            parts.append(output_of(word[start + 1 : at - 1]) if piece == "`" else word[start + 1 : at - 1])
+        elif pair in ("$(", "${"):
+            at = _closed(word, start + 1)
+            inside = word[start + 2 : at - 1]
+            parts.append(output_of(inside) if pair == "$(" else _braced(inside, variables))
+        else:
+            parts.append(variables.get(piece[1:], UNKNOWN) if piece[0] == "$" and piece[1:] else piece)
+    whole = "".join(parts)
+    return whole if len(whole) <= _MAX_WORD else whole[:_MAX_WORD] + UNKNOWN
+
+
+def _braced(inside: str, variables: Mapping[str, str]) -> str:
+    if inside in ("0%/*", "BASH_SOURCE%/*", "BASH_SOURCE[0]%/*"):
+        return variables.get("0", "").rpartition("/")[0] or UNKNOWN
+    match = _BRACED.fullmatch(inside)
+    if not match or inside.count("${") > 4:
+        return UNKNOWN
+    value = variables.get(match[1])
+    if not value and match[2] and match[2][-1] in "-=":
+        return expand(match[3], variables, lambda code: UNKNOWN)
+    return UNKNOWN if value is None else value
