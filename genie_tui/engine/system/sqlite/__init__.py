@@ -1,1 +1,6 @@
-"""Reading SQLite files without writing a byte."""
+"""SQLite, read without writing a byte, and only ever in a child process.
+
+Closing any descriptor of a file drops every lock that the process has on it, so the process that
+walks the disk must not be the one that holds a connection. A child can also be killed at once.
+`child.py` and `check.py` are the parent's side; the other modules run in the child.
+"""

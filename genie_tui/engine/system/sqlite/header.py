@@ -1,0 +1,140 @@
+"""What a database file and its sidecars say about themselves, without SQLite."""
+
+import fcntl
+import os
+import stat
+import struct
+from dataclasses import dataclass
+from enum import StrEnum
+
+from genie_tui.engine.signs import SIDECAR_SUFFIXES, SQLITE_MAGIC
+
+# Where SQLite's byte-range locks lie in a database file.
+RESERVED_BYTE = 0x40000001
+SHARED_FIRST, SHARED_SIZE = 0x40000002, 510
+
+_HEADER_SIZE = 100
+_JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
+_FLOCK = struct.Struct("hhqqi4x")
+
+
+class State(StrEnum):
+    """How a file can be read, or why it cannot."""
+
+    QUIET = "quiet"  # all of it is in the main file
+    SHARED = "shared"  # -wal and -shm exist, so it is read as one more reader
+    LONE_WAL = "lone-wal"
+    HOT_JOURNAL = "hot-journal"
+    LOCKED = "locked"
+    EMPTY = "empty"
+    FOREIGN = "foreign"
+    TRUNCATED = "truncated"
+    CORRUPT = "corrupt"
+    UNREADABLE = "unreadable"
+
+    @property
+    def readable(self) -> bool:
+        return self in (State.QUIET, State.SHARED)
+
+    @property
+    def damaged(self) -> bool:
+        return self in (State.TRUNCATED, State.CORRUPT)
+
+
+_PROBLEMS = {
+    State.LONE_WAL: "its -wal has no -shm, and reading the WAL would create one; its owner must open it first",
+    State.HOT_JOURNAL: "a write was interrupted (hot journal); it needs recovery by its owner",
+    State.LOCKED: "it is locked by another process",
+    State.EMPTY: "it is an empty file",
+    State.FOREIGN: "it is not a SQLite database, or it is encrypted",
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    """The counts are as of the last checkpoint."""
+
+    state: State
+    problem: str = ""
+    page_size: int = 0
+    page_count: int = 0
+    freelist_count: int = 0
+    wal_mode: bool = False
+
+
+def open_file(path: bytes) -> int:
+    """A descriptor for a plain file. A pipe or a device, which could block, raises `OSError`."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError("not a regular file")
+    return os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+
+
+def read_header(path: bytes, fd: int) -> Header:
+    head, length = os.pread(fd, _HEADER_SIZE, 0), os.fstat(fd).st_size
+    state = _state(path, fd)
+    if not head.startswith(SQLITE_MAGIC):
+        state = state if state is State.LOCKED else State.FOREIGN if head else State.EMPTY
+        return Header(state, _PROBLEMS[state])
+    if len(head) < _HEADER_SIZE:
+        return Header(State.TRUNCATED, f"it is truncated: {length} bytes, less than a header")
+    page_size, version = struct.unpack_from(">HB", head, 16)
+    page_size = 65536 if page_size == 1 else page_size
+    if page_size < 512 or page_size & (page_size - 1):
+        return Header(State.CORRUPT, f"its header is damaged: no page is {page_size} bytes long")
+    changes, pages, _, free = struct.unpack_from(">4I", head, 24)
+    if not pages or changes != struct.unpack_from(">I", head, 92)[0]:
+        pages = length // page_size  # last written by a SQLite that did not keep the count
+    problem = _PROBLEMS.get(state, "")
+    # In any other state a write may be half done, and the header ahead of the file.
+    if state is State.QUIET and length < max(pages, 1) * page_size:
+        state = State.TRUNCATED
+        problem = f"it is truncated: {length:,} bytes of {max(pages, 1) * page_size:,}"
+    elif state is State.QUIET and free >= pages:
+        state, problem = State.CORRUPT, f"its header is damaged: {free:,} of {pages:,} pages are called free"
+    return Header(state, problem, page_size, pages, min(free, pages), version == 2)
+
+
+def _state(path: bytes, fd: int) -> State:
+    if write_locked(fd, SHARED_FIRST, SHARED_SIZE):
+        return State.LOCKED
+    if _journal_in_force(path + b"-journal"):
+        return State.LOCKED if write_locked(fd, RESERVED_BYTE) else State.HOT_JOURNAL
+    wal, shm = _look(path + b"-wal"), _look(path + b"-shm")
+    if wal and shm and stat.S_ISREG(wal.st_mode) and stat.S_ISREG(shm.st_mode):
+        return State.SHARED
+    return State.LONE_WAL if wal and wal.st_size else State.QUIET
+
+
+def _journal_in_force(path: bytes) -> bool:
+    """Some journal modes leave an emptied or zeroed journal behind, which means nothing."""
+    info = _look(path)
+    if not info or not info.st_size:
+        return False
+    try:
+        with open(open_file(path), "rb") as journal:
+            return journal.read(len(_JOURNAL_MAGIC)) == _JOURNAL_MAGIC
+    except OSError:
+        return True
+
+
+def write_locked(fd: int, start: int, length: int = 1) -> bool:
+    """Whether another process has a write lock on these bytes. Asking takes no lock."""
+    try:
+        answer = fcntl.fcntl(fd, fcntl.F_GETLK, _FLOCK.pack(fcntl.F_RDLCK, os.SEEK_SET, start, length, 0))
+    except OSError:
+        return False  # a filesystem without locks
+    return bool(_FLOCK.unpack(answer)[0] == fcntl.F_WRLCK)
+
+
+def fingerprint(path: bytes, fd: int) -> tuple[object, ...]:
+    """Differs after any write. The header holds a change counter, which is finer than file times."""
+    files = [_look(path + suffix.encode()) for suffix in ("", *SIDECAR_SUFFIXES)]
+    marks = [info and (info.st_ino, info.st_size, info.st_mtime_ns) for info in files]
+    return os.pread(fd, _HEADER_SIZE, 0), write_locked(fd, SHARED_FIRST, SHARED_SIZE), *marks
+
+
+def _look(path: bytes) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except OSError:
+        return None

@@ -1,0 +1,50 @@
+"""The two questions that genie asks of a Hermes `state.db`."""
+
+import re
+import sqlite3
+from typing import Any
+
+_RECENT_MESSAGES = 50
+_WORDS_TRIED = 3
+# Whole words only: the index would not find a part of `café` or of `abcd1`.
+_WORD = re.compile(r"(?<!\S)[A-Za-z]{4,40}(?=[.,;:!?]?(?:\s|$))")
+_FIND = """
+    SELECT s.id FROM messages_fts f JOIN messages m ON m.id = f.rowid JOIN sessions s ON s.id = m.session_id
+    WHERE messages_fts MATCH ? AND f.rowid = ?
+"""
+_SESSION = "SELECT (SELECT count(*) FROM messages WHERE session_id = s.id) FROM sessions s WHERE id = ?"
+
+
+def search(connection: sqlite3.Connection) -> dict[str, Any]:
+    """Search for a word of a recent message, as Hermes would. `integrity_check` misses an emptied index."""
+    connection.execute("BEGIN")
+    if not {"sessions", "messages", "messages_fts"} <= _tables(connection):
+        return {"indexed": False}
+    recent = connection.execute(
+        "SELECT id, CAST(content AS TEXT) FROM messages WHERE role = 'user' AND content <> ''"
+        f" ORDER BY id DESC LIMIT {_RECENT_MESSAGES}"
+    )
+    for message, content in recent:
+        if words := _WORD.findall(content)[:_WORDS_TRIED]:
+            found = any(connection.execute(_FIND, (f'"{word}"', message)).fetchone() for word in words)
+            return {"indexed": True, "message": message, "found": found}
+    return {"indexed": True, "message": None}
+
+
+def sessions(connection: sqlite3.Connection, ids: list[str]) -> dict[str, Any]:
+    """The sessions that have not ended, the gateway's routes, and the message count of each of `ids`."""
+    connection.execute("BEGIN")
+    unended = connection.execute("SELECT CAST(id AS TEXT) FROM sessions WHERE ended_at IS NULL").fetchall()
+    routes = []
+    if "gateway_routing" in _tables(connection):
+        routes = connection.execute("SELECT CAST(entry_json AS TEXT) FROM gateway_routing").fetchall()
+    counts = {key: row[0] for key in ids if (row := connection.execute(_SESSION, (key,)).fetchone())}
+    return {
+        "unended": [key for (key,) in unended],
+        "routes": [entry for (entry,) in routes if entry],
+        "messages": counts,
+    }
+
+
+def _tables(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
