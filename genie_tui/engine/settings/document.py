@@ -1,0 +1,182 @@
+"""Find genie's keys in a YAML file. It is read as nodes, which keep their line and their spelling."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from genie_tui.engine.errors import BadInput
+from genie_tui.engine.settings.values import READERS, Origin, Typed, Value, split_list
+from genie_tui.engine.text import plain, show
+
+_BLOCK = ("skills", "config", "genie")
+_NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_QUOTED_WORD = re.compile(r" '[^'<]{3,}'")
+
+
+@dataclass
+class Layer:
+    """What one file says."""
+
+    values: dict[str, Value] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Pair:
+    names: tuple[str, ...]
+    line: int
+    value: Node
+
+
+def read_layer(path: str, text: str, origin: Origin) -> Layer:
+    """Raises `BadInput` only if the file is not YAML. A file of genie's own may have keys at its top."""
+    pairs = [pair for top in _compose(path, text) for pair in _pairs(top)]
+    own = origin.agent_home is None
+    wrapped = any(pair.names[0] == _BLOCK[0] for pair in pairs)
+    has_block = any(pair.names[:3] == _BLOCK for pair in pairs)
+    layer, first_lines = Layer(), dict[str, int]()
+    for pair in pairs:
+        where, above, key = f"{show(path)}, line {pair.line}", pair.names[:-1], pair.names[-1]
+        in_place = above == _BLOCK or (own and above in ((), ("genie",)))
+        if in_place and key in READERS:
+            try:
+                _store(layer, pair, origin, first_lines)
+            except ValueError as error:
+                layer.errors.append(f"{where}: {key}: {error}")
+        elif pair.names == _BLOCK or (own and pair.names == ("genie",)):
+            if not isinstance(pair.value, MappingNode) and not _blank(pair.value):
+                layer.errors.append(f"{where}: genie: expected indented 'key: value' lines below it")
+        elif in_place and (above or not wrapped or _nearest(key, 0.8)):
+            layer.unknown.append(f"{where}: unknown key '{show(key)}'; did you mean {_nearest(key, 0)}?")
+        elif _misplaced(pair, has_block):
+            layer.unknown.append(
+                f"{where}: {show(key)} is not under skills.config.genie; check the indentation and names"
+            )
+    return layer
+
+
+def _store(layer: Layer, pair: _Pair, origin: Origin, first_lines: dict[str, int]) -> None:
+    key = pair.names[-1]
+    if _blank(pair.value):
+        return
+    value = READERS[key](_typed(pair.value), origin)
+    if layer.values.setdefault(key, value) != value:
+        if isinstance(earlier := layer.values[key], tuple) and isinstance(value, tuple):
+            layer.values[key] = earlier + value  # where an error does not stop the run, both still protect
+        raise ValueError(f"it is already set on line {first_lines[key]}; keep one of the two")
+    first_lines.setdefault(key, pair.line)
+
+
+def _blank(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and (node.tag == _NULL or not node.value.strip())
+
+
+def _typed(node: Node) -> Typed:
+    if isinstance(node, ScalarNode):
+        return str(node.value)
+    if isinstance(node, SequenceNode) and all(isinstance(item, ScalarNode) for item in node.value):
+        # To YAML a bare ~ is null, but in a list of paths it is the home folder.
+        items = [item.value for item in node.value if item.value == "~" or not _blank(item)]
+        return tuple(part for item in items for part in (split_list(item) if "\n" in item else (item,)))
+    raise ValueError("expected a value or a plain list; check the indentation below it")
+
+
+def _nearest(key: str, cutoff: float) -> str:
+    return "".join(difflib.get_close_matches(key.lower().replace("-", "_"), READERS, 1, cutoff))
+
+
+def _misplaced(pair: _Pair, has_block: bool) -> bool:
+    """Whether a key was meant for genie. Other skills have a `dry_run` too, so its place must say so."""
+    above, key = pair.names[:-1], pair.names[-1]
+    if above[:3] == _BLOCK:
+        return False  # the key above it has been reported
+    if any("genie" in name.lower() or sorted(name) == sorted("genie") for name in above):
+        return bool(_nearest(key, 0.8))
+    return key in READERS and above == _BLOCK[: len(above)] and (has_block or key != "dry_run")
+
+
+def _pairs(top: MappingNode) -> Iterator[_Pair]:
+    """Every key of a document in order, with the keys above it. `a.b: 1` counts as nested."""
+    waiting = [_Pair((), 0, top)]
+    seen: set[tuple[int, bool, bool]] = set()
+    while waiting:
+        pair = waiting.pop()
+        if pair.names:
+            yield pair
+        # An alias can repeat a node without end, so each is entered once in genie's place and once elsewhere.
+        visit = (id(pair.value), pair.names == _BLOCK[: len(pair.names)], pair.names[-1:] == ("genie",))
+        if visit in seen:
+            continue
+        seen.add(visit)
+        if isinstance(pair.value, MappingNode):
+            waiting += [
+                _Pair((*pair.names, *str(key.value).split(".")), key.start_mark.line + 1, value)
+                for key, value in reversed(_merged(pair.value))
+            ]
+        elif isinstance(pair.value, SequenceNode) and pair.names[-1] in _BLOCK:
+            waiting += [_Pair((*pair.names, "-"), pair.line, item) for item in reversed(pair.value.value)]
+
+
+def _merged(mapping: MappingNode) -> list[tuple[Node, Node]]:
+    """A mapping's own pairs, then those that `<<` brings in and that it does not override."""
+    pairs: list[tuple[Node, Node]] = []
+    sources, seen = [mapping], {id(mapping)}
+    for source in sources:
+        taken = {key.value for key, _ in pairs}
+        for key, value in source.value:
+            if key.tag == _MERGE:
+                for node in value.value if isinstance(value, SequenceNode) else [value]:
+                    if isinstance(node, MappingNode) and id(node) not in seen:
+                        seen.add(id(node))
+                        sources.append(node)
+            elif isinstance(key, ScalarNode) and key.value not in taken:
+                pairs.append((key, value))
+    return pairs
+
+
+def _compose(path: str, text: str) -> list[MappingNode]:
+    # The C loader is ten times as fast, but nesting without bound overflows its stack.
+    shallow = sum(map(text.count, ("[", "{", "- ", "? "))) < 2000
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader) if shallow else yaml.SafeLoader
+    try:
+        documents: list[Any] = [node for node in yaml.compose_all(text, loader) if not _blank(node)]
+    except yaml.MarkedYAMLError as error:
+        raise BadInput(_explain(path, text, error)) from None
+    except yaml.YAMLError:
+        line = text.count("\n", 0, max(0, text.find(_first_control(text)))) + 1
+        raise BadInput(f"{show(path)}, line {line}: a control character; save it as plain text") from None
+    except RecursionError:
+        raise BadInput(f"{show(path)}: not valid YAML: it is nested too deeply") from None
+    for node in documents:
+        if not isinstance(node, MappingNode):
+            line = node.start_mark.line + 1
+            raise BadInput(f"{show(path)}, line {line}: expected 'key: value' lines, with a space after ':'")
+    return documents
+
+
+def _first_control(text: str) -> str:
+    return next((char for char in text if not char.isprintable() and not char.isspace()), "")
+
+
+def _explain(path: str, text: str, error: yaml.MarkedYAMLError) -> str:
+    """Name the place without quoting it: Hermes's file holds secrets."""
+    lines = text.rstrip("\n").split("\n")
+    mark = error.problem_mark
+    if error.context_mark and re.search("flow|quoted|simple key", error.context or ""):
+        mark = error.context_mark  # the parser gives up later than where the quote or bracket was opened
+    number = min(mark.line if mark else 0, len(lines) - 1)
+    line = lines[number]
+    key = line.partition(":")[0].strip()
+    problem = _QUOTED_WORD.sub("", error.problem or "it cannot be parsed")
+    if "\t" in line[: len(line) - len(line.lstrip())]:
+        problem = "it is indented with a tab; use spaces"
+    elif re.search(r"[:,\[-]\s*\*", line):
+        problem = "a value that starts with * must be in quotes"
+    about = f"{key}: " if key in READERS else ""
+    return f"{show(path)}, line {number + 1}: {about}not valid YAML: {plain(problem)}"

@@ -1,0 +1,163 @@
+"""Turn what someone typed into a setting's value. Each reader raises `ValueError` with the fix."""
+
+import os
+import pwd
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.text import show
+
+Typed = str | tuple[str, ...]
+Value = float | bool | str | tuple[str, ...]
+
+_NUMBER = re.compile(r"\+?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-z%]*)", re.ASCII)
+_SWITCH = {
+    **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "n", "0"), False),
+}
+_VARIABLE = re.compile(r"\$(?:\$|\{([^}]*)\}?|([A-Za-z_]\w*))", re.ASCII)
+_QUOTES = {"''", '""', "``", "‘’", "“”"}
+_LISTED = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|$)""")
+_SEPARATOR = re.compile(r"[,;\n]|[\s:]+(?=~?/)")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Whose file a path was written in, which decides what `~` means."""
+
+    host: Host
+    agent_home: str | None = None
+
+    @property
+    def user_home(self) -> str:
+        holding = (
+            home for home in self.host.user_homes if home != "/" and within(self.agent_home or "", home)
+        )
+        return max(holding, key=len, default=self.host.home)
+
+    def expand(self, typed: str) -> str:
+        """Replace `~`, `$NAME` and `${NAME}`. The result may still be relative."""
+        if "\0" in typed:
+            raise ValueError("a path cannot hold a NUL character")
+        start = ""
+        if typed.startswith("~"):
+            user, slash, typed = typed[1:].partition("/")
+            start = self._home_of(user) + slash
+        path = start + _VARIABLE.sub(self._variable, typed)
+        return os.path.normpath("/" + path.lstrip("/") if path.startswith("/") else path)
+
+    def _home_of(self, user: str) -> str:
+        if not user:
+            return self.user_home
+        try:
+            return self.host.at(pwd.getpwnam(user).pw_dir)
+        except KeyError:
+            raise ValueError(f"there is no user '{show(user)}'; your own home is ~/") from None
+
+    def _variable(self, match: re.Match[str]) -> str:
+        if match[0] == "$$":
+            return "$"
+        name = match[1] or match[2] or ""
+        # cron's environment is nearly empty, and these two must mean the same there.
+        located = {"HOME": self.user_home, "HERMES_HOME": self.agent_home or self.host.active_home}
+        if value := located.get(name) or self.host.environ.get(name):
+            return value
+        raise ValueError(f"{show(match[0])} is not set; write the path in full, or $$ for a dollar sign")
+
+
+def unquote(typed: str) -> str:
+    """Without the quotes that a shell or a word processor left around it."""
+    typed = typed.strip()
+    return typed[1:-1] if len(typed) > 1 and typed[0] + typed[-1] in _QUOTES else typed
+
+
+def is_glob(path: str) -> bool:
+    return any(char in path for char in "*?[")
+
+
+def split_list(typed: Typed) -> tuple[str, ...]:
+    """The items of a list, of a list held in a string, or of one value."""
+    if isinstance(typed, tuple):
+        items = list(typed)
+    elif (typed := unquote(typed)).startswith("[") and typed.endswith("]"):
+        items = ["".join(groups) for groups in _LISTED.findall(typed[1:-1].replace("\n", " "))]
+    elif typed.startswith("/") and os.path.lexists(typed):
+        items = [typed]
+    else:
+        items = [item.strip().removeprefix("- ") for item in _SEPARATOR.split(typed)]
+    return tuple(unquote(item) for item in items if unquote(item))
+
+
+def _one(typed: Typed) -> str:
+    if isinstance(typed, tuple):
+        raise ValueError("it takes one value, not a list")
+    return unquote(typed)
+
+
+def _amount(unit: str, spellings: tuple[str, ...], most: float = 1e12) -> Callable[[Typed, Origin], float]:
+    def read(typed: Typed, _: Origin) -> float:
+        match = _NUMBER.fullmatch(_one(typed).lower())
+        if not match or match[2] not in ("", *spellings) or float(match[1]) > most:
+            raise ValueError(f"'{show(_one(typed))}' is not {unit}; write it like 7 or 0.5")
+        number = float(match[1])
+        return int(number) if number.is_integer() else number
+
+    return read
+
+
+def _switch(typed: Typed, _: Origin) -> bool:
+    if (word := _one(typed).lower()) not in _SWITCH:
+        raise ValueError(f"'{show(_one(typed))}' is neither true nor false")
+    return _SWITCH[word]
+
+
+def _path(typed: Typed, origin: Origin) -> str:
+    path = origin.expand(_one(typed))
+    if not path.startswith("/"):
+        raise ValueError(f"'{show(_one(typed))}' is not a full path; start it with / or ~/")
+    return path
+
+
+def _paths(typed: Typed, origin: Origin) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_path(item, origin) for item in split_list(typed)))
+
+
+def _paths_or_globs(typed: Typed, origin: Origin) -> tuple[str, ...]:
+    def anywhere(item: str) -> bool:
+        return item.startswith("*") or (is_glob(item) and "/" not in item and item[0] not in "~$")
+
+    return tuple(origin.expand(item) if anywhere(item) else _path(item, origin) for item in split_list(typed))
+
+
+def _names(typed: Typed, origin: Origin) -> tuple[str, ...]:
+    return tuple(origin.expand(item) for item in split_list(typed))
+
+
+_days = _amount("a number of days, 0 or more", ("d", "day", "days"))
+_hours = _amount("a number of hours, 0 or more", ("h", "hour", "hours"))
+
+READERS: dict[str, Callable[[Typed, Origin], Value]] = {
+    "snapshot_max_age_days": _days,
+    "log_compress_age_days": _days,
+    "log_delete_age_days": _days,
+    "cron_output_compress_age_days": _days,
+    "session_compress_age_days": _days,
+    "tmp_stale_hours": _hours,
+    "git_clones_path": _path,
+    "git_clone_max_age_days": _days,
+    "git_clones_protected": _names,
+    "git_clones_verify_remote": _switch,
+    "backup_paths": _paths,
+    "backup_stamps_path": _path,
+    "backup_stamp_max_age_hours": _hours,
+    "allow_local_state_db_backup": _switch,
+    "dry_run": _switch,
+    "filesystem_md": _path,
+    "protected_paths": _paths_or_globs,
+    "min_usage_percent": _amount("a percentage from 0 to 100", ("%",), 100),
+}
+PROTECTIONS = ("protected_paths", "git_clones_protected")
+"""These add up over all files. For every other key, the last file wins."""
