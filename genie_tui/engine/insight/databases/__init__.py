@@ -1,1 +1,1 @@
-"""What is inside a SQLite database, and whether VACUUM would help."""
+"""SQLite files: where they are, how much of each is bloat, what to do about it, and whether they survived."""

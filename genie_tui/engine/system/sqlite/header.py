@@ -42,7 +42,7 @@ class State(StrEnum):
 
 
 _PROBLEMS = {
-    State.LONE_WAL: "its -wal has no -shm, and reading the WAL would create one; its owner must open it first",
+    State.LONE_WAL: "its -wal has no -shm, and reading it would create one; its owner must open it first",
     State.HOT_JOURNAL: "a write was interrupted (hot journal); it needs recovery by its owner",
     State.LOCKED: "it is locked by another process",
     State.EMPTY: "it is an empty file",

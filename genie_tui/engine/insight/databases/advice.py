@@ -1,0 +1,138 @@
+"""Would VACUUM help, would it fit, and what to do otherwise. Pure functions over the figures."""
+
+import math
+
+from genie_tui.engine.insight.databases.breakdown import Breakdown
+from genie_tui.engine.insight.databases.figures import Database
+from genie_tui.engine.insight.databases.products import BACKUP, product_by_tables
+from genie_tui.engine.system.sqlite.check import Integrity
+from genie_tui.engine.system.sqlite.header import State
+from genie_tui.engine.text import MIB, count, show, size
+
+WORTHWHILE_PERCENT = 5
+_MARGIN_PERCENT = 5
+_HUGE_WAL = 2_500_000_000
+_NOTABLE_WAL = 64 * MIB
+_LABELS = {
+    State.HOT_JOURNAL: "needs recovery",
+    State.FOREIGN: "not SQLite",
+    State.EMPTY: "empty",
+    State.TRUNCATED: "truncated",
+    State.CORRUPT: "corrupt",
+    State.UNREADABLE: "unreadable",
+}
+
+
+def vacuum_needs(database: Database) -> int:
+    """VACUUM builds a copy of the live pages, then journals as many again while it writes them back."""
+    return 2 * database.live_bytes * (100 + _MARGIN_PERCENT) // 100
+
+
+def vacuum_fits(database: Database) -> bool | None:
+    """None where that cannot be known."""
+    if not database.measured or database.volume_free is None:
+        return None
+    return vacuum_needs(database) <= database.volume_free
+
+
+def wal_is_oversized(database: Database) -> bool:
+    return database.wal_bytes >= _HUGE_WAL or database.wal_bytes > max(database.file_bytes, _NOTABLE_WAL)
+
+
+def bloat_percent(database: Database) -> str:
+    """Rounded down, so that `5.0%` is never shown for what is under 5%."""
+    return f"{math.floor(database.bloat_pct * 10) / 10:.1f}%"
+
+
+def arithmetic(database: Database) -> str:
+    """Where the live and bloat figures come from."""
+    return (
+        f"{count(database.page_count, 'page')} of {database.page_size:,} B, {database.freelist_count:,} free:"
+        f" {size(database.live_bytes)} live, {size(database.bloat_bytes)} bloat ({bloat_percent(database)})"
+    )
+
+
+def label(database: Database, integrity: Integrity | None = None) -> str:
+    """The verdict in two or three words."""
+    if integrity and integrity.result == "corrupt" and not database.state.damaged:
+        return _LABELS[State.CORRUPT]
+    if database.state in _LABELS:
+        return _LABELS[database.state]
+    if not database.measured:
+        return "locked"
+    if database.product is BACKUP:
+        return "backup copy"
+    if database.bloat_pct < WORTHWHILE_PERCENT:
+        return "do not VACUUM"
+    return {True: "VACUUM fits", False: "no room to VACUUM", None: "VACUUM may help"}[vacuum_fits(database)]
+
+
+def advice(
+    database: Database, breakdown: Breakdown | None = None, integrity: Integrity | None = None
+) -> list[str]:
+    """Paragraphs, the verdict first. After damage is found there is no other advice."""
+    damage = integrity.detail if integrity and integrity.result == "corrupt" else ""
+    if damage := database.problem if database.state.damaged else damage:
+        return [
+            f"Corrupt: {damage.rstrip('.')}.",
+            "Do not VACUUM or prune it. Keep its backups, and copy it elsewhere before any repair.",
+        ]
+    if not database.measured or database.state is State.HOT_JOURNAL:
+        return [_sentence(database.problem or "it has no pages yet"), *_wal(database)]
+    if database.product is BACKUP:
+        return ["Do not VACUUM a backup: it would no longer be the file that was saved.", *_caveat(database)]
+    return [_vacuum(database), *_caveat(database), *_wal(database), *_retention(database, breakdown)]
+
+
+def _vacuum(database: Database) -> str:
+    gain, needs, free = size(database.bloat_bytes), vacuum_needs(database), database.volume_free
+    if database.bloat_pct < WORTHWHILE_PERCENT:
+        return f"Bloat is under {WORTHWHILE_PERCENT}%, so do not VACUUM: it would free only {gain}."
+    cost = f"It needs {size(needs)} (2 x {size(database.live_bytes)} live + {_MARGIN_PERCENT}%)"
+    if free is None:
+        return f"VACUUM would free {gain}. {cost}; the free space is not known."
+    if needs <= free:
+        return (
+            f"VACUUM would free {gain}, and it fits. {cost} and {size(free)} is free. Stop its owner first."
+        )
+    return (
+        f"VACUUM would free {gain}, but it does not fit. {cost} and {size(free)} is free:"
+        f" free {size(needs - free)} more first."
+    )
+
+
+def _caveat(database: Database) -> list[str]:
+    if database.stale:
+        return [f"These figures may be stale; they are as of the last checkpoint: {database.problem}."]
+    return [_sentence(database.problem)] if database.problem else []
+
+
+def _wal(database: Database) -> list[str]:
+    if not wal_is_oversized(database):
+        return []
+    return [
+        f"The WAL is oversized: {size(database.wal_bytes)}. It shrinks when the last program that has the"
+        " database open closes it cleanly. Never delete it: it can hold committed data."
+    ]
+
+
+def _retention(database: Database, breakdown: Breakdown | None) -> list[str]:
+    parts = breakdown.parts if breakdown else ()
+    product = database.product or product_by_tables({part.name for part in parts})
+    words = []
+    if parts and breakdown and breakdown.complete:
+        share = 100 * parts[0].bytes / sum(part.bytes for part in parts)
+        words.append(f"The biggest part is the {parts[0].kind} {show(parts[0].name)} ({share:.0f}%).")
+    if product and product.commands:
+        steps = ", then ".join(f"`{command}`" for command in product.commands)
+        words.append(f"To shrink the data, use {product.name}: {steps}.")
+        if vacuum_fits(database) is False:
+            words.append("Compacting needs the same room as VACUUM.")
+    elif database.live_bytes > database.bloat_bytes:
+        owner = product.name if product else "the program that owns it"
+        words.append(f"Most of the file is live data; to shrink that, {owner} needs a retention job.")
+    return [" ".join(words)] if words else []
+
+
+def _sentence(clause: str) -> str:
+    return clause[:1].upper() + clause[1:] + "."

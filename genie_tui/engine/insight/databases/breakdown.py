@@ -1,0 +1,117 @@
+"""Size by table and index. It reads every page, so it has progress, a time limit and a stop."""
+
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any, Literal
+
+from genie_tui.engine.system.sqlite.child import Corrupt, GaveWay, Unanswered, ask
+
+_REPORT_EVERY = 0.2
+_FULL_TEXT = re.compile(r"\bUSING\s+[\"'`\[]?fts([345])\b", re.IGNORECASE)
+_BORROWED_CONTENT = re.compile(r"[(,]\s*content\s*=", re.IGNORECASE)
+_FTS4_SHADOWS = ("content", "segments", "segdir", "docsize", "stat")
+_FTS5_SHADOWS = ("content", "data", "idx", "docsize", "config")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    kind: Literal["table", "index", "full-text index"]
+    bytes: int
+    table: str = ""
+    """For an index, what it is an index of."""
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    parts: tuple[Part, ...] = ()
+    """Biggest first. Lower bounds, until `complete`."""
+    complete: bool = False
+    approximate: bool = False
+    """Read without a lock while it was being written to."""
+    problem: str = ""
+    corrupt: bool = False
+    """`problem` is SQLite's report of damage."""
+
+    @property
+    def bytes(self) -> int:
+        return sum(part.bytes for part in self.parts)
+
+    @property
+    def caveat(self) -> str:
+        if self.problem:
+            return f"{'Incomplete' if self.parts else 'No'} breakdown: {self.problem}."
+        return "Sizes are approximate: it was being written to." if self.approximate else ""
+
+
+def break_down(
+    path: str,
+    *,
+    timeout: float,
+    stop: Event | None = None,
+    progress: Callable[[Breakdown], None] | None = None,
+) -> Breakdown:
+    """What was counted, even if that is not all. `progress` gets the sums so far. Raises only `Stopped`."""
+    tally, deadline = _Tally(progress), time.monotonic() + timeout
+    try:
+        try:
+            for answer in ask("pages", [path], timeout=timeout, stop=stop, lockless=False, skip=[]):
+                tally.take(answer)
+        except GaveWay:
+            # The rest can be had from the main file alone, which holds back nothing.
+            tally.approximate, left = True, deadline - time.monotonic()
+            for answer in ask("pages", [path], timeout=left, stop=stop, lockless=True, skip=tally.counted):
+                tally.take(answer)
+    except Unanswered as error:
+        return Breakdown(tally.parts(), False, tally.approximate, str(error), isinstance(error, Corrupt))
+    return Breakdown(tally.parts(), True, tally.approximate)
+
+
+def summed(schema: Sequence[Sequence[str]], sizes: Mapping[str, int]) -> tuple[Part, ...]:
+    """One part for each b-tree, but each full-text index's shadow tables as one. Biggest first."""
+    shadows = {f"{name}_{end}": name for _, name, _, sql in schema for end in _shadow_endings(sql)}
+    indexed = {name: table for kind, name, table, _ in schema if kind == "index"}
+    parts: list[Part] = []
+    full_text: dict[str, int] = {}
+    for name, amount in sizes.items():
+        if owner := shadows.get(indexed.get(name, name)):
+            full_text[owner] = full_text.get(owner, 0) + amount
+        else:
+            parts.append(Part(name, "index" if name in indexed else "table", amount, indexed.get(name, "")))
+    parts += [Part(name, "full-text index", amount) for name, amount in full_text.items()]
+    return tuple(sorted(parts, key=lambda part: (-part.bytes, part.name)))
+
+
+def _shadow_endings(sql: str) -> tuple[str, ...]:
+    if not (module := _FULL_TEXT.search(sql)):
+        return ()
+    endings = _FTS5_SHADOWS if module[1] == "5" else _FTS4_SHADOWS
+    return endings[1:] if _BORROWED_CONTENT.search(sql) else endings
+
+
+@dataclass
+class _Tally:
+    progress: Callable[[Breakdown], None] | None
+    schema: list[list[str]] = field(default_factory=list)
+    sizes: dict[str, int] = field(default_factory=dict)
+    counted: list[str] = field(default_factory=list)
+    approximate: bool = False
+    reported: float = 0
+
+    def take(self, answer: dict[str, Any]) -> None:
+        self.schema = answer.get("schema", self.schema)
+        self.approximate |= "approximate" in answer
+        if "tree" not in answer:
+            return
+        self.sizes[answer["tree"]] = answer["bytes"]
+        if answer["whole"]:
+            self.counted.append(answer["tree"])
+        if self.progress and time.monotonic() - self.reported > _REPORT_EVERY:
+            self.reported = time.monotonic()
+            self.progress(Breakdown(self.parts()))
+
+    def parts(self) -> tuple[Part, ...]:
+        return summed(self.schema, self.sizes)

@@ -1,0 +1,109 @@
+"""The headline figures of each database. They come from page 1, so its size does not matter."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+from genie_tui.engine.insight.databases.find import candidates, known_databases, named_like_sqlite, once_each
+from genie_tui.engine.insight.databases.products import Product, product_of
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import Mounts, read_mounts
+from genie_tui.engine.system.paths import look, within
+from genie_tui.engine.system.processes import Process, Processes
+from genie_tui.engine.system.sqlite.child import Unanswered, ask
+from genie_tui.engine.system.sqlite.header import State
+from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.text import plain
+
+_PATIENCE = 2.0  # only a huge WAL whose owner has crashed takes this long
+_PER_FILE = 0.02  # a cold disk's seek
+
+
+@dataclass(frozen=True)
+class Database:
+    path: str
+    state: State
+    problem: str = ""
+    """Why it could not be read, or not in full. Safe to show."""
+    page_size: int = 0
+    page_count: int = 0
+    freelist_count: int = 0
+    wal_mode: bool = False
+    with_wal: bool = False
+    """The counts include what is only in the WAL."""
+    file_bytes: int = 0
+    wal_bytes: int = 0
+    volume_free: int | None = None
+    product: Product | None = None
+
+    @property
+    def measured(self) -> bool:
+        return self.page_count > 0 and not self.state.damaged
+
+    @property
+    def stale(self) -> bool:
+        """Whether the counts are only those of the last checkpoint."""
+        return self.measured and self.wal_bytes > 0 and not self.with_wal
+
+    @property
+    def bloat_bytes(self) -> int:
+        return self.freelist_count * self.page_size
+
+    @property
+    def live_bytes(self) -> int:
+        return self.page_count * self.page_size - self.bloat_bytes
+
+    @property
+    def bloat_pct(self) -> float:
+        return 100 * self.freelist_count / (self.page_count or 1)
+
+
+def read_figures(host: Host, paths: Iterable[str], stop: Event | None = None) -> list[Database]:
+    """One entry for each file, whatever it turns out to be, biggest first. Raises only `Stopped`."""
+    files, mounts = once_each(paths), read_mounts()
+    if not files:
+        return []
+    answers: list[dict[str, Any]] = [{} for _ in files]
+    try:
+        for answer in ask("figures", files, timeout=_PATIENCE + _PER_FILE * len(files), stop=stop):
+            answers[answer.pop("index")].update(answer)
+    except Unanswered as error:
+        for answer in answers:
+            if answer.setdefault("state", State.UNREADABLE) in (State.UNREADABLE, State.SHARED):
+                answer["problem"] = answer.get("problem") or ("" if answer.get("with_wal") else str(error))
+    found = [_database(host, path, answer, mounts) for path, answer in zip(files, answers, strict=True)]
+    return sorted(found, key=lambda database: (-database.file_bytes - database.wal_bytes, database.path))
+
+
+def list_databases(
+    host: Host, found: Iterable[str] = (), under: str | None = None, stop: Event | None = None
+) -> list[Database]:
+    """The known databases, and those among what a scan `found`. With `under`, only the known ones there."""
+    known = [path for path in known_databases(host) if under is None or within(path, under)]
+    return [
+        database
+        for database in read_figures(host, [*known, *candidates(found)], stop)
+        if database.page_size or database.state.damaged or named_like_sqlite(database.path)
+    ]
+
+
+def holders(database: Database, processes: Processes) -> list[Process]:
+    info = look(database.path)
+    return list(dict.fromkeys(hold.process for hold in processes.holding(info))) if info else []
+
+
+def _database(host: Host, path: str, answer: dict[str, Any], mounts: Mounts) -> Database:
+    main, wal, free = look(path), look(path + "-wal"), None
+    with contextlib.suppress(OSError):
+        free = volume_of(os.path.dirname(path), mounts).free_bytes
+    return Database(
+        path=path,
+        **{**answer, "state": State(answer["state"]), "problem": plain(answer.get("problem", ""))},
+        file_bytes=main.st_size if main else 0,
+        wal_bytes=wal.st_size if wal else 0,
+        volume_free=free,
+        product=product_of(host, path),
+    )

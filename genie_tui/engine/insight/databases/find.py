@@ -1,0 +1,73 @@
+"""Which files may be databases. Only names and `stat` are used here; no file is opened."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+
+from genie_tui.engine.signs import SIDECAR_SUFFIXES
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import children, look
+from genie_tui.engine.text import MIB
+
+_SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3")
+# Where a home keeps databases, and how many levels of folders lie below each place.
+_PLACES = {"": 0, "cron": 0, "gateway": 0, "data": 1, "kanban/boards": 1, "commons/db": 3}
+_MOST_FOLDERS = 200
+
+
+def named_like_sqlite(path: str) -> bool:
+    return path.endswith(_SQLITE_SUFFIXES)
+
+
+def known_databases(host: Host) -> list[str]:
+    """The agents' own databases, found without a walk: resolved, and once each."""
+    paths = [
+        path
+        for home in host.homes
+        for place, depth in _PLACES.items()
+        for path in _named_below(os.path.join(home.path, place), depth)
+    ]
+    if host.vellum_workspace:
+        paths.append(os.path.join(host.vellum_workspace, "data/db/assistant.db"))
+    return once_each(paths)
+
+
+def candidates(found: Iterable[str]) -> list[str]:
+    """Of a scan's telling names and big files, those whose header is worth reading."""
+    paths = []
+    for path in found:
+        if path.endswith(SIDECAR_SUFFIXES):
+            paths.append(path.rpartition("-")[0])
+        elif named_like_sqlite(path) or _is_whole_pages(path):
+            paths.append(path)
+    return once_each(paths)
+
+
+def once_each(paths: Iterable[str]) -> list[str]:
+    """The plain files behind some names. Of several hard links, the one that has the sidecars speaks."""
+    chosen: dict[tuple[int, int], str] = {}
+    for path in map(os.path.realpath, paths):
+        if (info := look(path)) and stat.S_ISREG(info.st_mode):
+            key = (info.st_dev, info.st_ino)
+            if key not in chosen or (_has_sidecar(path) and not _has_sidecar(chosen[key])):
+                chosen[key] = path
+    return list(chosen.values())
+
+
+def _has_sidecar(path: str) -> bool:
+    return any(look(path + suffix) for suffix in SIDECAR_SUFFIXES)
+
+
+def _is_whole_pages(path: str) -> bool:
+    info = look(path)
+    return bool(info and info.st_size >= MIB and info.st_size % 512 == 0)
+
+
+def _named_below(top: str, depth: int) -> Iterator[str]:
+    folders = [(top, depth)]
+    for folder, left in folders:  # grows as it is read
+        for path, _ in children(folder):
+            if named_like_sqlite(path) and not os.path.isdir(path):
+                yield path
+            elif left and len(folders) < _MOST_FOLDERS and os.path.isdir(path):
+                folders.append((path, left - 1))

@@ -1,0 +1,134 @@
+"""After a clean: is each live database the same file, with its WAL, sound, and searchable?"""
+
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from threading import Event
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.insight.databases.find import once_each
+from genie_tui.engine.insight.databases.products import hermes_home_of
+from genie_tui.engine.model import Check
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import identity, look
+from genie_tui.engine.system.processes import Processes, sweep
+from genie_tui.engine.system.sqlite.check import Integrity, integrity
+from genie_tui.engine.system.sqlite.child import Corrupt, Unanswered, ask
+from genie_tui.engine.text import command_line, show, size
+
+SAME_FILE, INTEGRITY, SEARCH = "live database", "database integrity", "Hermes search"
+_SEARCH_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A live database as it was before a run."""
+
+    path: str
+    info: os.stat_result
+    wal: os.stat_result | None
+    held: bool
+    """Its WAL was open in some process."""
+    hermes_name: str | None
+    """The `state.db` by which Hermes reaches it, which may be a link."""
+
+
+def note_databases(host: Host, paths: Iterable[str]) -> tuple[Noted, ...]:
+    """Remember the databases at `paths`, before anything is changed. None of them is opened."""
+    files = [(path, info, look(path + "-wal")) for path in once_each(paths) if (info := look(path))]
+    processes = _sweep_if(any(wal for _, _, wal in files))
+    noted = []
+    for path, info, wal in files:
+        home, held = hermes_home_of(host, path), bool(wal and processes.holding(wal))
+        noted.append(Noted(path, info, wal, held, f"{home.path}/state.db" if home else None))
+    return tuple(noted)
+
+
+def check_databases(noted: Iterable[Noted], *, timeout: float, stop: Event | None = None) -> list[Check]:
+    """Every check of every database. `timeout` is for all of them; a stop leaves the rest `unchecked`."""
+    deadline = time.monotonic() + timeout
+    waiting = sorted(noted, key=lambda one: one.info.st_size)  # so that a huge one starves no other
+    processes = _sweep_if(any(one.wal and not _same(one.wal, look(one.path + "-wal")) for one in waiting))
+    checks = []
+    for one in waiting:
+        checks.append(_still_there(one, processes))
+        if checks[-1].result == "failed" or not (one.info.st_size or one.wal):
+            continue
+        checks.append(integrity_check(one.path, _within(one.path, deadline - time.monotonic(), stop)))
+        if one.hermes_name and checks[-1].result != "failed":
+            checks += search_check(one.path, _SEARCH_SECONDS, stop)
+    return checks
+
+
+def integrity_check(path: str, answer: Integrity, in_full: bool = False) -> Check:
+    """`in_full` says that this already was the long check, so there is no other to point to."""
+    if answer.result == "unchecked":
+        return Check(INTEGRITY, path, "unchecked", answer.detail + ("" if in_full else _how(path)))
+    return Check(INTEGRITY, path, "ok" if answer.result == "ok" else "failed", answer.detail)
+
+
+def search_check(path: str, timeout: float, stop: Event | None = None) -> list[Check]:
+    """Whether Hermes's search finds a recent message. Nothing, for a database without that index."""
+    try:
+        (answer,) = ask("search", [path], timeout=timeout, stop=stop)
+    except Corrupt as error:
+        return [Check(SEARCH, path, "failed", f"the search index is damaged: {error}")]
+    except (Unanswered, Stopped) as error:
+        return [Check(SEARCH, path, "unchecked", f"{error}{_how(path)}")]
+    if not answer["indexed"]:
+        return []
+    if answer["message"] is None:
+        return [Check(SEARCH, path, "unchecked", "no recent message has a word to search for")]
+    if answer["found"]:
+        return [Check(SEARCH, path, "ok", f"a search finds message {answer['message']}")]
+    return [Check(SEARCH, path, "failed", f"a search does not find message {answer['message']}")]
+
+
+def _within(path: str, seconds: float, stop: Event | None) -> Integrity:
+    if seconds <= 0:
+        return Integrity("unchecked", "the time for checks ran out")
+    try:
+        return integrity(path, timeout=seconds, stop=stop)
+    except Stopped as error:
+        return Integrity("unchecked", str(error))
+
+
+def _how(path: str) -> str:
+    return f"; to check it in full: {command_line('genie', '--analyze', path)}"
+
+
+def _still_there(noted: Noted, processes: Processes) -> Check:
+    path, now, name = noted.path, look(noted.path), noted.hermes_name
+    if now is None or not _same(noted.info, now):
+        return Check(SAME_FILE, path, "failed", "it was replaced by another file" if now else "it is gone")
+    if name and os.path.realpath(name) != path:
+        return Check(SAME_FILE, path, "failed", f"{show(name)} no longer leads to it")
+    if noted.info.st_size and not now.st_size:
+        return Check(SAME_FILE, path, "failed", "it was emptied")
+    return _wal_kept(noted, now, processes) if noted.wal else Check(SAME_FILE, path, "ok", "the same file")
+
+
+def _wal_kept(noted: Noted, now: os.stat_result, processes: Processes) -> Check:
+    """An owner that closes cleanly folds the WAL into the database, then removes both sidecars."""
+    path, wal = noted.path, noted.wal
+    assert wal
+    if _same(wal, look(path + "-wal")):
+        return Check(SAME_FILE, path, "ok", "the same file, with its WAL")
+    if orphans := [hold for hold in processes.holding(wal) if hold.deleted and hold.path == path + "-wal"]:
+        return Check(SAME_FILE, path, "failed", f"its WAL was deleted while {orphans[0]}")
+    nothing_pending = not wal.st_size or wal.st_mtime_ns < noted.info.st_mtime_ns
+    if nothing_pending or now.st_mtime_ns != noted.info.st_mtime_ns:
+        return Check(SAME_FILE, path, "ok", "the same file; its WAL was checkpointed and closed")
+    lost = f"its WAL of {size(wal.st_size)} is gone, and nothing was written back"
+    if noted.held and not look(path + "-shm"):  # it may have held only what was rolled back
+        return Check(SAME_FILE, path, "unchecked", f"{lost}; its owner has closed it since")
+    return Check(SAME_FILE, path, "failed", lost)
+
+
+def _same(before: os.stat_result, now: os.stat_result | None) -> bool:
+    return now is not None and identity(before) == identity(now)
+
+
+def _sweep_if(needed: bool) -> Processes:
+    return sweep() if needed else Processes((), (), ())

@@ -1,0 +1,188 @@
+"""Tier 2: gzip a session's JSON transcript once `state.db` is proven to hold the same conversation.
+
+Hermes leaves the JSON behind when it deletes a session, so a file may be the only copy.
+"""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.model import Action, Kind, Note, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.system.host import Home
+from genie_tui.engine.system.paths import children, identity, look, read_head, read_whole
+from genie_tui.engine.system.sqlite.child import Unanswered, ask
+from genie_tui.engine.text import DAY, MIB, count, plain, show, span
+
+_CATEGORY = "Old session transcripts"
+_QUERY_SECONDS = 20
+_LARGEST_JSON = 256 * MIB
+_ID = re.compile(rb'"session_id"\s*:\s*"([ !#-\[\]-~]+)"')
+
+
+@dataclass(frozen=True)
+class Transcript:
+    path: str
+    info: os.stat_result
+    session: str
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What one home knows about its sessions."""
+
+    database: str
+    active: Mapping[str, str]
+    """Why each active session counts as one."""
+    messages: Mapping[str, int]
+    doubt: str = ""
+    """Why nothing can be proven in this home."""
+
+
+def find(context: Context) -> Iterator[Ruling | Note]:
+    for home in context.host.homes:
+        folder = os.path.realpath(os.path.join(home.path, "sessions"))
+        if context.wants(folder) and (transcripts := _transcripts(context, folder)):
+            days = context.settings.for_home(home.path).session_compress_age_days
+            cutoff = context.now - days * DAY
+            ledger = _ledger(
+                context, home, [one.session for one in transcripts if one.info.st_mtime < cutoff]
+            )
+            if ledger.doubt:
+                yield Note(f"Session transcripts in {show(folder)} are left alone: {ledger.doubt}.")
+            for transcript in transcripts:
+                yield _rule(context, transcript, ledger, days)
+
+
+def _rule(context: Context, transcript: Transcript, ledger: Ledger, days: float) -> Ruling:
+    path, cutoff = transcript.path, context.now - days * DAY
+    if why := ledger.active.get(transcript.session):
+        proper = "End the session in Hermes first."
+        return Ruling(path, Kind.PROTECTED, Verdict.NEVER, (f"an active session: {why}",), proper, _CATEGORY)
+    young = transcript.info.st_mtime >= cutoff
+    why = (
+        f"written in the last {days:g} days"
+        if young
+        else ledger.doubt or _unproven(context, transcript, ledger)
+    )
+    if why:
+        loss = "It may be the only complete record of this conversation."
+        return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, (why,), loss, _CATEGORY)
+    age, held = span(context.now - transcript.info.st_mtime), ledger.messages[transcript.session]
+    return Ruling(
+        path,
+        Kind.LOG,
+        Verdict.AUTO,
+        (f"{age} old; state.db has this session, ended, with {count(held, 'message')}",),
+        "Nothing is lost: gunzip brings it back, and Hermes reads the session from state.db.",
+        _CATEGORY,
+        Action.COMPRESS,
+        tier=2,
+        proposed=True,
+        survivors=(Survivor(ledger.database, "holds the sessions whose transcripts were compressed", True),),
+        idle_before=cutoff,
+    )
+
+
+def _unproven(context: Context, transcript: Transcript, ledger: Ledger) -> str:
+    """Why `state.db` is not known to hold all that this file does; nothing if it is."""
+    held = ledger.messages.get(transcript.session)
+    if held is None:
+        return "state.db does not have this session, so this may be its only copy"
+    info = transcript.info
+    key = ("session messages", identity(info), info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+    if key not in context.memo:
+        _heed(context)
+        context.memo[key] = _messages_in(transcript)
+    written = context.memo[key]
+    if written is None:
+        return "it cannot be read as a session transcript"
+    return f"it has {count(written, 'message')} and state.db only {held:,}" if written > held else ""
+
+
+def _messages_in(transcript: Transcript) -> int | None:
+    document = _load(transcript.path)
+    if not isinstance(document, dict) or document.get("session_id") != transcript.session:
+        return None
+    messages, claimed = document.get("messages"), document.get("message_count")
+    if not isinstance(messages, list):
+        return None
+    return max(len(messages), claimed if isinstance(claimed, int) else 0)
+
+
+def _transcripts(context: Context, folder: str) -> list[Transcript]:
+    found = []
+    for path, info in children(folder):
+        name = os.path.basename(path)
+        named = name.startswith("session_") and name.endswith(".json")
+        if named and stat.S_ISREG(info.st_mode) and context.wants(path):
+            _heed(context)
+            # The name of an API session is a hash of its id. The id comes first in the file.
+            inside = _ID.search(read_head(path, 1024))
+            found.append(Transcript(path, info, inside[1].decode() if inside else plain(name[8:-5])))
+    return found
+
+
+def _ledger(context: Context, home: Home, ids: list[str]) -> Ledger:
+    database = os.path.realpath(os.path.join(home.path, "state.db"))
+    active, doubt = _active_by_files(context, home)
+    if not look(database):
+        return Ledger(database, active, {}, "this home has no state.db")
+    try:
+        (answer,) = ask("sessions", [database], timeout=_QUERY_SECONDS, stop=context.stop, ids=ids)
+    except Unanswered as error:
+        return Ledger(database, active, {}, f"state.db could not be asked ({error})")
+    for entry in answer["routes"]:
+        active |= dict.fromkeys(_named_in(_parse(entry)), "the gateway routes to it")
+    active |= dict.fromkeys(answer["unended"], "it has not ended")
+    return Ledger(database, active, answer["messages"], doubt)
+
+
+def _active_by_files(context: Context, home: Home) -> tuple[dict[str, str], str]:
+    """The sessions that the home's two registers call active, and what is wrong with either."""
+    registers = {}
+    for name in ("sessions/sessions.json", "runtime/active_sessions.json"):
+        path = os.path.join(home.path, name)
+        registers[os.path.basename(name)] = _load(path) if look(path) else {}
+    routes, leases = (found if isinstance(found, dict) else {} for found in registers.values())
+    active = {
+        session: "the gateway routes to it"
+        for key, entry in routes.items()
+        if not key.startswith("_")
+        for session in _named_in(entry)
+    }
+    running, entries = [process.pid for process in context.processes.running], leases.get("entries")
+    for entry in entries if isinstance(entries, list) else ():
+        for session in _named_in(entry):
+            if entry.get("pid") in running:
+                active[session] = f"process {entry['pid']} is running it"
+    damaged = [name for name, found in registers.items() if not isinstance(found, dict)]
+    return active, f"{damaged[0]} is unreadable, so the active sessions are not known" if damaged else ""
+
+
+def _named_in(entry: object) -> list[str]:
+    session = entry.get("session_id") if isinstance(entry, dict) else None
+    return [session] if isinstance(session, str) else []
+
+
+def _load(path: str) -> object:
+    try:
+        return _parse(read_whole(path, _LARGEST_JSON))
+    except OSError:
+        return None
+
+
+def _parse(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _heed(context: Context) -> None:
+    if context.stop.is_set():
+        raise Stopped
