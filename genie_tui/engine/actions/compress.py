@@ -1,0 +1,204 @@
+"""Replace a file with its gzip. The original goes last, once the archive has been read back."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+
+from genie_tui.engine.actions import gzipped
+from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
+from genie_tui.engine.actions.files import (
+    CAREFULLY,
+    NO_ROOM,
+    attributes,
+    draft,
+    has_writer,
+    opened_folder,
+    planned_file,
+    room,
+    sync_folder,
+    version,
+)
+from genie_tui.engine.actions.gzipped import BLOCK, NOT_SMALLER, OVERHEAD, Holds
+from genie_tui.engine.actions.remove import erase
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.model import Check
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import read_mounts
+from genie_tui.engine.system.paths import allocated, identity, look, parent_of
+from genie_tui.engine.system.processes import Processes, sweep
+from genie_tui.engine.text import iso, show, size
+
+_LONGEST_NAME = 255 - len("-20260101-99.gz")
+
+
+def estimate(target: Target, host: Host, processes: Processes) -> int:
+    info = target.contents.info
+    if not stat.S_ISREG(info.st_mode):
+        raise Unsuitable("only a plain file can be compressed")
+    if info.st_nlink > 1:
+        raise Unsuitable("it has another hard link, so an archive would only add to it")
+    if not info.st_size:
+        raise Unsuitable("it is empty")
+    if len(os.fsencode(os.path.basename(target.path))) > _LONGEST_NAME:
+        raise Unsuitable("its name leaves no room for an archive's ending")
+    freed = gzipped.in_blocks(allocated(info) or 1) - _archive_size(target)
+    if freed < 0:
+        raise Unsuitable(NOT_SMALLER)
+    return min(freed, allocated(info))
+
+
+def recheck(target: Target, job: Job) -> None:
+    if not look(target.path + ".gz"):  # one that is there already may make room unnecessary
+        _require_room(target, job)
+
+
+def apply(target: Target, job: Job) -> Applied:
+    with opened_folder(os.path.dirname(target.path)) as folder, planned_file(target) as source:
+        _require_idle(source, target)
+        name, holds = _choose_name(folder, source, target, job)
+        made = os.path.join(os.path.dirname(target.path), name)
+        if holds is Holds.SAME:
+            sync_folder(folder)
+            _require_idle(source, target)
+            return Applied(erase(target, job), made, f"{show(name)} already held the same bytes")
+        freed = _discard(folder, made, job) if holds is Holds.PART else 0
+        _require_room(target, job)
+        try:
+            freed += _replace(folder, source, name, target, job)
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            raise Unsuitable("no room for the archive; free some space first") from error
+    return Applied(max(0, freed), made, "a damaged archive of it was made again" if holds else "")
+
+
+def verify(target: Target, applied: Applied) -> Check:
+    original, now, archive = target.contents.info, look(target.path), look(applied.made)
+    if archive is None or not stat.S_ISREG(archive.st_mode) or not archive.st_size:
+        return Check("archive", applied.made, "failed", "the archive is missing or empty")
+    if now and version(now) == version(original):
+        return Check("archive", applied.made, "failed", "the original is still there")
+    return Check("archive", applied.made, "ok", f"read back equal to the original's {size(original.st_size)}")
+
+
+def _archive_size(target: Target) -> int:
+    info = target.contents.info
+    if info.st_size + OVERHEAD <= BLOCK:
+        return BLOCK
+    with planned_file(target) as fd:
+        return gzipped.likely_size(fd, info, os.path.basename(target.path))
+
+
+def _require_room(target: Target, job: Job) -> None:
+    free = room(os.path.dirname(target.path), job.host.uid)
+    if free > 2 * allocated(target.contents.info) + BLOCK:
+        return
+    if free < (needed := _archive_size(target)):
+        raise Unsuitable(f"no room for the archive: it needs about {size(needed)} and {size(free)} is free")
+
+
+def _require_idle(source: int, target: Target) -> None:
+    now, planned = os.fstat(source), target.contents.info
+    if version(now) != version(planned) or now.st_ctime_ns != planned.st_ctime_ns:
+        raise Unsuitable("it changed after the plan was made")
+    _require_no_writer(source, target.path, "it")
+
+
+def _require_no_writer(fd: int, path: str, subject: str) -> None:
+    writer = has_writer(fd)
+    if writer is False:
+        return
+    mounts = read_mounts()
+    for hold in sweep(mounts).holding(os.fstat(fd)):
+        if hold.writing:
+            raise Unsuitable(f"{subject} is being written by {hold.process}")
+    if writer and not mounts.holding(path).may_hang:  # NFS refuses leases for reasons of its own
+        raise Unsuitable(f"{subject} is open for writing in a process that genie cannot see")
+
+
+def _names(target: Target) -> Iterator[str]:
+    """The date is the original's, so that a run that was cut short comes back to the same name."""
+    name = os.path.basename(target.path)
+    dated = f"{name}-{iso(target.contents.info.st_mtime)[:10].replace('-', '')}"
+    yield from (f"{name}.gz", f"{dated}.gz")
+    yield from (f"{dated}-{number}.gz" for number in count(2))
+
+
+def _choose_name(folder: int, source: int, target: Target, job: Job) -> tuple[str, Holds | None]:
+    """The first name that is free (None), or that is taken by an archive of this same file."""
+    names = _names(target)
+    while True:
+        name = next(names)
+        try:
+            if not stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
+                continue
+        except FileNotFoundError:
+            return name, None
+        try:
+            fd = os.open(name, os.O_RDONLY | CAREFULLY, dir_fd=folder)
+        except PermissionError:
+            continue
+        try:
+            _require_no_writer(fd, target.path, show(name))
+            if (holds := gzipped.compare(fd, source, job)) is not Holds.OTHER:
+                os.fsync(fd)
+                return name, holds
+        finally:
+            os.close(fd)
+
+
+def _discard(folder: int, path: str, job: Job) -> int:
+    parent, name = os.path.split(path)
+    info = os.lstat(name, dir_fd=folder)
+    job.journal.removing(parent, [(name, info)])
+    try:
+        os.unlink(name, dir_fd=folder)
+    except OSError:
+        job.journal.spared(parent, [(name, info)])
+        raise
+    return allocated(info) if info.st_nlink == 1 else 0
+
+
+def _replace(folder: int, source: int, name: str, target: Target, job: Job) -> int:
+    info = target.contents.info
+    with draft(folder, info) as archive:
+        _copy_access(source, info, archive.fd)
+        gzipped.write(source, info, os.path.basename(target.path), archive.fd, job)
+        now = job.host.clock()  # its age decides when it expires, so it must not inherit the original's
+        os.utime(archive.fd, (now, now))
+        archive.sync()
+        holds = gzipped.compare(archive.fd, source, job)
+        _require_idle(source, target)
+        if holds is not Holds.SAME:
+            raise GenieError("the archive did not read back as the original, which stays")
+        try:
+            archive.publish(name)
+            _require_idle(source, target)
+            return erase(target, job) - allocated(os.fstat(archive.fd))
+        except BaseException:
+            _withdraw(folder, name, archive.fd, target)
+            raise
+
+
+def _withdraw(folder: int, name: str, archive: int, target: Target) -> None:
+    """Take our archive away again, but only while the original is certainly there."""
+    with suppress(OSError), parent_of(target.path) as (parent, original):
+        now, planned = os.lstat(original, dir_fd=parent), target.contents.info
+        ours = identity(os.lstat(name, dir_fd=folder)) == identity(os.fstat(archive))
+        if ours and identity(now) == identity(planned) and now.st_size >= planned.st_size:
+            os.unlink(name, dir_fd=folder)
+
+
+def _copy_access(source: int, info: os.stat_result, archive: int) -> None:
+    own = os.fstat(archive)
+    if (own.st_uid, own.st_gid) != (info.st_uid, info.st_gid):
+        try:
+            os.fchown(archive, info.st_uid, info.st_gid)
+        except PermissionError as error:
+            raise Unsuitable("only root could give the archive the same owner and group") from error
+    for name, value in attributes(source).items():
+        with suppress(OSError):  # a security label may not be ours to set
+            os.setxattr(archive, name, value)
+    os.fchmod(archive, info.st_mode & 0o777)

@@ -1,0 +1,85 @@
+"""Whether a folder is a fit place for the only copy of something."""
+
+import os
+from collections.abc import Iterator
+
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.signs import BUILD_OUTPUT
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import Mount, read_mounts
+from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.text import show
+
+_TEMP = ("/tmp", "/var/tmp")
+_USER_CACHES = (".cache", ".npm", ".local/share/Trash")
+_IN_AGENT_HOME = {
+    "logs": "an agent's logs",
+    "cron/output": "an agent's cron output",
+    "state-snapshots": "an agent's snapshots",
+    "backups": "a backup root",
+    "migrations": "a backup root",
+    "commons/db": "a backup root",
+    "cache": "a cache",
+}
+
+
+def objection(source: str, destination: str, host: Host) -> str | None:
+    """Why this source must not go to this resolved folder."""
+    name, mounts = show(destination), read_mounts()
+    if not os.path.isdir(destination):
+        return f"{name} is not a folder" if look(destination) else f"there is no folder {name}"
+    if not within(destination, host.root):
+        return f"{name} is outside {show(host.root)}"
+    if within(destination, source):
+        return f"{name} is inside what would be removed"
+    here, there = mounts.holding(source), mounts.holding(destination)
+    if _same_storage(source, here, destination, there):
+        return f"{name} is on the same volume, so nothing would be freed"
+    if there.in_memory or there.source.startswith(("/dev/zram", "/dev/ram")):
+        return f"{name} is held in memory, and a reboot would lose the archive"
+    if there.read_only or not os.access(destination, os.W_OK | os.X_OK, effective_ids=True):
+        return f"{name} cannot be written to"
+    return cleaned_place(destination, host)
+
+
+def _same_storage(source: str, here: Mount, destination: str, there: Mount) -> bool:
+    parent = os.path.dirname(source)
+    if here.device == there.device or os.stat(parent).st_dev == os.stat(destination).st_dev:
+        return True
+    if here.fstype == there.fstype == "zfs":  # datasets draw on one pool
+        return here.source.split("/")[0] == there.source.split("/")[0]
+    # A container's root hides the disk under it, but reports that disk's size.
+    hidden = "overlay" in (here.fstype, there.fstype)
+    return hidden and os.statvfs(parent).f_blocks == os.statvfs(destination).f_blocks
+
+
+def cleaned_place(destination: str, host: Host, settings: Settings | None = None) -> str | None:
+    """Why genie, or the system, might later clear this resolved folder out."""
+    for place, what in [*_usual_places(destination, host), *(_chosen_places(settings) if settings else ())]:
+        if within(destination, os.path.realpath(place)):
+            return f"{show(destination)} is in {what} ({show(place)}), a place that genie cleans"
+    for folder in lineage(destination):
+        name = os.path.basename(folder)
+        if name in {*BUILD_OUTPUT - {"target"}, ".aioson"} or look(os.path.join(folder, "CACHEDIR.TAG")):
+            return f"{show(destination)} is in {show(folder)}, a place that genie cleans"
+    return None
+
+
+def _usual_places(destination: str, host: Host) -> Iterator[tuple[str, str]]:
+    point = read_mounts().holding(destination).point
+    for temp in (os.path.realpath(host.at(place)) for place in _TEMP):
+        if point == temp or not within(point, temp):  # cleaning stops at a disk that is mounted in there
+            yield temp, "a temp folder"
+    yield from ((host.at("/var/cache"), "a cache"), (host.cache_dir, "a cache"))
+    yield host.at("/var/log"), "the system's logs"
+    for home in host.user_homes:
+        yield from ((os.path.join(home, place), "a cache") for place in _USER_CACHES)
+    for agent in host.homes:
+        yield from ((os.path.join(agent.path, place), what) for place, what in _IN_AGENT_HOME.items())
+
+
+def _chosen_places(settings: Settings) -> Iterator[tuple[str, str]]:
+    for own in (settings, *settings.by_home.values()):
+        yield from ((root, "a backup root") for root in own.backup_paths)
+        if own.git_clones_path:
+            yield own.git_clones_path, "the clones folder"

@@ -1,0 +1,98 @@
+"""Write a gzip of a file, guess its size, and tell what an existing one holds."""
+
+import gzip
+import os
+import stat
+import zlib
+from enum import Enum, auto
+
+from genie_tui.engine.actions.base import Job, Unsuitable
+from genie_tui.engine.actions.files import CHUNK, check_stop
+from genie_tui.engine.rules.log_text import next_data
+from genie_tui.engine.system.paths import allocated
+from genie_tui.engine.text import KIB, MIB
+
+BLOCK = 4 * KIB
+OVERHEAD = 300
+"""gzip's header, with the longest name, and its trailer."""
+NOT_SMALLER = "it does not compress; the archive would take more room than the file"
+
+_SAMPLE = 16 * KIB
+_BEST_RATIO = 1000  # what deflate makes of zeros
+
+
+class Holds(Enum):
+    SAME = auto()
+    PART = auto()  # a damaged archive of this very file
+    OTHER = auto()
+
+
+def in_blocks(amount: int) -> int:
+    return -(-amount // BLOCK) * BLOCK
+
+
+def likely_size(fd: int, info: os.stat_result, name: str) -> int:
+    """The archive's size in whole blocks, judged from a few samples."""
+    places = 1 if info.st_size < MIB else 8
+    starts = [next_data(fd, info.st_size * place // places) for place in range(places)]
+    sample = b"".join(os.pread(fd, _SAMPLE, start) for start in dict.fromkeys(starts) if start is not None)
+    ratio = len(zlib.compress(sample, 1)) / len(sample) if sample else 0
+    data = min(info.st_size, allocated(info)) or len(sample)
+    return in_blocks(int(data * ratio) + (info.st_size - data) // _BEST_RATIO + len(name) + 20)
+
+
+def write(source: int, info: os.stat_result, name: str, archive: int, job: Job) -> None:
+    """Gives up as soon as the archive outgrows the file."""
+    limit = in_blocks(allocated(info) or 1)
+    with open(archive, "wb", closefd=False) as raw:
+        with gzip.GzipFile(name, "wb", 6, raw, _header_time(info)) as packed:
+            for offset in range(0, info.st_size, CHUNK):
+                check_stop(job)
+                chunk = os.pread(source, CHUNK, offset)
+                packed.write(chunk)
+                job.progress(len(chunk) * allocated(info) // info.st_size)
+                if raw.tell() > limit:
+                    break
+        if raw.tell() > limit:
+            raise Unsuitable(NOT_SMALLER)
+
+
+def compare(archive: int, source: int, job: Job) -> Holds:
+    """Read an archive to its end against a file, byte for byte."""
+    if not stat.S_ISREG(os.fstat(archive).st_mode):
+        return Holds.OTHER
+    if not os.fstat(archive).st_size:
+        return Holds.PART
+    size, offset, matches = os.fstat(source).st_size, 0, True
+    with open(archive, "rb", closefd=False) as raw:
+        raw.seek(0)
+        try:
+            with gzip.GzipFile(fileobj=raw) as packed:
+                while chunk := packed.read1(CHUNK):
+                    check_stop(job)
+                    matches = matches and os.pread(source, len(chunk), offset) == chunk
+                    offset += len(chunk)
+        except EOFError:
+            return Holds.PART if matches else Holds.OTHER
+        except (gzip.BadGzipFile, zlib.error):
+            return Holds.PART if _labelled_as(archive, source, job) else Holds.OTHER
+    return Holds.SAME if matches and offset == size else Holds.OTHER
+
+
+def _labelled_as(archive: int, source: int, job: Job) -> bool:
+    """Whether a corrupt archive's own header or trailer says that it was made from this file."""
+    info, header = os.fstat(source), os.pread(archive, 8, 0)
+    trailer = os.pread(archive, 8, max(0, os.fstat(archive).st_size - 8))
+    if header[:2] != b"\x1f\x8b" or int.from_bytes(trailer[4:], "little") != info.st_size % (1 << 32):
+        return False
+    if int.from_bytes(header[4:], "little") == _header_time(info):
+        return True
+    checksum = 0
+    for offset in range(0, info.st_size, CHUNK):
+        check_stop(job)
+        checksum = zlib.crc32(os.pread(source, CHUNK, offset), checksum)
+    return int.from_bytes(trailer[:4], "little") == checksum
+
+
+def _header_time(info: os.stat_result) -> int:
+    return min(max(int(info.st_mtime), 0), (1 << 32) - 1)

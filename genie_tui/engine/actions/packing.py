@@ -1,0 +1,223 @@
+"""Write a tree as a POSIX tar, and check one against the tree. Holes stay holes; links stay links."""
+
+import hashlib
+import os
+import stat
+import tarfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, BinaryIO
+
+from genie_tui.engine.actions.base import Job, Target, Unsuitable
+from genie_tui.engine.actions.files import CAREFULLY, CHUNK, attributes, check_stop
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.rules.log_text import extents
+from genie_tui.engine.system.contents import Inode, stamp
+from genie_tui.engine.system.paths import allocated, identity, parent_of
+from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.text import show
+
+Ranges = list[tuple[int, int]]
+
+_TYPES = {
+    stat.S_IFREG: tarfile.REGTYPE,
+    stat.S_IFDIR: tarfile.DIRTYPE,
+    stat.S_IFLNK: tarfile.SYMTYPE,
+    stat.S_IFIFO: tarfile.FIFOTYPE,
+    stat.S_IFCHR: tarfile.CHRTYPE,
+    stat.S_IFBLK: tarfile.BLKTYPE,
+}
+_CHANGED = "changed after the plan was made"
+
+
+@dataclass(frozen=True)
+class Packed:
+    longest_name: int
+    has_attributes: bool
+
+
+@dataclass(frozen=True)
+class _Entry:
+    folder: int
+    name: str
+    info: os.stat_result
+    member: tarfile.TarInfo
+
+
+def pack(target: Target, archive: int, job: Job) -> Packed:
+    first_names: dict[Inode, str] = {}
+    longest, has_attributes = 0, False
+    with open(archive, "wb", CHUNK, closefd=False) as out:
+        for entry in _entries(target, job):
+            member, info = entry.member, entry.info
+            longest = max(longest, len(os.fsencode(member.name)))
+            if info.st_nlink > 1 and not member.isdir():
+                first = first_names.setdefault((info.st_dev, info.st_ino), member.name)
+                if first != member.name:
+                    member.type, member.linkname, member.size = tarfile.LNKTYPE, first, 0
+            if not (member.isreg() or member.isdir()):
+                out.write(_header(member))
+                continue
+            with _opened(entry) as fd:
+                extra = {f"SCHILY.xattr.{key}": _text(value) for key, value in attributes(fd).items()}
+                has_attributes |= bool(extra)
+                member.pax_headers = {**member.pax_headers, **extra}
+                _write_file(out, fd, entry, job)
+        out.write(bytes(2 * tarfile.BLOCKSIZE))
+        out.write(bytes(-out.tell() % tarfile.RECORDSIZE))
+    return Packed(longest, has_attributes)
+
+
+def check(target: Target, archive: int, job: Job) -> None:
+    """Read both the archive and the source again. Raises unless each entry's SHA-256 is the same in both."""
+    try:
+        stored = _archive_digests(archive, job)
+    except (tarfile.TarError, KeyError, ValueError) as error:
+        raise GenieError(f"the archive does not read back ({error}); nothing was removed") from error
+    for entry in _entries(target, job):
+        content = b""
+        if entry.member.isreg():
+            with _opened(entry) as fd:
+                content = _content(partial(os.pread, fd), extents(fd, 0, entry.info.st_size), job)
+        if stored.get(entry.member.name) != _digest(entry.member, content):
+            raise GenieError(f"{show(entry.member.name)} differs in the archive; nothing was removed")
+
+
+def _entries(target: Target, job: Job) -> Iterator[_Entry]:
+    """Exactly what the plan saw, which is also all that the deleter will remove."""
+    contents, skip = target.contents, len(os.path.dirname(target.path).rstrip("/")) + 1
+    seen = set()
+    for listed in _listings(target, job):
+        for name, info in listed.entries:
+            check_stop(job)
+            path, mark = os.path.join(listed.path, name), stamp(listed.path, name, info, contents.shared)
+            if mark not in contents.stamps:
+                raise Unsuitable(f"{show(path)} {_CHANGED}")
+            seen.add(mark)
+            if not stat.S_ISSOCK(info.st_mode):  # it holds nothing, and its server makes it anew
+                yield _Entry(listed.fd, name, info, _member(path[skip:], listed.fd, name, info))
+    if seen != contents.stamps:
+        raise Unsuitable(f"it {_CHANGED}")
+
+
+def _listings(target: Target, job: Job) -> Iterator[Listed]:
+    with parent_of(target.path) as (fd, name):
+        yield Listed(fd, os.path.dirname(target.path), os.fstat(fd), [(name, os.lstat(name, dir_fd=fd))])
+    for step in walk(target.path, job.stop) if target.contents.is_folder else ():
+        if isinstance(step, Blocked):
+            raise Unsuitable(f"{show(step.path)} cannot be packed: {step.why}")
+        if isinstance(step, Listed):
+            yield step
+
+
+def _member(stored_as: str, folder: int, name: str, info: os.stat_result) -> tarfile.TarInfo:
+    member = tarfile.TarInfo(stored_as)
+    member.type, member.mode = _TYPES[stat.S_IFMT(info.st_mode)], stat.S_IMODE(info.st_mode)
+    member.uid, member.gid, member.mtime = info.st_uid, info.st_gid, info.st_mtime
+    if member.isreg():
+        member.size = info.st_size
+    elif member.issym():
+        member.linkname = os.readlink(name, dir_fd=folder)
+    elif member.ischr() or member.isblk():
+        member.devmajor, member.devminor = os.major(info.st_rdev), os.minor(info.st_rdev)
+    return member
+
+
+@contextmanager
+def _opened(entry: _Entry) -> Iterator[int]:
+    fd = os.open(entry.name, os.O_RDONLY | CAREFULLY, dir_fd=entry.folder)
+    try:
+        if identity(os.fstat(fd)) != identity(entry.info):
+            raise Unsuitable(f"{show(entry.member.name)} {_CHANGED}")
+        yield fd
+    finally:
+        os.close(fd)
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def _header(member: tarfile.TarInfo) -> bytes:
+    return member.tobuf(tarfile.PAX_FORMAT, tarfile.ENCODING, "surrogateescape")
+
+
+def _write_file(out: BinaryIO, fd: int, entry: _Entry, job: Job) -> None:
+    member, length = entry.member, entry.member.size
+    ranges = [(0, length)] if allocated(entry.info) >= length else list(extents(fd, 0, length))
+    out.write(_header(member) if ranges == [(0, length)] else _sparse_header(member, ranges))
+    for start, end in ranges:
+        for offset in range(start, end, CHUNK):
+            check_stop(job)
+            wanted = min(CHUNK, end - offset)
+            if out.write(os.pread(fd, wanted, offset)) != wanted:
+                raise Unsuitable(f"{show(member.name)} {_CHANGED}")
+    out.write(bytes(-out.tell() % tarfile.BLOCKSIZE))
+
+
+def _sparse_header(member: tarfile.TarInfo, ranges: Ranges) -> bytes:
+    """GNU's sparse format 1.0, which tarfile reads but does not write: a map, then only the data."""
+    parts = [*((start, end - start) for start, end in ranges), (member.size, 0)]
+    table = (f"{len(parts)}\n" + "".join(f"{start}\n{length}\n" for start, length in parts)).encode()
+    table += bytes(-len(table) % tarfile.BLOCKSIZE)
+    sparse = {"major": "1", "minor": "0", "name": member.name, "realsize": str(member.size)}
+    member.pax_headers = {**member.pax_headers, **{f"GNU.sparse.{key}": v for key, v in sparse.items()}}
+    member.name, member.size = "GNUSparseFile.0/data", len(table) + sum(length for _, length in parts)
+    # Readers confuse a pax `size` with the real size, so a size over 8 GiB goes in the header itself.
+    stored, member.size = member.size, 0
+    extended = _header(member)[: -tarfile.BLOCKSIZE]
+    member.size = stored
+    return extended + _as_posix(member.tobuf(tarfile.GNU_FORMAT)) + table
+
+
+def _as_posix(header: bytes) -> bytes:
+    """GNU tar reads the sparse map only after a header with POSIX's magic."""
+    block = bytearray(header)
+    block[257:265], block[148:156] = b"ustar\x0000", b" " * 8
+    block[148:155] = b"%06o\0" % sum(block)
+    return bytes(block)
+
+
+def _archive_digests(archive: int, job: Job) -> dict[str, bytes]:
+    digests: dict[str, bytes] = {}
+    with open(archive, "rb", closefd=False) as raw:
+        raw.seek(0)
+        with tarfile.open(fileobj=raw, mode="r:") as tar:
+            while member := tar.next():
+                check_stop(job)
+                if member.islnk():
+                    digests[member.name] = digests[member.linkname]
+                    continue
+                content = b""
+                if member.isreg() and (file := tar.extractfile(member)):
+                    parts: Ranges = getattr(member, "sparse", None) or [(0, member.size)]
+                    ranges = [(start, start + length) for start, length in parts if length]
+                    content = _content(partial(_read_at, file), ranges, job)
+                digests[member.name] = _digest(member, content)
+                vars(tar)["members"].clear()  # or it would keep every header in memory
+    return digests
+
+
+def _read_at(file: IO[bytes], length: int, offset: int) -> bytes:
+    file.seek(offset)
+    return file.read(length)
+
+
+def _content(read: Callable[[int, int], bytes], ranges: Iterable[tuple[int, int]], job: Job) -> bytes:
+    """A SHA-256 that is the same whether zeros are stored or are holes, and that never reads a big hole."""
+    digest, done = hashlib.sha256(), 0
+    for start, end in ranges:
+        for offset in range(max(done, start - start % CHUNK), end, CHUNK):
+            check_stop(job)
+            chunk, done = read(CHUNK, offset), offset + CHUNK
+            if chunk != bytes(len(chunk)):
+                digest.update(b"%d:" % offset)
+                digest.update(chunk)
+    return digest.digest()
+
+
+def _digest(member: tarfile.TarInfo, content: bytes) -> bytes:
+    facts = (member.type, member.mode, member.uid, member.gid, member.size, member.linkname)
+    return hashlib.sha256(ascii(facts).encode() + content).digest()

@@ -1,0 +1,78 @@
+"""Probes of a big file's bytes: where its data lies, whether it is lines of text, and where to cut it."""
+
+import errno
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from genie_tui.engine.text import KIB, MIB
+
+HEAD, TAIL = MIB, 10 * MIB
+MARK_ROOM = 256
+"""Bytes left after the head for a line that says what was cut."""
+
+_SAMPLE = 32 * KIB
+_SAMPLES = 8
+_LONGEST_LINE = MIB
+_GAP = re.compile(rb"\0{512,}")  # left by a crash, by copytruncate or by an earlier trim
+_CONTROLS = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b"))
+
+
+@dataclass(frozen=True)
+class Cut:
+    """`head_end <= start < end <= tail_start`. The outer two are line starts, the inner two block edges."""
+
+    head_end: int
+    start: int
+    end: int
+    tail_start: int
+    size: int
+    frees: int
+
+
+def next_data(fd: int, offset: int) -> int | None:
+    """Where data next begins, holes aside. None if there is no more."""
+    try:
+        return os.lseek(fd, offset, os.SEEK_DATA)
+    except OSError as error:
+        return None if error.errno == errno.ENXIO else offset
+
+
+def extents(fd: int, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each stretch of data within a range."""
+    while (first := next_data(fd, start)) is not None and first < end:
+        try:
+            start = min(os.lseek(fd, first, os.SEEK_HOLE), end)
+        except OSError:
+            start = end
+        yield first, start
+
+
+def is_lines(fd: int, size: int) -> bool:
+    """Whether samples from end to end are text, with line ends near both the first data and the last."""
+    starts = [next_data(fd, size * place // _SAMPLES) for place in range(_SAMPLES)]
+    last = max(0, size - _SAMPLE)
+    if starts[0] is None:
+        return False
+    for start in {*starts, last}:
+        sample = b"" if start is None else _GAP.sub(b"", os.pread(fd, _SAMPLE, start)).strip(b"\0")
+        if b"\0" in sample or len(sample.translate(None, _CONTROLS)) < 0.98 * len(sample):
+            return False
+    ends = (starts[0], max(0, size - _LONGEST_LINE))
+    return all(b"\n" in os.pread(fd, _LONGEST_LINE, start) for start in ends)
+
+
+def choose_cut(fd: int, size: int) -> Cut | None:
+    """Keep at least `HEAD` and `TAIL`, out to whole lines. None if nothing lies between them."""
+    if size <= HEAD + TAIL:
+        return None
+    block = max(4 * KIB, os.fstatvfs(fd).f_frsize)
+    head_end = HEAD + max(0, os.pread(fd, _LONGEST_LINE, HEAD - 1).find(b"\n"))
+    window = size - TAIL - _LONGEST_LINE
+    line_end = os.pread(fd, _LONGEST_LINE, window).rfind(b"\n")
+    tail_start = size - TAIL if line_end < 0 else window + line_end + 1
+    start, end = -(-(head_end + MARK_ROOM) // block) * block, (tail_start - 1) // block * block
+    if start >= end:
+        return None
+    return Cut(head_end, start, end, tail_start, size, sum(b - a for a, b in extents(fd, start, end)))

@@ -1,0 +1,152 @@
+"""Which files may lose their middle, and which big logs to propose for it."""
+
+import os
+import re
+import stat
+from collections.abc import Collection, Iterator
+
+from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.log_text import HEAD, TAIL, Cut, choose_cut, is_lines
+from genie_tui.engine.signs import REDIS_NAMES, SERVER_MARKS
+from genie_tui.engine.system.paths import allocated, children, lineage, look, open_regular, parent_of
+from genie_tui.engine.system.processes import Processes, Use
+from genie_tui.engine.text import MIB, size
+
+OFFERED_OVER = 100 * 1000 * 1000
+CONSEQUENCE = "Its first 1 MiB and last 10 MiB stay; the lines between them are gone for good."
+
+_WORTHWHILE = MIB
+_STORE_MARKS = {
+    "LevelDB or RocksDB": re.compile(r"MANIFEST-\d+|\d+\.(ldb|sst)"),
+    "Kafka": re.compile(r"\d{20}\.(log|index|timeindex)|leader-epoch-checkpoint|partition\.metadata"),
+    "Redis": re.compile("|".join([*map(re.escape, REDIS_NAMES), r".*\.aof(\.manifest)?"])),
+}
+_LOG_NAME = re.compile(
+    r"(.*[._-](log|trace|strace)|.*\.(err|stdout|stderr)|(nohup|catalina|.*std(out|err)|slurm-\d+)\.out"
+    r"|(.*[._-])?(logs?|traces?|debug)([._-].*)?\.(jsonl|ndjson|txt|out)"
+    r"|syslog|messages|\.xsession-errors)([.-][\d-]+|\.old)?",
+    re.IGNORECASE,
+)
+_LOG_FOLDERS = frozenset({"log", "logs", "traces"})
+_IN_LOG_FOLDER = re.compile(r"[^.]*(\.(jsonl|ndjson|txt|out))?(\.\d+)?")
+_RECORDS = re.compile(
+    r"(?<![a-z])(sessions?|conversations?|transcripts?|chats?|memory|memories|reflections|trajector(y|ies)"
+    r"|datasets?|corpus|train(ing)?[_-]?(data|set))(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def database_among(names: Collection[str]) -> str | None:
+    """The kind of database whose folder holds these names."""
+    for mark, server in SERVER_MARKS.items():
+        if mark in names:
+            return server
+    return next((store for store, mark in _STORE_MARKS.items() if any(map(mark.fullmatch, names))), None)
+
+
+def examine(path: str, processes: Processes) -> Cut | str:
+    """Where a file would be cut, or why it must not be."""
+    try:
+        with parent_of(path) as (folder, name):
+            info = os.lstat(name, dir_fd=folder)
+            if objection := _objection(path, info, processes):
+                return objection
+            with open_regular(name, folder) as file:
+                if not is_lines(file.fileno(), info.st_size):
+                    return "it is not line-oriented text, so cutting out its middle would corrupt it"
+                cut = choose_cut(file.fileno(), info.st_size)
+    except OSError as error:
+        return f"it cannot be examined: {cause(error)}"
+    if cut is None or cut.frees < _WORTHWHILE:
+        return "it is already trimmed: next to nothing is stored between its first 1 MiB and last 10 MiB"
+    return cut
+
+
+def _objection(path: str, info: os.stat_result, processes: Processes) -> str | None:
+    if not stat.S_ISREG(info.st_mode):
+        return "only a plain file can be trimmed"
+    for hold in [*processes.holding(info), *processes.under(path)]:
+        if hold.use in (Use.MAPPED, Use.PROGRAM):
+            return f"it is {hold}, which a trim could crash"
+    parent = os.path.dirname(path)
+    if database := database_among(os.listdir(parent)) or _server_above(parent):
+        return f"it is in a {database} folder, where a log can be the data itself"
+    if info.st_nlink > 1:
+        return "it has another hard link, which would lose the same lines"
+    if info.st_size < HEAD + TAIL + _WORTHWHILE:
+        return (
+            f"at {size(info.st_size)} it is too small to gain: a trim keeps the first 1 MiB and last 10 MiB"
+        )
+    return None
+
+
+def _server_above(folder: str) -> str | None:
+    marked = (
+        server
+        for above in lineage(folder)
+        for mark, server in SERVER_MARKS.items()
+        if look(os.path.join(above, mark))
+    )
+    return next(marked, None)
+
+
+def is_log(path: str) -> bool:
+    """Whether the name says log or trace, and nothing near it says conversation or dataset."""
+    *folders, name = path.split("/")
+    if any(map(_RECORDS.search, [*folders[-2:], name])) and "/var/log/" not in path:
+        return False
+    in_log_folder = not _LOG_FOLDERS.isdisjoint(folders[-2:])
+    return bool(_LOG_NAME.fullmatch(name) or (in_log_folder and _IN_LOG_FOLDER.fullmatch(name)))
+
+
+def offer_trim(path: str, processes: Processes) -> int | None:
+    """What trimming would free, if this is a log of over 100 MB that can be trimmed."""
+    info = look(path)
+    if info is None or allocated(info) <= OFFERED_OVER or not is_log(path):
+        return None
+    cut = examine(path, processes)
+    return cut.frees if isinstance(cut, Cut) else None
+
+
+def find(context: Context) -> Iterator[Ruling | Note]:
+    if not context.proposing:
+        return
+    for path in dict.fromkeys(_candidates(context)):
+        if context.stop.is_set():
+            raise Stopped
+        if not is_log(path) or not context.wants(path) or context.mounts.holding(path).may_hang:
+            continue
+        if offer_trim(path, context.processes) and (info := look(path)):
+            writers = dict.fromkeys(hold.process for hold in context.processes.holding(info) if hold.writing)
+            what = "a container's log" if path.endswith("-json.log") else "a text log"
+            yield Ruling(
+                path,
+                Kind.LOG,
+                Verdict.OWNER,
+                (
+                    f"{what} of {size(allocated(info))}",
+                    *(f"{writer} keeps writing to it, and need not be stopped" for writer in writers),
+                ),
+                CONSEQUENCE,
+                category="Big logs to trim",
+                action=Action.TRIM,
+                proposed=True,
+            )
+
+
+def _candidates(context: Context) -> Iterator[str]:
+    """What a scan came across, what is being written, and the places where logs are known to swell."""
+    yield from context.found
+    for hold in context.processes.holds:
+        if hold.writing and hold.inode and not hold.deleted and is_log(hold.path):
+            info = look(hold.path)  # a path inside a container may name some other file of ours
+            if info and (info.st_dev, info.st_ino) == hold.inode:
+                yield hold.path
+    host = context.host
+    places = [host.at("/var/log"), host.at("/var/lib/docker/containers")]
+    for place in map(os.path.realpath, [*places, *(f"{home.path}/logs" for home in host.homes)]):
+        for path, info in children(place) if context.wants(place) else ():
+            inside = children(path) if stat.S_ISDIR(info.st_mode) else [(path, info)]
+            yield from (file for file, about in inside if allocated(about) > OFFERED_OVER)
