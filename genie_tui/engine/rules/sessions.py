@@ -30,6 +30,11 @@ class Transcript:
     info: os.stat_result
     session: str
 
+    @property
+    def is_json(self) -> bool:
+        """Not an `<id>.jsonl`, which older versions of Hermes still read and so is never compressed."""
+        return self.path.endswith(".json")
+
 
 @dataclass(frozen=True)
 class Ledger:
@@ -47,28 +52,29 @@ def find(context: Context) -> Iterator[Ruling | Note]:
     for home in context.host.homes:
         folder = os.path.realpath(os.path.join(home.path, "sessions"))
         if context.wants(folder) and (transcripts := _transcripts(context, folder)):
-            days = context.settings.for_home(home.path).session_compress_age_days
-            cutoff = context.now - days * DAY
-            ledger = _ledger(
-                context, home, [one.session for one in transcripts if one.info.st_mtime < cutoff]
-            )
-            if ledger.doubt:
-                yield Note(f"Session transcripts in {show(folder)} are left alone: {ledger.doubt}.")
-            for transcript in transcripts:
-                yield _rule(context, transcript, ledger, days)
+            yield from _in_home(context, home, transcripts)
+
+
+def _in_home(context: Context, home: Home, transcripts: list[Transcript]) -> Iterator[Ruling | Note]:
+    days = context.settings.for_home(home.path).session_compress_age_days
+    old = [one.session for one in transcripts if one.is_json and one.info.st_mtime < context.now - days * DAY]
+    ledger = _ledger(context, home, old)
+    if old and ledger.doubt:
+        yield Note(f"The session transcripts of {show(home.path)} are left alone: {ledger.doubt}.")
+    for one in transcripts:
+        if why := ledger.active.get(one.session):
+            reasons, proper = (f"an active session: {why}",), "End the session in Hermes first."
+            yield Ruling(one.path, Kind.PROTECTED, Verdict.NEVER, reasons, proper, _CATEGORY)
+        elif one.is_json:
+            yield _rule(context, one, ledger, days)
 
 
 def _rule(context: Context, transcript: Transcript, ledger: Ledger, days: float) -> Ruling:
     path, cutoff = transcript.path, context.now - days * DAY
-    if why := ledger.active.get(transcript.session):
-        proper = "End the session in Hermes first."
-        return Ruling(path, Kind.PROTECTED, Verdict.NEVER, (f"an active session: {why}",), proper, _CATEGORY)
-    young = transcript.info.st_mtime >= cutoff
-    why = (
-        f"written in the last {days:g} days"
-        if young
-        else ledger.doubt or _unproven(context, transcript, ledger)
-    )
+    if transcript.info.st_mtime >= cutoff:
+        why = f"written in the last {days:g} days"
+    else:
+        why = ledger.doubt or _unproven(context, transcript, ledger)
     if why:
         loss = "It may be the only complete record of this conversation."
         return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, (why,), loss, _CATEGORY)
@@ -118,8 +124,11 @@ def _transcripts(context: Context, folder: str) -> list[Transcript]:
     found = []
     for path, info in children(folder):
         name = os.path.basename(path)
-        named = name.startswith("session_") and name.endswith(".json")
-        if named and stat.S_ISREG(info.st_mode) and context.wants(path):
+        if not (stat.S_ISREG(info.st_mode) and context.wants(path)):
+            continue
+        if name.endswith(".jsonl"):
+            found.append(Transcript(path, info, name.removesuffix(".jsonl")))
+        elif name.startswith("session_") and name.endswith(".json"):
             _heed(context)
             # The name of an API session is a hash of its id. The id comes first in the file.
             inside = _ID.search(read_head(path, 1024))

@@ -52,11 +52,12 @@ def check_databases(noted: Iterable[Noted], *, timeout: float, stop: Event | Non
     processes = _sweep_if(any(one.wal and not _same(one.wal, look(one.path + "-wal")) for one in waiting))
     checks = []
     for one in waiting:
-        checks.append(_still_there(one, processes))
-        if checks[-1].result == "failed" or not (one.info.st_size or one.wal):
+        checks.append(presence := _still_there(one, processes))
+        if presence.result == "failed" or not (one.info.st_size or one.wal):
             continue
-        checks.append(integrity_check(one.path, _within(one.path, deadline - time.monotonic(), stop)))
-        if one.hermes_name and checks[-1].result != "failed":
+        answer = _within(one.path, deadline - time.monotonic(), stop)
+        checks.append(integrity_check(one.path, answer))
+        if one.hermes_name and answer.result != "corrupt":
             checks += search_check(one.path, _SEARCH_SECONDS, stop)
     return checks
 
@@ -106,14 +107,16 @@ def _still_there(noted: Noted, processes: Processes) -> Check:
         return Check(SAME_FILE, path, "failed", f"{show(name)} no longer leads to it")
     if noted.info.st_size and not now.st_size:
         return Check(SAME_FILE, path, "failed", "it was emptied")
-    return _wal_kept(noted, now, processes) if noted.wal else Check(SAME_FILE, path, "ok", "the same file")
+    return _wal_kept(noted, processes) if noted.wal else Check(SAME_FILE, path, "ok", "the same file")
 
 
-def _wal_kept(noted: Noted, now: os.stat_result, processes: Processes) -> Check:
+def _wal_kept(noted: Noted, processes: Processes) -> Check:
     """An owner that closes cleanly folds the WAL into the database, then removes both sidecars."""
     path, wal = noted.path, noted.wal
     assert wal
-    if _same(wal, look(path + "-wal")):
+    # In this order, so that an owner who is closing just now is never seen half way.
+    wal_now, shm_now, now = look(path + "-wal"), look(path + "-shm"), look(path) or noted.info
+    if _same(wal, wal_now):
         return Check(SAME_FILE, path, "ok", "the same file, with its WAL")
     if orphans := [hold for hold in processes.holding(wal) if hold.deleted and hold.path == path + "-wal"]:
         return Check(SAME_FILE, path, "failed", f"its WAL was deleted while {orphans[0]}")
@@ -121,7 +124,7 @@ def _wal_kept(noted: Noted, now: os.stat_result, processes: Processes) -> Check:
     if nothing_pending or now.st_mtime_ns != noted.info.st_mtime_ns:
         return Check(SAME_FILE, path, "ok", "the same file; its WAL was checkpointed and closed")
     lost = f"its WAL of {size(wal.st_size)} is gone, and nothing was written back"
-    if noted.held and not look(path + "-shm"):  # it may have held only what was rolled back
+    if noted.held and (wal_now or not shm_now):  # it may have held only what was rolled back
         return Check(SAME_FILE, path, "unchecked", f"{lost}; its owner has closed it since")
     return Check(SAME_FILE, path, "failed", lost)
 

@@ -1,0 +1,82 @@
+import threading
+
+import pytest
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.insight.databases.breakdown import break_down
+from genie_tui.engine.system import commands
+from tests.support import sqlite
+
+
+def sizes(path):
+    breakdown = break_down(str(path), timeout=30)
+    assert breakdown.complete
+    return {part.name: (part.kind, part.bytes) for part in breakdown.parts}
+
+
+def test_each_full_text_index_is_summed_and_named(machine):
+    path = sqlite.hermes_state(machine.path("/data/state.db"), {"a": 200})
+    sqlite.execute(path, "CREATE TABLE messages_fts_notes (x); CREATE VIRTUAL TABLE old USING FTS4(x)")
+    _, own = sqlite.own_figures(path, machine.path("/scratch"))
+    found = sizes(path)
+    trigram = sum(size for name, size in own.items() if name.startswith("messages_fts_trigram_"))
+    assert found["messages_fts_trigram"] == ("full-text index", trigram)
+    assert found["messages_fts"][0] == found["old"][0] == "full-text index"
+    assert found["messages_fts_notes"] == ("table", 4096)
+    assert found["idx_messages_session"] == ("index", own["idx_messages_session"])
+    assert not [name for name in found if name.endswith("_data") or "segdir" in name]
+    assert sum(size for _, size in found.values()) == sum(own.values())
+
+
+def test_unknown_tokenizers_collations_and_odd_names_do_not_matter(machine):
+    path = sqlite.execute(
+        sqlite.hermes_state(machine.path("/data/state.db")),
+        """CREATE TABLE dbstat (x TEXT COLLATE nocase UNIQUE); CREATE TABLE "it's" (x);
+        CREATE TABLE pages (x); PRAGMA writable_schema = ON;
+        UPDATE sqlite_master SET sql = replace(replace(sql, '''trigram''', 'elvish'), 'nocase', 'klingon')""",
+    )
+    assert {"dbstat", "it's", "pages", "messages_fts_trigram"} <= set(sizes(path))
+
+
+def test_without_dbstat_it_says_so(machine, monkeypatch):
+    """No such build is at hand, so the child asks for a module that really is absent."""
+    real = commands.python_child
+
+    def without_dbstat(module):
+        *start, code, home = real(module)
+        hook = (
+            "import sqlite3\n"
+            "class Bare(sqlite3.Connection):\n"
+            "    def execute(self, sql): return super().execute(sql.replace('USING dbstat', 'USING absent'))\n"
+            "connect = sqlite3.connect\n"
+            "sqlite3.connect = lambda *a, **k: connect(*a, **k, factory=Bare)\n"
+        )
+        return [*start, hook + code, home]
+
+    monkeypatch.setattr(commands, "python_child", without_dbstat)
+    breakdown = break_down(str(sqlite.rollback(machine.path("/data/a.db"))), timeout=30)
+    assert not breakdown.complete and not breakdown.corrupt
+    assert "no dbstat" in breakdown.caveat
+
+
+def test_a_stop_from_progress_leaves_no_child(machine):
+    path, stop = sqlite.rollback(machine.path("/data/a.db"), rows=5000), threading.Event()
+    with pytest.raises(Stopped):
+        break_down(str(path), timeout=30, stop=stop, progress=lambda so_far: stop.set())
+    assert not commands.own_sessions()
+
+
+def test_the_time_limit_is_said(machine):
+    breakdown = break_down(str(sqlite.rollback(machine.path("/data/a.db"), rows=20000)), timeout=0)
+    assert not breakdown.complete
+    assert "did not finish" in breakdown.caveat
+
+
+@pytest.mark.parametrize("mode", ["wal", "delete"])
+def test_a_writer_that_waits_for_no_lock_gets_no_error(machine, mode):
+    path = sqlite.database(machine.path("/data/a.db"), rows=8000, mode=mode)
+    errors = sqlite.busy_writer(machine, path)
+    answers = [break_down(str(path), timeout=30) for _ in range(3)]
+    assert errors() == []
+    assert not any(answer.corrupt for answer in answers)
+    assert any(answer.complete and answer.parts[0].name == "notes" for answer in answers)

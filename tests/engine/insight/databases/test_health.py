@@ -1,0 +1,120 @@
+import os
+import shutil
+import threading
+
+from genie_tui.engine.insight.databases.health import (
+    INTEGRITY,
+    SAME_FILE,
+    SEARCH,
+    check_databases,
+    note_databases,
+)
+from tests.support import sqlite
+
+
+def noted(machine, *paths):
+    return note_databases(machine.host(), map(str, paths))
+
+
+def results(before, timeout=30, **options):
+    return {check.check: check.result for check in check_databases(before, timeout=timeout, **options)}
+
+
+def failure(before):
+    (detail,) = [check.detail for check in check_databases(before, timeout=30) if check.result == "failed"]
+    return detail
+
+
+def test_a_busy_hermes_database_passes_all_three(machine):
+    path = sqlite.hermes_state(machine.path("~/.hermes/state.db"))
+    say = "INSERT INTO messages VALUES (NULL, '20260101_000000_abc123', 'user', 'café another question', 2)"
+    errors = sqlite.busy_writer(machine, path, say)
+    assert results(noted(machine, path)) == {SAME_FILE: "ok", INTEGRITY: "ok", SEARCH: "ok"}
+    assert errors() == []
+
+
+def test_an_emptied_search_index_fails_although_integrity_is_ok(machine):
+    path = sqlite.execute(sqlite.hermes_state(machine.path("~/.hermes/state.db")), "DELETE FROM messages_fts")
+    assert results(noted(machine, path)) == {SAME_FILE: "ok", INTEGRITY: "ok", SEARCH: "failed"}
+
+
+def test_with_nothing_to_search_for_the_search_is_unchecked(machine):
+    path = sqlite.hermes_state(machine.path("~/.hermes/state.db"), {})
+    assert results(noted(machine, path))[SEARCH] == "unchecked"
+
+
+def test_corruption_fails_and_ends_the_follow_up(machine):
+    path = sqlite.corrupt(sqlite.hermes_state(machine.path("~/.hermes/state.db")))
+    assert results(noted(machine, path)) == {SAME_FILE: "ok", INTEGRITY: "failed"}
+
+
+def test_a_database_that_is_emptied_replaced_or_gone_fails(machine):
+    path = sqlite.rollback(machine.path("/data/a.db"))
+    before, copy = noted(machine, path), shutil.copy(path, f"{path}.new")
+    os.truncate(path, 0)
+    assert "emptied" in failure(before)
+    os.rename(copy, path)
+    assert "replaced" in failure(before)
+    path.unlink()
+    assert "gone" in failure(before)
+
+
+def test_a_lost_link_to_state_db_fails(machine):
+    link = machine.folder("~/.hermes") / "state.db"
+    link.symlink_to(sqlite.hermes_state(machine.path("/data/real.db")))
+    before = noted(machine, link)
+    link.unlink()
+    assert "no longer leads to it" in failure(before)
+
+
+def test_a_wal_deleted_under_its_owner_fails(machine):
+    path = machine.path("/data/a.db")
+    writer = sqlite.live_writer(machine, path)
+    before = noted(machine, path)
+    os.unlink(f"{path}-wal")
+    os.utime(path)
+    assert f"({writer.pid})" in failure(before)
+
+
+def test_a_deleted_left_over_wal_fails(machine):
+    path = sqlite.leftover_wal(machine, machine.path("/data/a.db"))
+    before = noted(machine, path)
+    os.unlink(f"{path}-wal")
+    os.unlink(f"{path}-shm")
+    assert "nothing was written back" in failure(before)
+
+
+def test_an_owner_that_closed_cleanly_meanwhile_is_no_failure(machine):
+    path = machine.path("/data/a.db")
+    writer = sqlite.live_writer(machine, path)
+    before = noted(machine, path)
+    sqlite.close_cleanly(writer)
+    assert not os.path.exists(f"{path}-wal")
+    assert results(before) == {SAME_FILE: "ok", INTEGRITY: "ok"}
+
+
+def test_nor_is_one_that_had_nothing_to_write_back(machine):
+    scripts = [
+        "DELETE FROM notes WHERE id = 1; PRAGMA wal_checkpoint",
+        "PRAGMA cache_size = 1; BEGIN; UPDATE notes SET body = randomblob(900); ROLLBACK",
+    ]
+    for number, script in enumerate(scripts):
+        path = sqlite.idle_wal(machine.path(f"/data/{number}.db"))
+        writer = sqlite.owner(machine, path, script)
+        before = noted(machine, path)
+        sqlite.close_cleanly(writer)
+        assert "failed" not in results(before).values()
+
+
+def test_out_of_time_is_unchecked_and_says_how_to_finish(machine):
+    path = sqlite.rollback(machine.path("/data/a b.db"))
+    same, integrity = check_databases(noted(machine, path), timeout=0)
+    assert (same.result, integrity.result) == ("ok", "unchecked")
+    assert integrity.detail.endswith(f"genie --analyze '{path}'")
+
+
+def test_a_stop_leaves_the_rest_unchecked(machine):
+    stop = threading.Event()
+    stop.set()
+    before = noted(machine, sqlite.hermes_state(machine.path("~/.hermes/state.db")))
+    assert results(before, stop=stop) == {SAME_FILE: "ok", INTEGRITY: "unchecked", SEARCH: "unchecked"}
