@@ -67,3 +67,29 @@ def clone_of(machine, source, name, *options, days=30):
     """Another clone of a repository."""
     git(machine.folder(machine.path(name).parent), "clone", "-q", *options, source, machine.path(name))
     return machine.age(name, days)
+
+
+def lfs_clone(machine, name="~/projects/media", versions=1, size=4096):
+    """A pushed clone whose `film.bin` is in LFS, with every version in its store and in the remote's."""
+    worktree = pushed_clone(machine, name, {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
+    git(worktree, "lfs", "install", "--local")
+    git(worktree, "remote", "set-url", "origin", f"file://{remote_of(machine, worktree)}")
+    long_ago = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2020-01-01T00:00:00Z")
+    for _ in range(versions):
+        commit(worktree, {"film.bin": os.urandom(size)}, **long_ago)
+    git(worktree, "push", "-q")
+    return machine.age(worktree, 30)
+
+
+def program(machine, name, script):
+    """A shell script that comes first on the machine's PATH."""
+    path = machine.file(f"/usr/local/bin/{name}", f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    machine.environ["PATH"] = f"{path.parent}:{machine.environ['PATH']}"
+    return path
+
+
+def serve_over_ssh(machine, worktree):
+    """Make a clone's remote look as if it were on another machine. Its `ssh` runs the command here."""
+    program(machine, "ssh", 'for last; do :; done; exec sh -c "$last"')
+    git(worktree, "remote", "set-url", "origin", f"git@example.invalid:{remote_of(machine, worktree)}")

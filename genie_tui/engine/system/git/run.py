@@ -1,6 +1,7 @@
 """Ask git about a repository: as its owner, running none of its programs, and writing nothing."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from threading import Event
@@ -8,6 +9,7 @@ from threading import Event
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.commands import Finished
+from genie_tui.engine.system.git.urls import without_secrets
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import lineage, look, read_head, within
 from genie_tui.engine.text import plain
@@ -43,6 +45,10 @@ class Repository:
     """Where refs and objects are. It differs from `git_dir` only in a linked worktree."""
     uid: int
 
+    @property
+    def path(self) -> str:
+        return self.worktree or self.git_dir
+
 
 def locate(worktree: str) -> Repository | None:
     """The repository that the `.git` in this very folder stands for, damaged or not."""
@@ -74,6 +80,11 @@ def _first_line(path: str) -> str:
     return os.fsdecode(read_head(path, 8192).replace(b"\0", b"\n").split(b"\n")[0].rstrip(b"\r"))
 
 
+def complaint(done: Finished) -> str:
+    """Why git failed, fit for a report."""
+    return plain(without_secrets(re.sub("^(fatal|error|warning): ", "", done.complaint))).rstrip(".")
+
+
 def as_options(settings: Sequence[str]) -> list[str]:
     return [word for setting in settings for word in ("-c", setting)]
 
@@ -93,12 +104,9 @@ class Git:
         program = commands.find_program("git", self.host.search_path)
         if not program:
             return Finished(None, b"", "git is not installed")
-        worktree = self.repository.worktree
+        git_dir, worktree = self.repository.git_dir, self.repository.worktree
         # Named outright, because core.worktree and core.bare can make git look somewhere else.
-        where = [
-            f"--git-dir={self.repository.git_dir}",
-            f"--work-tree={worktree}" if worktree else "--no-pager",
-        ]
+        where = [f"--git-dir={git_dir}", f"--work-tree={worktree or git_dir}"]
         return commands.run(
             [program, *as_options([*NO_PROGRAMS, *self.settings]), *where, *words],
             env={**_ENVIRONMENT, "PATH": ":".join(self.host.search_path)},
@@ -110,10 +118,10 @@ class Git:
         )
 
     def ask(self, *words: str, feed: bytes = b"") -> str:
-        """The output of a command. Raises `GitFailed`."""
+        """The output of a command. Raises `GitFailed`, also when git only warns: it skipped something."""
         done = self.run(*words, feed=feed)
-        if not done.ok:
-            raise GitFailed(plain(done.complaint.removeprefix("fatal: ").removeprefix("error: ")))
+        if not done.ok or done.stderr.strip():
+            raise GitFailed(complaint(done))
         return done.text
 
     def config(self) -> Config:

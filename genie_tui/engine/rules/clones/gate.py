@@ -1,0 +1,198 @@
+"""The clone gate: from the evidence to a ruling. It looks at nothing else."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.clones.evidence import Evidence, Part
+from genie_tui.engine.system.git.refs import Ref
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.text import DAY, command_line, count, show, span
+
+CATEGORY = "Idle git clones"
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    now: float
+    idle_days: float
+    verify: bool
+    ask_because: str = ""
+    """Why a clone that passes is still for the owner to decide."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A condition that does not hold."""
+
+    what: str
+    remedy: str
+    loses: bool = True
+    """Whether work may be lost, rather than something merely disturbed."""
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.remedy}"
+
+
+def decide(evidence: Evidence, terms: Terms) -> Ruling:
+    faults = [*work_at_risk(evidence), *_ties(evidence), *_activity(evidence, terms)]
+    reasons = tuple(map(str, faults))
+    if any(fault.loses for fault in faults):
+        consequence = "Work that may exist only in this clone is gone for good."
+        return Ruling(evidence.path, Kind.CLONE, Verdict.GUARDED, reasons, consequence, CATEGORY)
+    unasked = terms.verify and not all(r.asked or r.inside for part in evidence.parts for r in part.remotes)
+    source = next(remote for remote in evidence.parts[0].remotes if not (remote.failure or remote.inside))
+    if unasked or not terms.verify:
+        pushed = "clean, and pushed as of its last fetch (the remote was not asked)"
+    else:
+        pushed = f"clean, and {show(source.address)} has every commit"
+    passing = Ruling(
+        evidence.path,
+        Kind.CLONE,
+        Verdict.OWNER,
+        (*reasons, pushed),
+        f"To get it back, clone {show(source.address)} again; its local git settings and reflog are lost.",
+        CATEGORY,
+        whole=not unasked,
+        survivors=_survivors(evidence),
+        idle_before=terms.now,
+    )
+    if faults or unasked:
+        return passing
+    idle = f"untouched for {span(terms.now - evidence.modified)}"
+    passing = replace(passing, proposed=True, idle_before=terms.now - terms.idle_days * DAY)
+    if terms.ask_because:
+        return replace(passing, reasons=(idle, pushed, terms.ask_because))
+    return replace(passing, verdict=Verdict.AUTO, tier=1, reasons=(idle, pushed))
+
+
+def work_at_risk(evidence: Evidence) -> Iterator[Fault]:
+    """Conditions 1 to 5, for every repository in the clone."""
+    for part in evidence.parts:
+        where = (
+            "" if part.path == evidence.path else f"in {show(os.path.relpath(part.path, evidence.path))}, "
+        )
+        for fault in (*uncommitted(part), *unpushed(part), *_beside_commits(part)):
+            yield replace(fault, what=where + fault.what)
+
+
+def uncommitted(part: Part) -> Iterator[Fault]:
+    status = part.status
+    if part.failure:
+        yield Fault(f"git could not check it ({part.failure})", "put that right, or check it by hand")
+    for names, noun, remedy in (
+        (status.modified, "modified file", "commit and push, or discard the changes"),
+        (status.staged, "staged file", "commit and push, or discard the changes"),
+        (status.untracked, "untracked file", "commit and push, or remove"),
+        (status.unwatched, "skip-worktree or assume-unchanged file", "unmark with `git update-index`"),
+    ):
+        if names:
+            yield Fault(_listed(names, noun), remedy)
+    for operation in part.under_way:
+        yield Fault(f"a {operation} is under way", "finish or abort it")
+    if any(ref.name == "refs/stash" for ref in part.refs):
+        yield Fault("it has a stash", "commit and push it, or `git stash clear`")
+
+
+def unpushed(part: Part) -> Iterator[Fault]:
+    if part.failure:
+        return
+    remotes = [remote for remote in part.remotes if not remote.inside]
+    if not remotes:
+        what = "its only remote is inside it" if part.remotes else "it has no remote"
+        yield Fault(what, "add one elsewhere and push")
+        return
+    asked = [remote for remote in remotes if remote.asked]
+    if all(remote.failure for remote in asked) or part.lost:
+        for remote in (remote for remote in asked if remote.failure):
+            yield Fault(
+                f"remote {show(remote.name)} did not answer ({remote.failure})", "restore access to it"
+            )
+    yield from _branches([ref for ref in part.refs if ref.is_branch])
+    yield from _other_refs([ref for ref in part.unpushed if not ref.is_branch or _level(ref)])
+    if part.lost:
+        yield Fault(f"the remote no longer has the commits of {_refs(part.lost)}", "push them again")
+    if part.overtaken:
+        what = f"the remote has moved on, and may no longer have the commits of {_refs(part.overtaken)}"
+        yield Fault(what, "`git fetch` settles it")
+
+
+def _level(branch: Ref) -> bool:
+    return bool(branch.upstream) and not branch.ahead
+
+
+def _branches(branches: list[Ref]) -> Iterator[Fault]:
+    if alone := [branch for branch in branches if not branch.upstream]:
+        yield Fault(f"no upstream for {_refs(alone)}", "`git push -u`, or delete the branch")
+    for branch in (branch for branch in branches if branch.upstream and branch.ahead):
+        upstream = show(branch.upstream.removeprefix("refs/remotes/"))
+        yield Fault(f"{_refs([branch])} is {count(branch.ahead, 'commit')} ahead of {upstream}", "push it")
+
+
+def _other_refs(refs: list[Ref]) -> Iterator[Fault]:
+    if any(ref.name == "HEAD" for ref in refs):
+        yield Fault("a commit is held only by the detached HEAD", "put it on a branch and push")
+    if others := [ref for ref in refs if ref.name not in ("HEAD", "refs/stash")]:
+        yield Fault(f"a commit is held only by {_refs(others)}", "push or delete that")
+
+
+def _beside_commits(part: Part) -> Iterator[Fault]:
+    if part.status.ignored:
+        what = _listed(part.status.ignored, "ignored path")
+        yield Fault(f"{what} that nothing rebuilds", "move out or remove")
+    for name in part.status.filters:
+        yield Fault(f"its {show(name)} filter can hide changes from git", "check those files by hand")
+    for name in part.stores:
+        yield Fault(f".git/{name} holds data that a push does not send", "copy it elsewhere")
+    if part.lfs_unproven:
+        what = f"{count(part.lfs_unproven, 'LFS object')} not seen on a remote"
+        yield Fault(what, "`git lfs push --all origin` sends what is missing")
+
+
+def _ties(evidence: Evidence) -> Iterator[Fault]:
+    for part in evidence.parts:
+        if part.worktrees:
+            yield Fault(_listed(part.worktrees, "linked worktree"), "`git worktree remove` or `prune`")
+        if part.belongs_to:
+            what = f"it is a worktree or submodule of {show(part.belongs_to.removesuffix('/.git'))}"
+            yield Fault(what, "remove it with git, from there", loses=False)
+    for borrower in evidence.borrowers:
+        repack = command_line("git", "-C", borrower, "repack", "-a", "-d")
+        yield Fault(f"{show(borrower)} borrows its objects", f"`{repack}`, then delete its alternates file")
+
+
+def _activity(evidence: Evidence, terms: Terms) -> Iterator[Fault]:
+    if evidence.modified > terms.now - terms.idle_days * DAY:
+        name = (
+            "it"
+            if evidence.newest == evidence.path
+            else show(os.path.relpath(evidence.newest, evidence.path))
+        )
+        what = f"{name} was modified {span(terms.now - evidence.modified)} ago"
+        yield Fault(what, f"leave the clone alone for {terms.idle_days:g} days", loses=False)
+    for what, remedy in evidence.uses.items():
+        yield Fault(what, remedy, loses=False)
+
+
+def _survivors(evidence: Evidence) -> tuple[Survivor, ...]:
+    name = show(os.path.basename(evidence.path))
+    needed: dict[str, str] = {}
+    for part in evidence.parts:
+        needed |= dict.fromkeys(part.borrows_from, f"holds objects that {name} borrows")
+        needed |= {r.folder: f"the remote of {name}" for r in part.remotes if r.folder and not r.failure}
+    return tuple(
+        Survivor(path, why, live=True) for path, why in needed.items() if not within(path, evidence.path)
+    )
+
+
+def _listed(names: Sequence[str], noun: str) -> str:
+    more = ", ..." if len(names) > _NAMED else ""
+    return f"{count(len(names), noun)} ({', '.join(map(show, names[:_NAMED]))}{more})"
+
+
+def _refs(refs: Sequence[Ref]) -> str:
+    names = [ref.name.replace("refs/heads/", "branch ", 1).replace("refs/tags/", "tag ", 1) for ref in refs]
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(map(show, names[:_NAMED])) + more

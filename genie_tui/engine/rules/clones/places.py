@@ -1,0 +1,131 @@
+"""Where clones are: under the configured roots, and wherever a scan came across one."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from genie_tui.engine import signs
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.system.git.run import Repository, locate, locate_bare
+from genie_tui.engine.system.paths import lineage, overlap, within
+
+_ROOT_DEPTH = 4  # as in `example.com/group/subgroup/app`
+_NEIGHBOUR_DEPTH = 3
+_MOST_FOLDERS = 20_000
+_SYSTEM = ("/usr", "/etc", "/lib", "/boot", "/snap", "/nix", "/var/lib/docker", "/var/lib/containerd")
+_HERMES_PROGRAMS = ("hermes-agent", "node", "node_modules", "bin", "lsp", "mcp-installs", "checkpoints")
+_NOT_WORKED_IN = frozenset({".cache", ".cargo", ".npm", *signs.BUILD_OUTPUT, *signs.BACKUP_FOLDERS})
+
+
+@dataclass(frozen=True)
+class Place:
+    repository: Repository
+    settings: Settings
+    root: str | None = None
+    """The `git_clones_path` that it was found under. Nothing without one is `auto`."""
+
+    @property
+    def path(self) -> str:
+        return self.repository.path
+
+
+def all_places(context: Context) -> list[Place]:
+    """Every repository that is known, wanted or not."""
+    host, found = context.host, {}
+    homes = (context.settings.for_home(home.path) for home in host.managed_homes)
+    roots: dict[str, Settings] = {}
+    for settings in (context.settings, *homes):
+        root = os.path.realpath(settings.git_clones_path)
+        if root not in roots or settings.git_clone_max_age_days > roots[root].git_clone_max_age_days:
+            roots[root] = settings
+    for root, settings in roots.items():
+        for repository in _search(context, [root], _ROOT_DEPTH):
+            found[repository.path] = Place(repository, settings, root)
+    for repository in filter(None, map(_signalled, context.found)):
+        found.setdefault(repository.path, Place(repository, context.settings))
+    return [place for _, place in sorted(found.items())]
+
+
+def neighbours(context: Context) -> list[Repository]:
+    """The repositories in the usual places, for a run that has not scanned the volume."""
+    tops = [*context.host.user_homes, *map(context.host.at, ("/srv", "/opt", "/var/www", "/tmp"))]
+    return list(_search(context, tops, _NEIGHBOUR_DEPTH))
+
+
+def _signalled(sign: str) -> Repository | None:
+    folder, name = os.path.split(sign)
+    if name == ".git":
+        return locate(folder)
+    return locate_bare(folder) if name == "HEAD" and ".git" not in folder.split("/") else None
+
+
+def _search(context: Context, tops: list[str], depth: int) -> Iterator[Repository]:
+    """Breadth first, without entering a repository, a link or a hidden folder."""
+    level, left = tops, _MOST_FOLDERS
+    for _ in range(depth):
+        below: list[str] = []
+        for folder in _subfolders(context, level):
+            if context.stop.is_set():
+                raise Stopped
+            if (left := left - 1) < 0:
+                return
+            if repository := locate(folder) or locate_bare(folder):
+                yield repository
+            else:
+                below.append(folder)
+        level = below
+
+
+def _subfolders(context: Context, folders: Iterable[str]) -> Iterator[str]:
+    for folder in folders:
+        try:
+            with os.scandir(folder) as listing:
+                entries = [entry for entry in listing if entry.is_dir(follow_symlinks=False)]
+        except OSError:
+            continue
+        for entry in entries:
+            mount = context.mounts.by_point.get(entry.path)
+            if not (entry.name[0] == "." or entry.name in _NOT_WORKED_IN or (mount and mount.may_hang)):
+                yield entry.path
+
+
+def is_ours_to_judge(context: Context, path: str) -> bool:
+    """False where another rule speaks: the system, Hermes's programs, a whole home, caches and backups."""
+    host = context.host
+    programs = [
+        host.at("/opt/hermes"),
+        *(f"{h.path}/{name}" for h in host.homes for name in _HERMES_PROGRAMS),
+    ]
+    if not within(path, host.root) or any(within(path, top) for top in (*map(host.at, _SYSTEM), *programs)):
+        return False
+    if any(within(home, path) for home in (*host.user_homes, *(home.path for home in host.homes))):
+        return False
+    # Before anything goes by name, and before temp goes by itself, unpushed work must be noticed anywhere.
+    if not context.proposing or within(path, os.path.realpath(host.at("/tmp"))):
+        return True
+    backups = map(os.path.realpath, context.settings.backup_paths)
+    names = os.path.relpath(path, host.root).split("/")[:-1]
+    return _NOT_WORKED_IN.isdisjoint(names) and not any(
+        within(path, top) for top in (host.cache_dir, *backups)
+    )
+
+
+def protection(place: Place, inside: Sequence[str] = ()) -> str | None:
+    """The entry of `git_clones_protected` that names a clone, a folder above it or a repository in it."""
+    for entry in place.settings.git_clones_protected:
+        pattern = entry.rstrip("/")
+        if any(_names(pattern, path, place.root) for path in (place.path, *inside)):
+            return entry
+    return None
+
+
+def _names(pattern: str, path: str, root: str | None) -> bool:
+    if os.path.isabs(pattern):
+        resolved = os.path.realpath(pattern)
+        return overlap(resolved, path) or any(fnmatchcase(folder, resolved) for folder in lineage(path))
+    under_root = [folder for folder in lineage(path) if root and within(folder, root) and folder != root]
+    tails = ("/".join(folder.split("/")[-1 - pattern.count("/") :]) for folder in under_root or [path])
+    return any(tail == pattern or fnmatchcase(tail, pattern) for tail in tails)

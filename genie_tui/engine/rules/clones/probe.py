@@ -1,0 +1,113 @@
+"""Gather the evidence on one clone: one walk, and five calls to git for each repository in it."""
+
+import os
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from genie_tui.engine.errors import cause
+from genie_tui.engine.rules.clones.evidence import Evidence, Part
+from genie_tui.engine.rules.clones.places import Place
+from genie_tui.engine.rules.clones.pushed import Pushes
+from genie_tui.engine.rules.clones.rebuildable import how_to_rebuild
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.system.git import refs
+from genie_tui.engine.system.git.remote import Remotes
+from genie_tui.engine.system.git.run import Git, GitFailed, Repository, locate, locate_bare
+from genie_tui.engine.system.git.status import Status, read_status
+from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.text import show
+
+_PRIVATE_STORES = ("annex", "git-crypt")
+
+
+@dataclass(frozen=True)
+class _Tree:
+    repositories: tuple[Repository, ...]
+    modified: float
+    newest: str
+
+
+def probe(context: Context, place: Place, remotes: Remotes, network: bool = True) -> Evidence:
+    """Raises only `Stopped`. Without `network`, only remotes on this machine are asked."""
+    try:
+        tree = _walk(context, place.repository)
+    except OSError as error:
+        failure = f"{show(os.fsdecode(error.filename or place.path))}: {cause(error)}"
+        return Evidence(place.path, (Part(place.path, failure),))
+    pushes = Pushes(context, remotes, place.path, place.settings.git_clones_verify_remote, network)
+    inner = [repository.path for repository in tree.repositories]
+    parts = tuple(_part(context, repository, pushes, inner) for repository in tree.repositories)
+    return Evidence(place.path, parts, tree.modified, tree.newest)
+
+
+def _walk(context: Context, top: Repository) -> _Tree:
+    newest = (0.0, top.path)
+    checked_out, git_dirs = [top], []
+    for step in walk(top.path, context.stop, context.mounts):
+        if isinstance(step, Blocked):
+            raise OSError(0, step.why, step.path)
+        if not isinstance(step, Listed):
+            continue
+        newest = max(newest, (step.info.st_mtime, step.path))
+        for name, info in step.entries:
+            if info.st_mtime >= newest[0] and not stat.S_ISDIR(info.st_mode):
+                newest = (info.st_mtime, f"{step.path}/{name}")
+            if name == ".git" and step.path != top.path:
+                checked_out.append(locate(step.path) or Repository(step.path, step.path, step.path, top.uid))
+            elif name == "HEAD" and "/.git/modules/" in step.path and (module := locate_bare(step.path)):
+                git_dirs.append(module)
+    # A submodule that was removed or deinitialised leaves its commits behind in .git/modules.
+    in_use = {repository.git_dir for repository in checked_out}
+    left_behind = [module for module in git_dirs if module.git_dir not in in_use]
+    return _Tree((*checked_out, *left_behind), *newest)
+
+
+def _part(context: Context, repository: Repository, pushes: Pushes, inner: Sequence[str]) -> Part:
+    git = Git(context.host, repository, context.stop)
+    part = Part(
+        repository.path,
+        under_way=refs.under_way(repository),
+        stores=tuple(name for name in _PRIVATE_STORES if look(f"{repository.git_dir}/{name}")),
+        worktrees=refs.linked_worktrees(repository),
+        borrows_from=refs.alternates(repository),
+        belongs_to="" if within(repository.common_dir, pushes.clone) else repository.common_dir,
+    )
+    try:
+        config = git.config()
+        if repository.worktree:
+            part = replace(part, status=_at_stake(read_status(git, config), repository.path, inner))
+        return pushes.check(part, git, config)
+    except GitFailed as error:
+        return replace(part, failure=str(error))
+    except OSError as error:
+        return replace(part, failure=cause(error))
+
+
+def _at_stake(status: Status, worktree: str, inner: Sequence[str]) -> Status:
+    """The status, less what is probed separately and what comes back by itself."""
+    repositories = {f"{os.path.relpath(path, worktree)}/" for path in inner}
+    tracked = {os.path.dirname(name) for name in status.tracked}
+    sources = {folder for name in tracked for folder in lineage(f"{worktree}/{name}")}
+    ignored = (name for name in status.ignored if name not in repositories)
+    return replace(
+        status,
+        untracked=tuple(name for name in status.untracked if name not in repositories),
+        ignored=tuple(name for name in ignored if not _comes_back(worktree, name, sources)),
+        tracked=(),
+    )
+
+
+def _comes_back(worktree: str, ignored: str, sources: set[str]) -> bool:
+    path = os.path.join(worktree, ignored.rstrip("/"))
+    if ignored.endswith("/") and not os.listdir(path):
+        return True
+    # A folder that ignores itself, as a virtual environment does, is listed by its contents.
+    for folder in lineage(path):
+        if folder == worktree or folder in sources:
+            return False
+        # What git ignores under this name was installed, even if the manifest has gone since.
+        if how_to_rebuild(folder) or (folder.endswith("/node_modules") and os.path.isdir(folder)):
+            return True
+    return False

@@ -1,0 +1,95 @@
+"""Whether everything that a repository has committed is also somewhere else."""
+
+import os
+from dataclasses import dataclass, replace
+
+from genie_tui.engine.rules.clones.evidence import Part, Remote
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.system.git import lfs
+from genie_tui.engine.system.git.refs import Ref, not_reached, read_refs
+from genie_tui.engine.system.git.remote import Answer, Remotes, holds
+from genie_tui.engine.system.git.run import Config, Git, Repository, locate, locate_bare, remotes_in
+from genie_tui.engine.system.git.urls import local_path, normalise_url
+from genie_tui.engine.system.paths import look, within
+
+
+@dataclass(frozen=True)
+class _Asked:
+    remote: Remote
+    answer: Answer | None = None
+    local: Repository | None = None
+
+
+@dataclass(frozen=True)
+class Pushes:
+    context: Context
+    remotes: Remotes
+    clone: str
+    verify: bool
+    network: bool
+
+    def check(self, part: Part, git: Git, config: Config) -> Part:
+        """`part`, with its refs and remotes filled in. Raises `GitFailed` or `OSError`."""
+        refs = read_refs(git)
+        own = [ref for ref in refs if not ref.is_tracking]
+        asked = [self._ask(name, url, git.repository) for name, url in remotes_in(config).items()]
+        counted = tuple(f"refs/remotes/{one.remote.name}/" for one in asked if not one.remote.inside)
+        last_seen = {ref.tip for ref in refs if ref.name.startswith(counted)}
+        answered = [one for one in asked if one.answer and not one.answer.failure]
+        missing = self._missing_now(git, own, answered)
+        unpushed = not_reached(git, missing, last_seen)
+        heard_all = answered and all(one.answer or one.remote.inside for one in asked)
+        doubted = [ref for ref in missing if ref not in unpushed] if heard_all else []
+        overtaken = [ref for ref in doubted if any(_may_hold(one, ref) for one in answered)]
+        stores = [one.local for one in asked if one.local]
+        objects = lfs.stored(git.repository, git.stop).items()
+        return replace(
+            part,
+            refs=tuple(own),
+            remotes=tuple(one.remote for one in asked),
+            unpushed=tuple(unpushed),
+            lost=tuple(ref for ref in doubted if ref not in overtaken),
+            overtaken=tuple(overtaken),
+            lfs_unproven=sum(
+                not any(lfs.has(s, name, info.st_size) for s in stores) for name, info in objects
+            ),
+        )
+
+    def _ask(self, name: str, url: str, repository: Repository) -> _Asked:
+        written = url.removeprefix("file://")
+        if os.path.isabs(written) and self.context.mounts.holding(written).may_hang:
+            remote, folder = Remote(name, written), None  # only a child with a time limit may touch it
+        else:
+            folder = local_path(url, repository.path)
+            remote = Remote(name, normalise_url(url, repository.path))
+        local = None
+        if folder:
+            if within(folder, self.clone):
+                return _Asked(replace(remote, inside=True))
+            # git tries these spellings too.
+            folder = next((path for path in (folder, f"{folder}.git") if look(path)), folder)
+            local = locate(folder) or locate_bare(folder)
+            if local and within(os.path.realpath(f"{local.common_dir}/objects"), self.clone):
+                return _Asked(replace(remote, inside=True))
+            remote = replace(remote, address=folder, folder=folder if look(folder) else None)
+        if not self.verify or not (folder or self.network):
+            return _Asked(remote, None, local)
+        answer = self.remotes.ask(folder or url, repository.uid)
+        return _Asked(replace(remote, asked=True, failure=answer.failure), answer, local)
+
+    def _missing_now(self, git: Git, own: list[Ref], answered: list[_Asked]) -> list[Ref]:
+        tips = {tip for one in answered if one.answer for tip in one.answer.tips}
+        # A remote that has moved on names commits that the clone lacks; one on this machine can be followed.
+        local = [one.local for one in answered if one.local]
+        return [
+            ref
+            for ref in not_reached(git, own, tips)
+            if not any(holds(git.host, remote, ref.tip, git.stop) for remote in local)
+        ]
+
+
+def _may_hold(asked: _Asked, ref: Ref) -> bool:
+    """Whether a remote's listing leaves it open that the ref is still there, further back."""
+    return bool(
+        asked.answer and not asked.local and (not ref.is_branch or ref.remote_name in asked.answer.refs)
+    )

@@ -1,0 +1,101 @@
+"""Signs that a clone is a live program: something on the machine names it."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from genie_tui.engine.rules.clones.places import Place
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.system import commands
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.jobs import Jobs, read_jobs
+from genie_tui.engine.system.paths import read_head, within
+from genie_tui.engine.text import MIB, show
+
+_LOADED_BY_HERMES = ("skills", "skill-bundles", "plugins", "hooks", "scripts")
+_SHELL_FILES = (".profile", ".bash_profile", ".bashrc", ".zshenv", ".zshrc", ".config/fish/config.fish")
+_USER_PYTHONS = (".local", ".venv", ".local/share/uv/tools/*", ".local/share/pipx/venvs/*")
+_INSTALL_RECORDS = ("*.pth", "*.egg-link", "__editable__*.py")
+_OWN_ARGUMENTS = re.compile(r"(\bgenie(?:[-_]tui|\.pyz)?)\s[^;&|\n]*--(?:clean|assess|remove)\b[^;&|\n]*")
+
+
+@dataclass(frozen=True)
+class _Text:
+    who: str
+    remedy: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Uses:
+    host: Host
+    jobs: Jobs
+    texts: tuple[_Text, ...]
+
+    def of(self, place: Place) -> dict[str, str]:
+        """Each sign that a clone is in use, with what would clear it."""
+        named = re.compile(f"(?:{'|'.join(map(re.escape, self._spellings(place)))})(?![\\w.+-])")
+        found = {f"{text.who} refers to it": text.remedy for text in self.texts if named.search(text.text)}
+        for reference in self.jobs.referring_to(place.path):
+            found[f"{reference} refers to it"] = "remove that job"
+        for sentence in self.jobs.unread:
+            # Other users' tables are closed to us for good; our own is read through `crontab -l`.
+            if self.host.uid == 0 or not sentence.endswith("Permission denied"):
+                found[f"a job may refer to it, since {sentence}"] = "repair that file"
+        return found | self._by_location(place.path)
+
+    def _spellings(self, place: Place) -> set[str]:
+        paths = {place.path}
+        if place.root:  # as configured, which may be through a link
+            paths.add(place.settings.git_clones_path.rstrip("/") + place.path[len(place.root) :])
+        homes = self.host.user_homes
+        in_home = [path[len(home) :] for path in paths for home in homes if within(path, home)]
+        return paths | {home + rest for rest in in_home for home in ("~", "$HOME", "${HOME}", '$HOME"')}
+
+    def _by_location(self, path: str) -> dict[str, str]:
+        host = self.host
+        if any(within(path, f"{home.path}/{name}") for home in host.homes for name in _LOADED_BY_HERMES):
+            return {"it is a live skill or plugin of Hermes": "uninstall it through Hermes"}
+        if any(within(os.path.realpath(folder), path) for folder in host.search_path):
+            return {"a folder of it is on PATH": "take that folder off PATH"}
+        return {}
+
+
+def read_uses(context: Context) -> Uses:
+    texts = (*_processes(context), *_settings_files(context.host), *_own_crontab(context))
+    return Uses(context.host, read_jobs(context.host, context.stop), texts)
+
+
+def _processes(context: Context) -> Iterator[_Text]:
+    for process in context.processes.running:
+        if process.pid != os.getpid():
+            # The `sudo` or the shell that started genie names the clone without using it.
+            line = _OWN_ARGUMENTS.sub(r"\1", " ".join(process.argv))
+            yield _Text(f"process {process}", "stop that process", line)
+
+
+def _settings_files(host: Host) -> Iterator[_Text]:
+    for home in host.homes:
+        path = f"{home.path}/config.yaml"  # external skills and MCP servers
+        yield _Text(show(path), "take it out of that file", _read(path))
+    for path in (f"{home}/{name}" for home in host.user_homes for name in _SHELL_FILES):
+        yield _Text(show(path), "take it out of that file", _read(path))
+    prefixes = [f"{glob.escape(home)}/{prefix}" for home in host.user_homes for prefix in _USER_PYTHONS]
+    prefixes += [f"{glob.escape(home.root)}/hermes-agent/venv" for home in host.homes]
+    for prefix in {*prefixes, glob.escape(host.at("/usr/local"))}:
+        for folder in glob.glob(f"{prefix}/lib/python*/*-packages"):
+            for path in (p for name in _INSTALL_RECORDS for p in glob.glob(f"{glob.escape(folder)}/{name}")):
+                yield _Text(f"the editable install {show(path)}", "uninstall that package", _read(path))
+
+
+def _own_crontab(context: Context) -> Iterator[_Text]:
+    host = context.host
+    if host.uid != 0 and (program := commands.find_program("crontab", host.search_path)):
+        table = commands.run([program, "-l"], env={}, timeout=5, stop=context.stop).text
+        yield _Text("your crontab", "remove that job", table)
+
+
+def _read(path: str) -> str:
+    return os.fsdecode(read_head(path, MIB))

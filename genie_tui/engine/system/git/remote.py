@@ -1,0 +1,94 @@
+"""What a remote holds now. Asked from outside the clone, so that none of the clone's settings apply."""
+
+import os
+import pwd
+from dataclasses import dataclass
+from threading import Event
+
+from genie_tui.engine.system import commands
+from genie_tui.engine.system.git.run import NO_PROGRAMS, Git, Repository, as_options, complaint
+from genie_tui.engine.system.git.urls import normalise_url
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import within
+
+TIME_LIMIT = 15.0
+
+_SSH = "ssh -o BatchMode=yes -o StrictHostKeyChecking=yes -o UpdateHostKeys=no -o ControlMaster=no"
+# The owner's helpers may hand out a password. They never hear how it went, or they would store or erase it.
+_LOOK_UP_ONLY = '!f() { unset GIT_CONFIG_PARAMETERS; [ "$1" != get ] || git credential fill; }; f'
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy", "ssl_cert_file", "ssl_cert_dir")
+_SESSION = ("ssh_auth_sock", "xdg_config_home", "xdg_runtime_dir", "dbus_session_bus_address")
+_NOT_ITS_OWN = ("refs/remotes/", "refs/stash")
+
+
+@dataclass(frozen=True)
+class Answer:
+    tips: frozenset[str] = frozenset()
+    """The object of every ref, and the commit behind every annotated tag."""
+    refs: frozenset[str] = frozenset()
+    failure: str = ""
+
+
+def owner_environment(host: Host, uid: int) -> dict[str, str]:
+    """What git needs to reach a remote as a repository's owner, with no way to prompt."""
+    own = uid == host.uid or host.uid != 0
+    handed_on = _PROXIES + _SESSION if own else _PROXIES
+    return {
+        **{name: value for name, value in host.environ.items() if name.lower() in handed_on},
+        "HOME": host.home if own else home_of(host, uid),
+        "PATH": ":".join(host.search_path),
+        "LC_ALL": "C",
+        "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_ASKPASS": "",
+        "GIT_SSH_COMMAND": _SSH,
+        "GCM_INTERACTIVE": "never",
+    }
+
+
+def home_of(host: Host, uid: int) -> str:
+    try:
+        home = pwd.getpwuid(uid).pw_dir
+    except KeyError:
+        return "/nonexistent"
+    return home if within(home, host.root) else host.at(home)
+
+
+class Remotes:
+    """Asks each remote once, and stops waiting for a server that has let the time limit pass."""
+
+    def __init__(self, host: Host, stop: Event | None = None) -> None:
+        self._host, self._stop = host, stop
+        self._answers: dict[tuple[str, int], Answer] = {}
+        self._silent: dict[str, Answer] = {}
+
+    def ask(self, url: str, uid: int) -> Answer:
+        """`url` is a URL or an absolute path."""
+        server = url if os.path.isabs(url) else normalise_url(url).partition("/")[0] or url
+        if known := self._answers.get((url, uid)) or self._silent.get(server):
+            return known
+        settings = as_options([*NO_PROGRAMS, "credential.helper=", f"credential.helper={_LOOK_UP_ONLY}"])
+        done = commands.run(
+            ["git", *settings, "ls-remote", "--", url],
+            env={**owner_environment(self._host, uid), "GIT_DIR": "/dev/null"},  # even if / is a repository
+            timeout=TIME_LIMIT,
+            user=uid,
+            stop=self._stop,
+        )
+        answer = self._answers[url, uid] = _parse(done.text) if done.ok else Answer(failure=complaint(done))
+        if done.code is None:
+            self._silent[server] = answer
+        return answer
+
+
+def _parse(listing: str) -> Answer:
+    rows = [line.partition("\t")[::2] for line in listing.split("\n") if "\t" in line]
+    rows = [(tip, ref) for tip, ref in rows if not ref.startswith(_NOT_ITS_OWN)]
+    return Answer(frozenset(tip for tip, _ in rows), frozenset(ref for _, ref in rows))
+
+
+def holds(host: Host, remote: Repository, commit: str, stop: Event | None = None) -> bool:
+    """Whether a branch or a tag of a repository on this machine leads to a commit."""
+    words = ("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads", "refs/tags")
+    done = Git(host, remote, stop).run(*words)
+    return done.ok and bool(done.stdout)

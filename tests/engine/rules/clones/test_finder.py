@@ -1,0 +1,139 @@
+import os
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.model import Verdict
+from genie_tui.engine.rules.clones.finder import find
+from tests.support.git import (
+    clone_of,
+    commit,
+    git,
+    program,
+    pushed_clone,
+    remote_of,
+    repository,
+    serve_over_ssh,
+)
+
+
+def verdicts(context):
+    return {os.path.basename(ruling.path): ruling.verdict for ruling in find(context)}
+
+
+@pytest.fixture
+def hermes(machine):
+    return machine.folder("~/.hermes")
+
+
+def test_clones_are_found_at_the_usual_depths_but_not_through_links(machine, hermes):
+    app = pushed_clone(machine)
+    clone_of(machine, remote_of(machine, app), "~/projects/example.com/group/team/deep")
+    machine.path("~/projects/link").symlink_to(clone_of(machine, remote_of(machine, app), "/mnt/linked"))
+    assert verdicts(machine.context()) == {"app": Verdict.AUTO, "deep": Verdict.AUTO}
+
+
+def test_the_default_root_is_for_the_owner_where_there_is_no_hermes(machine):
+    pushed_clone(machine)
+    [ruling] = find(machine.context())
+    assert (ruling.verdict, ruling.proposed) == (Verdict.OWNER, True)
+    assert "set git_clones_path" in ruling.reason
+
+
+def test_a_clone_elsewhere_is_never_auto(machine, hermes):
+    clean, unique = pushed_clone(machine, "~/src/clean"), repository(machine, "~/src/unique")
+    context = machine.context(found=[clean / ".git", unique / ".git"])
+    assert verdicts(context) == {"clean": Verdict.OWNER, "unique": Verdict.GUARDED}
+
+
+def test_the_network_is_left_alone_for_a_clone_elsewhere_until_it_is_named(machine):
+    clone = pushed_clone(machine, "~/src/app")
+    serve_over_ssh(machine, clone)
+    program(machine, "ssh", f"touch {machine.root}/asked; exit 255")
+    context = machine.context(found=[machine.age(clone, 30) / ".git"])
+    [ruling] = find(context)
+    assert (ruling.verdict, ruling.proposed, ruling.whole) == (Verdict.OWNER, False, False)
+    assert not machine.path("/asked").exists()
+    assert verdicts(replace(context, proposing=False)) == {"app": Verdict.GUARDED}
+
+
+def test_places_that_other_rules_speak_for_are_skipped_but_not_in_temp(machine, hermes):
+    names = ("~/.cache/a", "~/backups/b", "~/.hermes/hermes-agent", "/usr/src/c", "~", "/tmp/x/backup/work")
+    for name in names:
+        git(machine.folder(name), "init", "-q")
+    context = machine.context(found=[machine.path(name) / ".git" for name in names])
+    assert verdicts(context) == {"work": Verdict.GUARDED}
+    assert set(verdicts(replace(context, proposing=False))) == {"a", "b", "work"}
+
+
+def test_a_bare_repository_is_guarded(machine, hermes):
+    for name in ("~/projects/hub.git", "/tmp/shared"):
+        git(machine.folder(name), "init", "-q", "--bare")
+    context = machine.context(found=[machine.path("/tmp/shared/HEAD")])
+    assert verdicts(context) == {"hub.git": Verdict.GUARDED, "shared": Verdict.GUARDED}
+
+
+def test_only_what_is_wanted_is_probed(machine, hermes):
+    app = pushed_clone(machine)
+    clone_of(machine, app, "~/projects/other")
+    assert verdicts(replace(machine.context(), wants=lambda path: path == str(app))) == {"app": Verdict.AUTO}
+
+
+def test_it_stops_when_asked(machine):
+    pushed_clone(machine)
+    context = machine.context()
+    context.stop.set()
+    with pytest.raises(Stopped):
+        list(find(context))
+
+
+def test_probes_run_none_of_the_repositorys_programs_and_write_nothing(machine, hermes):
+    app = pushed_clone(machine, files={".gitattributes": "*.txt filter=lfs\n", "a.txt": "text"})
+    serve_over_ssh(machine, app)
+    tattler = program(machine, "tattler", f"touch {machine.root}/ran; cat")
+    keys = ("core.fsmonitor", "filter.lfs.clean", "filter.lfs.process", "core.sshCommand")
+    for key in (*keys, "remote.origin.uploadpack", "credential.helper"):
+        git(app, "config", key, tattler)
+    (machine.folder(app / ".git/hooks") / "post-index-change").symlink_to(tattler)
+    git(app, "remote", "add", "other", f"ext::{tattler}")
+    git(app, "config", "protocol.ext.allow", "always")
+    machine.age(app, 30)
+    before = machine.state()
+    assert verdicts(machine.context()) == {"app": Verdict.AUTO}
+    assert machine.state() == before
+
+
+def test_gits_own_variables_are_ignored(machine, hermes):
+    app, tidy = pushed_clone(machine), pushed_clone(machine, "/mnt/tidy")
+    commit(app)
+    machine.environ |= {"GIT_DIR": str(tidy / ".git"), "GIT_INDEX_FILE": str(tidy / ".git/index")}
+    [ruling] = find(machine.context())
+    assert ruling.reasons[0].startswith("branch main is 1 commit ahead")
+
+
+def test_a_user_who_is_not_root_has_their_own_crontab_read(machine, hermes):
+    pushed_clone(machine)
+    program(machine, "crontab", "echo '0 3 * * * cd ~/projects/app && make'")
+    context = machine.context()
+    [ruling] = find(replace(context, host=replace(context.host, uid=1000)))
+    assert "your crontab refers to it" in ruling.reason
+
+
+@pytest.mark.root
+def test_the_gate_works_on_a_full_volume(machine, hermes):
+    machine.mount("~/projects", size="1M")
+    pushed_clone(machine)
+    machine.fill("~/projects/fill")
+    assert verdicts(machine.context()) == {"app": Verdict.AUTO}
+
+
+@pytest.mark.root
+def test_git_runs_as_the_repositorys_owner(machine, hermes):
+    subprocess.run(["chown", "-R", "12345", pushed_clone(machine)], check=True)
+    program(machine, "git", "id -u >&2; exit 1")
+    closed = [folder for folder in machine.root.parents if not folder.stat().st_mode & 0o001]
+    [ruling] = find(machine.context())
+    # Root could enter pytest's private folders; the owner cannot.
+    assert ("Permission denied" if closed else "(12345)") in ruling.reason
