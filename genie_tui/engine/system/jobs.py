@@ -12,8 +12,9 @@ from typing import Any
 from genie_tui.engine.errors import Stopped, cause
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import read_whole, within
-from genie_tui.engine.system.scripts import Reader, Shell
+from genie_tui.engine.system.scripts import Reader
 from genie_tui.engine.system.shell import UNKNOWN
+from genie_tui.engine.system.shell_state import Shell
 from genie_tui.engine.system.steps import Step, fixed_part, locate, reaches
 from genie_tui.engine.system.units import Unit, read_units, words_of
 from genie_tui.engine.text import MIB, count, plain, show

@@ -2,13 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import children, open_regular
 from genie_tui.engine.system.shell import UNKNOWN, Typed, expand, split
+from genie_tui.engine.system.shell_state import (
+    ASSIGNMENT,
+    Shell,
+    apply_builtin,
+    gives_up,
+    pass_arguments,
+    unwrapped,
+    without_functions,
+)
 from genie_tui.engine.system.steps import Step, fixed_part, locate, paths_in
 from genie_tui.engine.text import KIB, show, size
 
@@ -19,38 +28,10 @@ MAX_COMMANDS = 5000
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "su", "runuser"}
 _INTERPRETER = re.compile(r"(python|pypy|node|perl|ruby|php)[\d.]*|bun")
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".py")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _DECLARING = {"export", "local", "readonly", "declare", "typeset"}
+_PIPES = ("|", "|&")
 _TESTING = {"if", "elif", "while", "until", "!"}
 _KEYWORDS = {*_TESTING, "then", "else", "do", "{", "}", "fi", "done", "esac", "time"}
-# For each wrapper: its options that take a value, and how many operands come before the command.
-_WRAPPERS = {
-    **dict.fromkeys(("exec", "nohup", "command", "chronic", "setsid", "stdbuf", "systemd-cat"), ("", 0)),
-    "sudo": ("ug", 0),
-    "env": ("uC", 0),
-    "nice": ("n", 0),
-    "ionice": ("cn", 0),
-    "time": ("fo", 0),
-    "timeout": ("ks", 1),
-    "flock": ("wE", 1),
-}
-
-
-@dataclass
-class Shell:
-    """What a shell knows at one point of a script."""
-
-    source: str
-    variables: dict[str, str]
-    cwd: str | None
-    via: tuple[str, ...] = ()
-    depth: int = 0
-    stops_on_error: bool = False
-    after: Step | None = None
-    functions: dict[str, list[Typed]] = field(default_factory=dict)
-
-    def child(self) -> "Shell":
-        return replace(self, variables=dict(self.variables), depth=self.depth + 1)
 
 
 @dataclass
@@ -72,7 +53,7 @@ class Reader:
         """Read shell text."""
         commands = [replace(typed, line=typed.line + first_line - 1) for typed in split(text)]
         known = set(shell.functions)
-        self._run(list(_without_functions(commands, shell.functions)), shell)
+        self._run(list(without_functions(commands, shell.functions)), shell)
         for name in [name for name in shell.functions if name not in known | self._called]:
             # A trap or another script may call it, whatever failed before.
             self._run(shell.functions[name], replace(shell.child(), after=None))
@@ -102,13 +83,13 @@ class Reader:
             return
         self.scripts[path] = ""
         if language == "sourced":
-            self._run(list(_without_functions(list(split(text)), inner.functions)), inner)
+            self._run(list(without_functions(list(split(text)), inner.functions)), inner)
             shell.variables, shell.cwd = inner.variables, inner.cwd
-            shell.stops_on_error = inner.stops_on_error
+            shell.stops_on_error, shell.pipefail = inner.stops_on_error, inner.pipefail
         else:
             inner.functions, inner.stops_on_error = {}, any(re.match(r"-[a-z]*e", w) for w in shebang)
             inner.variables.update({"0": path, "BASH_SOURCE": path})
-            _pass(arguments, inner)
+            pass_arguments(arguments, inner)
             self.read(text, inner)
         # A script's status is that of its last command, or of the one that ended it.
         ran_last = self.steps and self.steps[-1].source == path
@@ -149,7 +130,7 @@ class Reader:
     def _run(self, commands: list[Typed], shell: Shell) -> None:
         before_list, tested = shell.after, False
         outer_folders: list[str | None] = []
-        for typed in commands:
+        for at, typed in enumerate(commands):
             if not self._may_go_on(shell):
                 return
             words = list(typed.words)
@@ -161,14 +142,21 @@ class Reader:
                 outer_folders.append(shell.cwd)
             elif typed.then == ")" and outer_folders:
                 shell.cwd = outer_folders.pop()
-            if step and shell.after is before and typed.then not in ("|", "|&", "&"):
+            if typed.then == "&" or (typed.then in _PIPES and not shell.pipefail):
+                shell.after = before  # no one hears of its failure
+            elif step and shell.after is before:
                 shell.after = step
             if typed.then == "||":
-                shell.after = before_list
-            elif typed.then not in ("&&", "|", "|&"):
+                shell.after = before_list = (
+                    shell.after if gives_up(commands[at + 1 : at + 5]) else before_list
+                )
+            elif typed.then not in ("&&", *_PIPES):
                 fatal = shell.stops_on_error and not tested
-                shell.after = _after_list(step, shell.after, before_list) if fatal else before_list
-                before_list, tested = shell.after, False
+                chained = at > 0 and commands[at - 1].then == "&&"
+                if fatal and chained and step and shell.after is step:
+                    shell.after = replace(step, after=before_list)  # `set -e` heeds only the end of `a && b`
+                shell.after = before_list = shell.after if fatal else before_list
+                tested = False
 
     def _command(self, typed: Typed, shell: Shell) -> Step | None:
         def fill(word: str) -> str:
@@ -176,7 +164,7 @@ class Reader:
 
         words: list[str] = []
         for word in typed.words:
-            assigned = _ASSIGNMENT.fullmatch(word)
+            assigned = ASSIGNMENT.fullmatch(word)
             if assigned and (not words or words[0] in _DECLARING):
                 shell.variables[assigned[1]] = value = fill(assigned[2])
                 self.mention(value, shell)
@@ -185,7 +173,7 @@ class Reader:
             else:
                 words.append(fill(word))
         self.mention(" ".join([*words, *map(fill, typed.inputs)]), shell)
-        words = _unwrapped(words)
+        words = unwrapped(words)
         paths = [locate(self.host, word, shell.cwd) for word in words]
         if words and "/" not in words[0]:
             paths[0] = None
@@ -194,9 +182,19 @@ class Reader:
             self.mentions.setdefault(path, shell.source)
         if not words and not outputs:
             return None
-        step = Step(shell.source, typed.line, tuple(words), tuple(paths), outputs, shell.via, shell.after)
+        step = Step(
+            shell.source,
+            typed.line,
+            tuple(words),
+            tuple(paths),
+            outputs,
+            shell.via,
+            shell.after,
+            shell.cwd,
+            self.host,
+        )
         self.steps.append(step)
-        if words and not _builtin(step, shell):
+        if words and not apply_builtin(step, shell):
             self._enter(step, shell)
         return step
 
@@ -219,7 +217,7 @@ class Reader:
         if words[0] in shell.functions:
             self._called.add(name)
             inner = shell.child()
-            _pass(words[1:], inner)
+            pass_arguments(words[1:], inner)
             self._run(shell.functions[words[0]], inner)
             shell.variables.update({key: v for key, v in inner.variables.items() if key.isidentifier()})
             shell.after = inner.after
@@ -258,70 +256,3 @@ class Reader:
                 if path and os.path.isfile(path):
                     return path
         return None
-
-
-def _after_list(last: Step | None, reached: Step | None, before: Step | None) -> Step | None:
-    """`set -e` ignores a failure anywhere in `a && b && c` but at the end."""
-    return replace(last, after=before) if last and reached is last else reached
-
-
-def _builtin(step: Step, shell: Shell) -> bool:
-    """Apply a command that changes the shell itself."""
-    name, *rest = step.words
-    if name in ("cd", "pushd"):
-        shell.cwd = step.paths[-1] if rest else shell.variables.get("HOME")
-        shell.variables["PWD"] = shell.cwd or UNKNOWN
-    elif name == "set":
-        for word, following in zip(rest, [*rest[1:], ""], strict=False):
-            if re.match(r"[-+][a-zA-Z]*e", word) or (word[-1:] == "o" and following == "errexit"):
-                shell.stops_on_error = word[0] == "-"
-    elif name == "for" and rest:
-        shell.variables[rest[0]] = _any_of(" ".join(rest[2:]).split())
-    elif name == "read":
-        shell.variables.update(dict.fromkeys(rest, UNKNOWN))
-    return name in ("cd", "pushd", "set", "for", "read")
-
-
-def _any_of(values: list[str]) -> str:
-    """A loop's values as one pattern. Paths are noted where the loop lists them."""
-    if len(values) == 1:
-        return values[0]
-    return "{" + ",".join(values) + "}" if values and "/" not in "".join(values) else UNKNOWN
-
-
-def _pass(arguments: Sequence[str], shell: Shell) -> None:
-    for number in range(1, 10):
-        shell.variables.pop(str(number), None)
-    shell.variables.update({str(number): word for number, word in enumerate(arguments, 1)})
-    shell.variables["@"] = "\0".join(arguments)
-
-
-def _unwrapped(words: list[str]) -> list[str]:
-    while words and (wrapper := _WRAPPERS.get(os.path.basename(words[0]))):
-        (valued, operands), at = wrapper, 1
-        while at < len(words) and (words[at].startswith("-") or _ASSIGNMENT.match(words[at])):
-            at += 2 if len(words[at]) == 2 and words[at][1] in valued else 1
-        words = words[at + operands :]
-        if words[:1] == ["-c"]:
-            words = ["sh", *words]
-    return words
-
-
-def _without_functions(commands: list[Typed], functions: dict[str, list[Typed]]) -> Iterator[Typed]:
-    """The commands that run at once. Function bodies go to `functions`, to be read where they are called."""
-    body: list[Typed] | None = None
-    braces = 0
-    for typed, following in zip(commands, [*commands[1:], None], strict=False):
-        named = typed.words[1:] if typed.words[:1] == ("function",) else ()
-        if typed.then == "(" and len(typed.words) == 1 and following and not following.words:
-            named = typed.words
-        if body is None and named:
-            body = functions[named[0]] = []
-            typed = replace(typed, words=named[1:])
-        if body is None:
-            yield typed
-            continue
-        body.append(typed)
-        braces += typed.words.count("{") - typed.words.count("}")
-        if braces <= 0 and typed.words:
-            body, braces = None, 0

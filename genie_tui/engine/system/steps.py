@@ -35,6 +35,11 @@ class Step:
     """The scripts that lead here from the job, outermost first."""
     after: "Step | None" = field(repr=False)
     """The nearest earlier step whose failure means that this one never runs (`set -e`, `&&`)."""
+    cwd: str | None
+    host: Host = field(repr=False)
+
+    def locate(self, word: str) -> str | None:
+        return locate(self.host, word, self.cwd)
 
     @property
     def program(self) -> str:
