@@ -118,6 +118,8 @@ def find(context: Context) -> Iterator[Ruling | Note]:
             raise Stopped
         if not is_log(path) or not context.wants(path) or context.mounts.holding(path).may_hang:
             continue
+        if "/.aioson/" in path:  # its own rule knows which of those are logs and which are project memory
+            continue
         if offer_trim(path, context.processes) and (info := look(path)):
             writers = dict.fromkeys(hold.process for hold in context.processes.holding(info) if hold.writing)
             what = "a container's log" if path.endswith("-json.log") else "a text log"

@@ -1,0 +1,149 @@
+"""aioson's folders: `.aioson` in each project, and the store in `~/.aioson`."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules import trimming
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.log_text import Cut
+from genie_tui.engine.rules.logs import files_by_folder
+from genie_tui.engine.rules.workspaces.aioson_backups import ROLLBACKS, SNAPSHOTS, foreign, rule_series
+from genie_tui.engine.rules.workspaces.aioson_captures import rule_captures
+from genie_tui.engine.rules.workspaces.aioson_projects import NAME, is_folder, projects, stores, subfolders
+from genie_tui.engine.rules.workspaces.retention_list import retained
+from genie_tui.engine.system.paths import allocated, children, look, overlap, within
+from genie_tui.engine.text import MIB, show, size
+
+# The limits are those of aioson's own storage:triage.
+_OVERSIZED = 20 * MIB
+_QUIET = 10 * 60
+_LOG_ENDINGS = (".log", ".out", ".err")
+_SESSION_STATE = ("live", ".sessions", "checkpoints")
+_LOG_FOLDERS = (
+    "logs",
+    "runtime/logs",
+    "context/execution-checkpoints",
+    *(f"runtime/{n}" for n in _SESSION_STATE),
+)
+_DATABASES = ("aios.sqlite", "context-search.sqlite")
+_INDEX_FILES = ("context-search.sqlite", "context-search.sqlite-wal", "context-search.sqlite-shm")
+_SMALL_STATE = (".json", ".jsonl", ".lock", ".pid", ".md")
+
+
+def find(context: Context) -> Iterator[Ruling | Note]:
+    all_kept: list[str] = []
+    problems: dict[str, str] = {}
+    for project in projects(context):
+        aioson = os.path.join(project, NAME)
+        home = next((home for home in context.host.user_homes if within(project, home)), context.host.home)
+        kept, problem = retained(aioson, home)
+        all_kept += kept
+        if problem:
+            problems[os.path.basename(project)] = problem
+        if context.wants(project):
+            if problem:
+                yield Note(f"aioson: {problem}. Nothing in that project goes without asking.", warning=True)
+            yield from _held_back(_project(project, context), kept, problem, context)
+    for store in filter(context.wants, stores(context)):
+        for folder in filter(context.wants, subfolders(f"{store}/backups")):
+            problem = problems.get(os.path.basename(folder))
+            yield from _held_back(rule_series(folder, SNAPSHOTS, context), all_kept, problem, context)
+        yield from _held_back(_retired_index(f"{store}/search", context), all_kept, None, context)
+
+
+def _held_back(
+    found: Iterable[Ruling | Note], kept: list[str], problem: str | None, context: Context
+) -> Iterator[Ruling | Note]:
+    """Apply the project's keep list, and leave other users' files to a person."""
+    for one in found:
+        if isinstance(one, Note):
+            yield one
+        elif keeper := next((path for path in kept if overlap(path, one.path)), None):
+            reason = f"{show(keeper)} is retained in aioson's hygiene-retention.md"
+            way = "Take its row out of that file first."
+            yield Ruling(one.path, Kind.PROTECTED, Verdict.NEVER, (reason,), way, one.category)
+        elif one.verdict is Verdict.AUTO and (doubt := problem or _other_owner(one.path, context)):
+            yield replace(one, verdict=Verdict.OWNER, reasons=(*one.reasons, doubt), tier=None)
+        else:
+            yield one
+
+
+def _other_owner(path: str, context: Context) -> str | None:
+    info = look(path)
+    return None if info and info.st_uid in context.host.trusted_uids else "it belongs to another user"
+
+
+def _project(project: str, context: Context) -> Iterator[Ruling | Note]:
+    aioson = os.path.join(project, NAME)
+    if is_folder(f"{aioson}/backups") and context.wants(f"{aioson}/backups"):
+        yield from rule_series(f"{aioson}/backups", ROLLBACKS, context)
+    logs = {ruling.path: ruling for ruling in _oversized_logs(aioson, context)} if context.proposing else {}
+    yield from logs.values()
+    yield from (ruling for ruling in _scratch(project) if ruling.path not in logs)
+    yield from rule_captures(aioson, context)
+
+
+def _oversized_logs(aioson: str, context: Context) -> Iterator[Ruling]:
+    """Looked for only where aioson puts logs, and not inside the scratch folders of others."""
+    files = [
+        file for top in ("", "/runtime", "/tmp") if is_folder(aioson + top) for file in children(aioson + top)
+    ]
+    for top in _LOG_FOLDERS:
+        files += [file for folder in files_by_folder(f"{aioson}/{top}", context) for file in folder]
+    for path, info in files:
+        if not path.lower().endswith(_LOG_ENDINGS) or allocated(info) < _OVERSIZED:
+            continue
+        if not isinstance(trimming.examine(path, context.processes), Cut):
+            continue
+        reasons = (f"an aioson log of {size(allocated(info))}",)
+        ruling = Ruling(
+            path, Kind.LOG, Verdict.OWNER, reasons, trimming.CONSEQUENCE, "aioson's oversized logs"
+        )
+        ruling = replace(ruling, action=Action.TRIM, proposed=True)
+        if context.now - info.st_mtime < _QUIET or context.processes.holding(info):
+            yield replace(ruling, reasons=(*reasons, "it is still in use"))
+        else:
+            yield replace(ruling, verdict=Verdict.AUTO, tier=1, idle_before=context.now - _QUIET)
+
+
+def _scratch(project: str) -> Iterator[Ruling]:
+    for top, what, category in (
+        (f"{NAME}/runtime", "scratch that an agent or a tool left in .aioson/runtime", "aioson's scratch"),
+        (f"{NAME}/tmp", "scratch that an agent or a tool left in .aioson/tmp", "aioson's scratch"),
+        ("researchs", "the raw output of an agent's research", "aioson's research"),
+    ):
+        folder = os.path.join(project, top)
+        for path, info in children(folder) if is_folder(folder) else ():
+            if not stat.S_ISLNK(info.st_mode) and not (top.endswith("runtime") and _is_state(path, info)):
+                lost = "aioson does not make it again: gone for good."
+                yield Ruling(path, Kind.TEMP, Verdict.OWNER, (what,), lost, category, proposed=True)
+
+
+def _is_state(path: str, info: os.stat_result) -> bool:
+    name = os.path.basename(path)
+    database = name in _DATABASES or name.rpartition("-")[0] in _DATABASES
+    small = name.endswith(_SMALL_STATE) and info.st_size < MIB
+    return database or small or name.startswith(".") or name in (*_SESSION_STATE, "logs")
+
+
+def _retired_index(folder: str, context: Context) -> Iterator[Ruling]:
+    entries = children(folder) if is_folder(folder) and context.wants(folder) else []
+    own = {path: info for path, info in entries if os.path.basename(path) in _INDEX_FILES}
+    yield from (foreign(path) for path, _ in entries if path not in own)
+    if any(context.processes.holding(info) or not stat.S_ISREG(info.st_mode) for info in own.values()):
+        return  # an older aioson still has it open, so it is a live database
+    for path in own:
+        yield Ruling(
+            path,
+            Kind.CACHE,
+            Verdict.AUTO,
+            ("aioson's retired search index; each project now has its own",),
+            "Nothing is lost: an older aioson would build it again from the projects' Markdown.",
+            "aioson's retired index",
+            tier=1,
+            proposed=True,
+            whole=True,
+        )

@@ -1,0 +1,81 @@
+"""Where aioson projects are. `--clean` walks no volume, so the likely places are looked through."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.signs import BACKUP_FOLDERS, BUILD_OUTPUT
+from genie_tui.engine.system.paths import children, look, within
+
+NAME = ".aioson"
+
+_CLONES_DEPTH = 3
+_MOST_FOLDERS = 5000
+_SHARED_PLACES = ("/", "/srv", "/opt", "/var/www", "/workspace")
+_COPIES = frozenset({NAME, ".cache", ".npm", *BACKUP_FOLDERS, *BUILD_OUTPUT})
+
+
+def is_folder(path: str) -> bool:
+    return bool((info := look(path)) and stat.S_ISDIR(info.st_mode))
+
+
+def subfolders(folder: str) -> list[str]:
+    return (
+        [path for path, info in children(folder) if stat.S_ISDIR(info.st_mode)] if is_folder(folder) else []
+    )
+
+
+def stores(context: Context) -> list[str]:
+    """Each user's `~/.aioson`."""
+    folders = (os.path.join(home, NAME) for home in context.host.user_homes)
+    return [folder for folder in folders if is_folder(folder)]
+
+
+def projects(context: Context) -> list[str]:
+    """The folders that have a `.aioson` of their own, wanted or not."""
+    host = context.host
+    found = [os.path.dirname(path) for path in context.found if os.path.basename(path) == NAME]
+    roots = {own.git_clones_path for own in (context.settings, *context.settings.by_home.values())}
+    found += _below(context, [os.path.realpath(root) for root in roots if root], _CLONES_DEPTH)
+    # The store records only each project's name, not where it is.
+    names = [os.path.basename(path) for store in stores(context) for path in subfolders(f"{store}/backups")]
+    if stores(context):
+        found += _below(context, list(host.user_homes), 2)
+        found += [os.path.join(host.at(place), name) for place in _SHARED_PLACES for name in names]
+    real = {os.path.realpath(path) for path in found if is_folder(os.path.join(path, NAME))}
+    return sorted(path for path in real if path not in host.user_homes and not _is_copy(path, context))
+
+
+def _is_copy(project: str, context: Context) -> bool:
+    """A project inside a backup or a package is part of that, and is not to be thinned."""
+    if not within(project, context.host.root):
+        return True
+    above = os.path.relpath(project, context.host.root).split("/")
+    roots = map(os.path.realpath, context.settings.backup_paths)
+    return not _COPIES.isdisjoint(above) or any(within(project, root) for root in roots)
+
+
+def _below(context: Context, tops: list[str], depth: int) -> Iterator[str]:
+    yield from tops
+    level = tops
+    for _ in range(depth):
+        level = [path for folder in level for path in _worth_entering(folder, context)][:_MOST_FOLDERS]
+        yield from level
+
+
+def _worth_entering(folder: str, context: Context) -> list[str]:
+    if context.stop.is_set():
+        raise Stopped
+    try:
+        with os.scandir(folder) as listing:
+            entries = [e for e in listing if e.name[0] != "." and e.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+    mounts = context.mounts.by_point
+    return [
+        entry.path
+        for entry in entries
+        if entry.name not in _COPIES and not (entry.path in mounts and mounts[entry.path].may_hang)
+    ]
