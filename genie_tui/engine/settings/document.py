@@ -61,6 +61,12 @@ def read_layer(path: str, text: str, origin: Origin) -> Layer:
     return layer
 
 
+def value_at(text: str, names: tuple[str, ...]) -> str:
+    """One of Hermes's own settings, as it was written; empty if it is not set. Raises `BadInput`."""
+    found = [pair.value for top in _compose("", text) for pair in _pairs(top) if pair.names == names]
+    return str(found[-1].value) if found and isinstance(found[-1], ScalarNode) else ""
+
+
 def _store(layer: Layer, pair: _Pair, origin: Origin, first_lines: dict[str, int]) -> None:
     key = pair.names[-1]
     if _blank(pair.value):

@@ -170,6 +170,8 @@ class _Reader:
             self._item(number, content[1:].strip(), column + 2)
         elif named:
             self._field(number, named, column)
+        elif self.entry and self.entry.fields.get("path") == "":
+            self.entry.fields["path"] = _scalar(content)  # a long path, on the line below its key
         elif content != "[]":
             raise ValueError("expected '- path: ...' or 'key: value'")
 
@@ -188,9 +190,10 @@ class _Reader:
         if key not in _KEYS and not typed:
             self.entry = None  # a label above an entry's keys
             return
+        typed = "" if re.fullmatch(r"[|>][+-]?", typed) else typed
         entry = self.entry if self.entry and key not in self.entry.fields else self._start(number)
         if key in _PROSE_KEYS:
-            entry.fields[key] = "" if re.fullmatch(r"[|>][+-]?", typed) else unquote(typed)
+            entry.fields[key] = unquote(typed)
             self.prose = (key, column)
         elif key == "path" and typed.startswith("[") and typed.endswith("]"):
             raise ValueError("path takes one value; give each path an entry of its own")

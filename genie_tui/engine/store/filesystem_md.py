@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from genie_tui.engine.errors import cause
 from genie_tui.engine.settings.encoding import decode
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.settings.values import Origin, is_glob
+from genie_tui.engine.settings.values import Origin, is_glob, split_list
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import read_whole
 from genie_tui.engine.text import MIB, show
@@ -90,7 +90,8 @@ def _meanings(host: Host, source: Source, typed: str) -> list[str]:
     origin = source.origin(host)
     path = origin.expand(typed)
     if path.startswith(("/", "*")):
-        return [path]
+        parts = [origin.expand(part) for part in split_list(typed) if part.startswith(("/", "~/"))]
+        return [path, *parts] if len(parts) > 1 else [path]  # it may be several, as in `path: /a, /b`
     root = source.home.root if source.home else host.hermes_root
     bases = [*(home.path for home in host.homes if home.root == root), origin.user_home]
     anywhere = [path] if is_glob(path) and "/" not in path else []

@@ -1,0 +1,169 @@
+"""What a FILESYSTEM.md says can go. It is only ever a proposal: the original script wrote unsafe entries."""
+
+import glob
+import math
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.settings.values import is_glob
+from genie_tui.engine.store.filesystem_manifest import TIERS, Entry
+from genie_tui.engine.store.filesystem_md import Source, sources
+from genie_tui.engine.system.contents import measure
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import exact, look, overlap, within
+from genie_tui.engine.text import DAY, HOUR, plain, show
+
+_ACTIONS = {
+    "": Action.DELETE,
+    "delete": Action.DELETE,
+    "delete_dirs": Action.DELETE,
+    "delete_files": Action.DELETE,
+    "delete_dir_contents": Action.DELETE,
+    "compress": Action.COMPRESS,
+    "compress_then_delete": Action.COMPRESS,
+}
+_LEFT_TO_OTHERS = ("analyze_only", "delete_git_clones")  # only the clone gate may offer a clone
+_AGES = {"compress_age_days": DAY, "max_age_days": DAY, "max_age_hours": HOUR}
+
+
+@dataclass(frozen=True)
+class Place:
+    """A folder that one of genie's own rules looks after."""
+
+    name: str
+    path: str
+    tier: int
+    what: str
+
+
+def built_in_places(host: Host, settings: Settings) -> list[Place]:
+    places = [
+        Place("tmp", host.at("/tmp"), 1, "Stale temp entries"),
+        Place("cache-pip", os.path.join(host.cache_dir, "pip"), 1, "pip's cache"),
+        Place("cache-uv", os.path.join(host.cache_dir, "uv"), 1, "uv's cache"),
+        Place("npm-cache", os.path.join(host.home, ".npm"), 1, "npm's cache"),
+    ]
+    for own in (settings, *settings.by_home.values()):
+        places.append(Place("git-clones", own.git_clones_path, 1, "Idle clones with nothing unpushed"))
+        places += [Place("backups", path, 1, "Superseded backups") for path in own.backup_paths]
+    for home in host.homes:
+        places += [
+            Place("state-snapshots", f"{home.path}/state-snapshots", 1, "Old snapshots, never the newest"),
+            Place("backups", f"{home.path}/backups", 1, "Superseded backups"),
+            Place("logs", f"{home.path}/logs", 1, "Old logs"),
+            Place("cron-output", f"{home.path}/cron/output", 1, "Old output of cron jobs"),
+            Place("session-jsons", f"{home.path}/sessions", 2, "Session files that state.db also holds"),
+        ]
+    return list(dict.fromkeys(places))
+
+
+def find(context: Context) -> Iterator[Ruling | Note]:
+    if not context.proposing:
+        return
+    host, named = context.host, context.settings.filesystem_md
+    if named and not os.path.lexists(named):
+        yield Note(f"filesystem_md names {show(named)}, which does not exist", warning=True)
+    # The original script listed its own targets, and `state-snapshots/*` would offer the newest snapshot.
+    built_in = {os.path.realpath(place.path) for place in built_in_places(host, context.settings)}
+    offered: set[str] = set()
+    for source in (source for source in sources(host, context.settings) if source.managed):
+        try:
+            entries = [entry for entry in source.read().entries if entry.group in TIERS]
+        except OSError:
+            continue  # the keep list reports it
+        to_study: list[str] = []
+        for entry in sorted(entries, key=lambda entry: -TIERS[entry.group]):
+            try:
+                folders = [path for path in _named(host, source, entry) if path not in built_in]
+                if TIERS[entry.group] == 3:
+                    to_study += folders
+                    continue
+                for ruling in _proposals(context, source, entry, folders):
+                    if ruling.path not in offered and not any(overlap(ruling.path, p) for p in to_study):
+                        offered.add(ruling.path)
+                        yield ruling
+            except ValueError as error:
+                yield Note(f"{show(source.path)}, line {entry.line}: entry left out: {error}", warning=True)
+
+
+def _named(host: Host, source: Source, entry: Entry) -> list[str]:
+    """The resolved paths that an entry's `path` stands for."""
+    if not (typed := entry.fields.get("path")):
+        raise ValueError("it has no path")
+    origin = source.origin(host)
+    path = os.path.join(origin.agent_home or origin.user_home, origin.expand(typed))
+    paths = sorted(glob.glob(path)) if is_glob(path) and not look(path) else [path]
+    return [os.path.realpath(path) if os.path.isdir(path) else exact(path) for path in paths if look(path)]
+
+
+def _proposals(context: Context, source: Source, entry: Entry, folders: list[str]) -> Iterator[Ruling]:
+    action = entry.fields.get("action", "").lower()
+    if action in _LEFT_TO_OTHERS:
+        return
+    if action not in _ACTIONS:
+        raise ValueError(f"unknown action '{show(action)}'")
+    age = _age(entry)
+    about = plain(entry.fields.get("description") or entry.fields.get("reason") or "")
+    template = Ruling(
+        "",
+        Kind.OTHER,
+        Verdict.OWNER,
+        (f"listed in {show(source.path)}, line {entry.line}" + (f": {about}" if about else ""),),
+        "It stays beside where it was, as a .gz file."
+        if _ACTIONS[action] is Action.COMPRESS
+        else "Only that file says it can go. It is not known to be regenerable, and is gone for good.",
+        category="Listed in FILESYSTEM.md",
+        action=_ACTIONS[action],
+        tier=TIERS[entry.group],
+        proposed=True,
+        idle_before=context.now - age if age else None,
+    )
+    for folder in filter(context.wants, folders):
+        for path in filter(context.wants, _members(context.host, source, entry, folder)):
+            if context.stop.is_set():
+                raise Stopped
+            if _suits(action, path) and (not age or _modified(context, path) < context.now - age):
+                yield replace(template, path=path)
+
+
+def _age(entry: Entry) -> float:
+    for key, unit in _AGES.items():
+        if typed := entry.fields.get(key):
+            if not typed.replace(".", "", 1).isdecimal():
+                raise ValueError(f"{key}: '{show(typed)}' is not a number")
+            return float(typed) * unit
+    return 0
+
+
+def _members(host: Host, source: Source, entry: Entry, folder: str) -> list[str]:
+    """What an entry offers: the matches of its pattern, or what its action works on, or the path itself."""
+    pattern = entry.fields.get("pattern", "")
+    if not os.path.isdir(folder) or (not pattern and entry.fields.get("action", "") in ("", "delete")):
+        return [folder]
+    pattern = source.origin(host).expand(pattern or "*")
+    if not pattern.startswith("/"):
+        # The original script wrote `logs/*.log` for the path `.../logs`.
+        pattern = os.path.join(glob.escape(folder), pattern.removeprefix(os.path.basename(folder) + "/"))
+    return [path for path in map(exact, sorted(glob.glob(pattern))) if within(path, folder)]
+
+
+def _suits(action: str, path: str) -> bool:
+    if not (info := look(path)):
+        return False
+    if action.startswith("compress"):
+        return stat.S_ISREG(info.st_mode) and info.st_size > 0 and not path.endswith(".gz")
+    wanted = {"delete_dirs": stat.S_ISDIR, "delete_files": stat.S_ISREG}.get(action)
+    return wanted is None or wanted(info.st_mode)
+
+
+def _modified(context: Context, path: str) -> float:
+    try:
+        return measure(path, context.stop, context.mounts).modified
+    except OSError:
+        return math.inf

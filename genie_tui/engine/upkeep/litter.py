@@ -1,0 +1,185 @@
+"""One walk of a home: the litter that can go, and what is only worth a mention."""
+
+import os
+import re
+import stat
+from dataclasses import dataclass, field
+from threading import Event
+
+from genie_tui.engine.errors import cause
+from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.system.contents import measure
+from genie_tui.engine.system.git.run import Git, Repository, enclosing
+from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.system.paths import allocated, children, lineage, look
+from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.text import DAY, MIB, count, show, size
+from genie_tui.engine.upkeep.model import Item, Section, some
+
+BIG_LOG = 100 * MIB
+_AGE = 7 * DAY
+# People's own work, backups, and installed programs, whose bytecode is no litter.
+_LEFT_ALONE = {
+    *(".git", "home", "sandboxes", "workspace", "workspaces", "profiles"),
+    *("state-snapshots", "backups", "migrations", "checkpoints", ".curator_backups"),
+    *("hermes-agent", "node_modules", "site-packages", "venv", ".venv"),
+}
+_HERMES_TEMP = re.compile(
+    r"\.(mem|sessions|output|jobs|usage|env|hb|lock|sugg|bundled_manifest|curator_suppressed"
+    r"|config|auth|gateway_state|channel_directory|processes)_\w+\.tmp"
+)
+_DRAFT_OF = re.compile(r"\.(.+)_[a-z0-9_]{8}\.tmp")
+_BYTECODE = re.compile(r"(.+?)(?:\.(?:cpython|pypy)[\w.-]+)?\.py[co]")
+_TOOL_CACHES = {".pytest_cache": "pytest", ".mypy_cache": "mypy", ".ruff_cache": "ruff"}
+_IN_TOOL_CACHE = re.compile(r"CACHEDIR\.TAG|\.gitignore|README\.md|v|content|missing_stubs|\d+(\.\d+)+")
+_LOG = re.compile(r"\.log(\.\d+)?$")
+
+
+@dataclass
+class Inventory:
+    files: int = 0
+    bytes: int = 0
+    litter: list[Ruling] = field(default_factory=list)
+    other_temp: list[str] = field(default_factory=list)
+    empty_folders: list[str] = field(default_factory=list)
+    big_logs: list[tuple[str, int]] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+
+def take_inventory(host: Host, home: Home, now: float, stop: Event | None = None) -> Inventory:
+    found, linked = Inventory(), set[int]()
+    other_homes = {other.path for other in host.homes} - {home.path}
+    try:
+        for step in walk(home.path, stop):
+            if isinstance(step, Blocked) and not step.mount:
+                found.unreadable.append(f"{show(step.path)}: {step.why}")
+            elif isinstance(step, Listed):
+                names = set(step.path[len(home.path) :].split("/"))
+                if not names & {*_LEFT_ALONE, *_TOOL_CACHES, "__pycache__"}:
+                    _pick(found, step, now - _AGE, stop)
+                step.entries[:] = [one for one in step.entries if f"{step.path}/{one[0]}" not in other_homes]
+                _tally(found, step, linked)
+    except OSError as error:
+        found.unreadable.append(f"{show(home.path)}: {cause(error)}")
+    found.litter = _untracked(host, found.litter, stop)
+    return found
+
+
+def describe(found: Inventory) -> Section:
+    section = Section("litter")
+    section.lines.append(f"The home holds {count(found.files, 'file')}, {size(found.bytes)}")
+    section.lines.append(f"Litter over 7 days old: {count(len(found.litter), 'item')}")
+    if found.empty_folders:
+        listed = some([show(path) for path in sorted(found.empty_folders)], most=3)
+        section.lines.append(f"{count(len(found.empty_folders), 'empty folder')}, left alone: {listed}")
+    if found.other_temp:
+        listed = some([show(path) for path in sorted(found.other_temp)])
+        section.items.append(Item(f"Old *.tmp files that Hermes did not write were left alone: {listed}"))
+    if found.unreadable:
+        section.items.append(Item(f"Could not be read: {some(found.unreadable, '; ', 3)}"))
+    section.facts = {
+        "files": found.files,
+        "bytes": found.bytes,
+        "litter": [ruling.path for ruling in found.litter],
+        "other_tmp": sorted(found.other_temp),
+        "empty_folders": sorted(found.empty_folders),
+    }
+    return section
+
+
+def _tally(found: Inventory, listed: Listed, linked: set[int]) -> None:
+    for name, info in listed.entries:
+        is_file = not stat.S_ISDIR(info.st_mode)
+        found.files += is_file
+        if is_file and info.st_nlink > 1:
+            if info.st_ino in linked:
+                continue
+            linked.add(info.st_ino)
+        found.bytes += allocated(info)
+        if is_file and allocated(info) > BIG_LOG and (_LOG.search(name) or listed.path.endswith("/logs")):
+            found.big_logs.append((f"{listed.path}/{name}", allocated(info)))
+
+
+def _pick(found: Inventory, listed: Listed, before: float, stop: Event | None) -> None:
+    if not listed.entries:
+        found.empty_folders.append(listed.path)
+    for name, info in listed.entries:
+        path = f"{listed.path}/{name}"
+        if stat.S_ISDIR(info.st_mode):
+            if name == "__pycache__":
+                found.litter += _bytecode_folder(path, before)
+            elif name in _TOOL_CACHES and _is_idle_cache(path, before, stop):
+                found.litter.append(_litter(path, Kind.CACHE, f"{_TOOL_CACHES[name]}'s cache", before))
+        elif stat.S_ISREG(info.st_mode) and info.st_mtime < before:
+            if source := _source_of(name, listed.path):
+                found.litter.append(_litter(path, Kind.CACHE, "bytecode", before, source))
+            elif _is_hermes_temp(name, listed.path):
+                found.litter.append(_litter(path, Kind.TEMP, "a write that Hermes never finished", before))
+            elif name.endswith(".tmp"):
+                found.other_temp.append(path)
+
+
+def _litter(path: str, kind: Kind, what: str, before: float, *sources: str) -> Ruling:
+    return Ruling(
+        path,
+        kind,
+        Verdict.AUTO,
+        (f"{what}, over 7 days old",),
+        "Nothing reads it." if kind is Kind.TEMP else "It is made again when it is needed.",
+        category="Agent litter",
+        tier=1,
+        proposed=True,
+        whole=True,
+        survivors=tuple(Survivor(source, "the source of removed bytecode", live=True) for source in sources),
+        idle_before=before,
+    )
+
+
+def _is_hermes_temp(name: str, folder: str) -> bool:
+    """Hermes drafts `x.json` as `.x_<8 random characters>.tmp`, beside it."""
+    draft = _DRAFT_OF.fullmatch(name)
+    beside = draft and any(look(f"{folder}/{draft[1]}{suffix}") for suffix in (".json", ".yaml"))
+    return bool(beside or _HERMES_TEMP.fullmatch(name))
+
+
+def _source_of(name: str, folder: str) -> str | None:
+    match = _BYTECODE.fullmatch(name)
+    return f"{folder}/{match[1]}.py" if match and os.path.isfile(f"{folder}/{match[1]}.py") else None
+
+
+def _bytecode_folder(folder: str, before: float) -> list[Ruling]:
+    """Bytecode with no source may be the only copy of a program, so the folder goes only if all can."""
+    inside, sources = children(folder), dict[str, str]()
+    for path, info in inside:
+        source = _source_of(os.path.basename(path), os.path.dirname(folder))
+        if source and stat.S_ISREG(info.st_mode) and info.st_mtime < before:
+            sources[path] = source
+    own = look(folder)
+    if sources and len(sources) == len(inside) and own and own.st_mtime < before:
+        return [_litter(folder, Kind.CACHE, "bytecode", before, *dict.fromkeys(sources.values()))]
+    return [_litter(path, Kind.CACHE, "bytecode", before, source) for path, source in sources.items()]
+
+
+def _is_idle_cache(folder: str, before: float, stop: Event | None) -> bool:
+    try:
+        if not all(map(_IN_TOOL_CACHE.fullmatch, os.listdir(folder))):
+            return False
+        return measure(folder, stop).modified < before
+    except OSError:
+        return False
+
+
+def _untracked(host: Host, litter: list[Ruling], stop: Event | None) -> list[Ruling]:
+    """Where git cannot say what it tracks, everything stays."""
+    tracked: dict[Repository, set[str] | None] = {}
+    free = []
+    for ruling in litter:
+        repository = enclosing(host, ruling.path)
+        if repository and repository not in tracked:
+            listing = Git(host, repository, stop).run("ls-files", "-z")
+            files = (f"{repository.worktree}/{name}" for name in listing.text.split("\0") if name)
+            tracked[repository] = {above for file in files for above in lineage(file)} if listing.ok else None
+        known = tracked[repository] if repository else set()
+        if known is not None and ruling.path not in known:
+            free.append(ruling)
+    return free

@@ -1,0 +1,137 @@
+"""An agent's two memory files: how full they are, and entries that are there twice."""
+
+import os
+import re
+import stat
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+from genie_tui.engine.errors import BadInput, GenieError, cause
+from genie_tui.engine.settings.document import value_at
+from genie_tui.engine.settings.encoding import decode
+from genie_tui.engine.store import owned_files
+from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.system.paths import look, read_head, read_whole
+from genie_tui.engine.text import KIB, MIB, count, iso, plain, show, size
+from genie_tui.engine.upkeep.keywords import alike, keywords
+from genie_tui.engine.upkeep.model import Chore, Item, Section
+
+DELIMITER = "\n§\n"
+_FILES = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
+_WARN_BYTES = 6 * KIB
+_WARN_PERCENT, _URGENT_PERCENT = 90, 99
+_LARGEST = 16 * MIB
+
+
+@dataclass(frozen=True)
+class Memory:
+    data: bytes
+    entries: tuple[str, ...]
+    """As Hermes splits them, duplicates included."""
+    fault: str
+    """Why Hermes would refuse to edit the file, if it would."""
+
+    @property
+    def distinct(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.entries))
+
+    @property
+    def duplicates(self) -> int:
+        return len(self.entries) - len(self.distinct)
+
+
+def parse(data: bytes, limit: int) -> Memory:
+    try:
+        text = re.sub("\r\n?", "\n", data.decode())
+    except UnicodeDecodeError:
+        return Memory(data, (), "it is not UTF-8")
+    entries = tuple(entry.strip() for entry in text.split(DELIMITER) if entry.strip())
+    if DELIMITER.join(entries) != text.strip():
+        return Memory(data, entries, "it does not round-trip (blank entries, or space around a § line)")
+    if any(len(entry) > limit for entry in entries):
+        return Memory(data, entries, "one entry is longer than the limit for the whole file")
+    return Memory(data, entries, "")
+
+
+def check(host: Host, home: Home) -> Section:
+    section = Section("memory")
+    config = decode(read_head(os.path.join(home.path, "config.yaml"), _LARGEST))
+    for name, (key, limit) in _FILES.items():
+        with suppress(BadInput, ValueError):
+            limit = max(1, int(value_at(config, ("memory", key))))
+        path = os.path.join(home.path, "memories", name)
+        try:
+            memory = parse(read_whole(path, _LARGEST), limit)
+        except OSError as error:
+            exists = os.path.lexists(path)
+            trouble = f"cannot be read: {cause(error)}" if exists else "is missing"
+            section.lines.append(f"{name} {trouble}")
+            section.facts[name] = {"path": path, "exists": exists}
+            section.items.append(Item(f"{show(path)} {trouble}"))
+            continue
+        _describe(section, path, memory, limit)
+        if memory.fault:
+            section.items.append(Item(f"{show(path)} was left untouched: {memory.fault}. Mend it by hand"))
+        elif memory.duplicates:
+            what = f"remove {count(memory.duplicates, 'duplicate entry', 'duplicate entries')}"
+            section.chores.append(Chore("dedupe", path, what, partial(_dedupe, host, path, limit)))
+    return section
+
+
+def _describe(section: Section, path: str, memory: Memory, limit: int) -> None:
+    name, entries = os.path.basename(path), memory.distinct
+    used = len(DELIMITER.join(entries))  # Hermes drops duplicates as it loads
+    percent = 100 * used / limit
+    fullness = f"{used:,} of {limit:,} characters ({int(percent)}%)"
+    section.lines.append(f"{name}: {count(len(entries), 'entry', 'entries')}, {fullness}")
+    section.facts[name] = {
+        "path": path,
+        "exists": True,
+        "bytes": len(memory.data),
+        "entries": len(entries),
+        "characters": used,
+        "limit": limit,
+        "duplicates": memory.duplicates,
+    }
+    if percent > _WARN_PERCENT:
+        section.items.append(Item(f"{name} holds {fullness}. {_advice(entries)}", percent >= _URGENT_PERCENT))
+    elif len(memory.data) > _WARN_BYTES:
+        section.items.append(Item(f"{name} is {size(len(memory.data))}, over 6 KiB. {_advice(entries)}"))
+
+
+def _advice(entries: tuple[str, ...]) -> str:
+    def opening(entry: str) -> str:
+        words = " ".join(entry.split())
+        return f'"{plain(words[:40])}{"..." * (len(words) > 40)}"'
+
+    longest = sorted(entries, key=len, reverse=True)
+    words = {entry: keywords(entry) for entry in longest[:200]}
+    pair = next((pair for pair in combinations(words, 2) if alike(words[pair[0]], words[pair[1]])), None)
+    merge = f"; merge {opening(pair[0])} with {opening(pair[1])}" if pair else ""
+    return "Trim the longest: " + ", ".join(f"{opening(one)} ({len(one):,})" for one in longest[:3]) + merge
+
+
+def _dedupe(host: Host, path: str, limit: int) -> str:
+    real = owned_files.resolve(path)
+    with owned_files.hermes_lock(path):
+        memory = parse(read_whole(real, _LARGEST), limit)  # the agent may have written since the check
+        if memory.fault:
+            raise GenieError(memory.fault)
+        if not memory.duplicates:
+            return "Hermes had removed them already"
+        copy = _back_up(host, path, memory.data)
+        text = DELIMITER.join(memory.distinct).replace("\n", "\r\n" if b"\r\n" in memory.data else "\n")
+        owned_files.write_file(real, text.encode(), memory.data)
+    return f"the old file is {show(copy)}"
+
+
+def _back_up(host: Host, path: str, data: bytes) -> str:
+    folder = owned_files.resolve(os.path.join(os.path.dirname(path), "backups"))
+    stem, moment = os.path.basename(path).removesuffix(".md"), host.clock()
+    while look(copy := f"{folder}/{stem}-{iso(moment)[:19].replace('T', '-').replace(':', '')}.md"):
+        moment += 1
+    owned_files.make_folders(folder, 0o700)
+    owned_files.write_file(copy, data, None, stat.S_IMODE(os.stat(path).st_mode))
+    return copy

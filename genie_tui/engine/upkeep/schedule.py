@@ -1,0 +1,176 @@
+"""The weekly clean and the daily upkeep, written out for cron, systemd or Hermes. Nothing is installed."""
+
+import os
+import pwd
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import genie_tui
+from genie_tui.engine.errors import BadInput
+from genie_tui.engine.system.commands import find_program
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import read_head, within
+from genie_tui.engine.text import command_line, plain, show
+
+_LOCATORS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "VELLUM_WORKSPACE_DIR")
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    about: str
+    cron: str
+    calendar: str
+    argv: tuple[str, ...]
+    prompt: str
+
+
+def own_command(host: Host) -> tuple[list[str], dict[str, str]]:
+    """How to start this very genie from anywhere, and the variables which that needs."""
+    if archive := getattr(getattr(genie_tui.__spec__, "loader", None), "archive", None):
+        return [sys.executable, os.path.abspath(archive)], {}
+    if os.path.basename(sys.argv[0]) in ("genie", "genie-tui") and os.access(sys.argv[0], os.X_OK):
+        return [os.path.abspath(sys.argv[0])], {}
+    # -P, or a folder called genie_tui in the job's working folder would be run instead.
+    above = os.path.dirname(os.path.dirname(os.path.abspath(genie_tui.__file__)))
+    folders = [] if above.endswith("-packages") else [above]
+    folders += [os.path.abspath(path) for path in host.environ.get("PYTHONPATH", "").split(":") if path]
+    needs = {"PYTHONPATH": ":".join(dict.fromkeys(folders))} if folders else {}
+    return [sys.executable, "-P", "-m", "genie_tui"], needs
+
+
+def perishable(host: Host) -> str | None:
+    """A part of genie's own command that lies where things get cleaned away, as under uvx."""
+    places = (host.at("/tmp"), host.at("/var/tmp"), host.cache_dir)
+    return next((word for word in own_command(host)[0] if any(within(word, top) for top in places)), None)
+
+
+def jobs(host: Host, config: str | None, profile: str | None, tier: int | None, commit: bool) -> list[Job]:
+    """A scheduler's environment is nearly empty, so each command carries all that locates its settings."""
+    program, variables = own_command(host)
+    variables = {"HOME": host.home, **variables}
+    variables |= {name: host.environ[name] for name in _LOCATORS if os.path.isabs(host.environ.get(name, ""))}
+    start = ["/usr/bin/env", *(f"{name}={value}" for name, value in variables.items()), *program]
+    common = ["--config", os.path.abspath(config)] if config else []
+    if active := host.home_of(host.active_home):
+        common += ["--hermes-home", host.hermes_root]
+        common += ["--profile", active.name] if profile or active.path != host.hermes_root else []
+    for word in (*start, *common):
+        if plain(word) != word:
+            raise BadInput(f"{show(word)} holds a character that a schedule cannot carry")
+    upkeep = (*start, "--maintain", *(["--commit"] if commit else []), *common)
+    clean = (*start, "--clean", *(["--tier", str(tier)] if tier else []), *common)
+    return [
+        Job(
+            "genie-upkeep",
+            "Daily agent upkeep",
+            "15 3 * * *",
+            "*-*-* 03:15:00",
+            upkeep,
+            "The script output is genie's daily upkeep report. Pass on its action items, the urgent ones "
+            "first. Change nothing yourself.",
+        ),
+        Job(
+            "genie-clean",
+            "Weekly disk clean",
+            "15 4 * * 0",
+            "Sun *-*-* 04:15:00",
+            clean,
+            "The script output is genie's weekly clean, and the context is the latest upkeep report. Say how "
+            "much was freed, what failed, and what waits for the owner's decision. Change nothing yourself.",
+        ),
+    ]
+
+
+def for_cron(planned: Sequence[Job]) -> list[str]:
+    lines = ["# Add these lines with: crontab -e"]
+    for job in planned:
+        lines += [f"# {job.about}", f"{job.cron} " + command_line(*job.argv).replace("%", "\\%")]
+    return lines
+
+
+def for_systemd(host: Host, planned: Sequence[Job]) -> list[str]:
+    user_units = os.path.join(os.path.dirname(host.config_dir), "systemd/user")
+    folder, systemctl = (user_units, "systemctl --user") if host.uid else ("/etc/systemd/system", "systemctl")
+    timers = " ".join(f"{job.name}.timer" for job in planned)
+    lines = [
+        "# Save each part in the file named above it, then run:",
+        f"#   {systemctl} daemon-reload && {systemctl} enable --now {timers}",
+        *(["#   loginctl enable-linger"] if host.uid else []),
+    ]
+    for job in planned:
+        lines += [
+            "",
+            f"# {show(folder)}/{job.name}.service",
+            "[Unit]",
+            f"Description=genie: {job.about.lower()}",
+        ]
+        # After a long downtime both timers fire at once, and genie refuses to run twice at a time.
+        lines += [f"After={planned[0].name}.service"] if job is not planned[0] else []
+        lines += ["", "[Service]", "Type=oneshot", "ExecStart=" + " ".join(map(_unit_word, job.argv))]
+        lines += ["Nice=10", "IOSchedulingClass=idle"]
+        lines += [
+            "",
+            f"# {show(folder)}/{job.name}.timer",
+            "[Unit]",
+            f"Description=genie: {job.about.lower()}",
+        ]
+        lines += ["", "[Timer]", f"OnCalendar={job.calendar}", "Persistent=true"]
+        lines += ["", "[Install]", "WantedBy=timers.target"]
+    return lines
+
+
+def _unit_word(word: str) -> str:
+    word = word.replace("%", "%%").replace("$", "$$")
+    return word if re.fullmatch(r"[\w/.,:=@+%-]+", word) else '"' + re.sub(r'(["\\])', r"\\\1", word) + '"'
+
+
+def for_hermes(host: Host, planned: Sequence[Job]) -> list[str]:
+    """A shell script. `hermes cron create` cannot set `context_from`, so it calls Hermes's own module."""
+    scripts = os.path.join(host.active_home, "scripts")
+    lines = ["#!/bin/sh", f"# Run this once, as {_owner(host)}. A job that exists already is left as it is."]
+    lines += ["set -e", command_line("mkdir", "-p", scripts)]
+    for job in planned:
+        lines += ["", f"cat > {command_line(f'{scripts}/{job.name}.sh')} <<'END'", f"# {job.about}"]
+        lines += [f"exec {command_line(*job.argv)} 2>&1", "END"]
+    lines += [
+        "",
+        "# This must be the Python that Hermes is installed in.",
+        f"HERMES_HOME={command_line(host.active_home)} {command_line(_hermes_python(host))} -I - <<'END'",
+        "from cron.jobs import create_job, list_jobs",
+        "",
+        "existing = {job['name']: job for job in list_jobs(include_disabled=True)}",
+    ]
+    for position, job in enumerate(planned):
+        lines += [f"job = existing.get({job.name!r}) or create_job(", f"    name={job.name!r},"]
+        lines += [
+            f"    schedule={job.cron!r},",
+            f"    script='{job.name}.sh',",
+            f"    prompt={job.prompt!r},",
+        ]
+        lines += ["    context_from=[job['id']],"] if position else []
+        lines += [")", "print(job['id'], job['name'])"]
+    return [*lines, "END"]
+
+
+def _owner(host: Host) -> str:
+    home = host.home_of(host.active_home)
+    try:
+        return pwd.getpwuid(home.uid if home else host.uid).pw_name
+    except KeyError:
+        return "the user that Hermes runs as"
+
+
+def _hermes_python(host: Host) -> str:
+    installs = (
+        f"{host.hermes_root}/hermes-agent",
+        host.at("/usr/local/lib/hermes-agent"),
+        host.at("/opt/hermes"),
+    )
+    candidates = [f"{folder}/{venv}/bin/python" for folder in installs for venv in ("venv", ".venv")]
+    if program := find_program("hermes", host.search_path):
+        shebang = re.match(rb"#!(/\S*python[\d.]*)\s", read_head(program, 1024))
+        candidates[:0] = [os.fsdecode(shebang[1])] if shebang else []
+    return next((path for path in candidates if os.access(path, os.X_OK)), "python3")

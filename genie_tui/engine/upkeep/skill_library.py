@@ -1,0 +1,160 @@
+"""A home's skills, found as Hermes finds them, and what Hermes records about them."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import yaml
+
+from genie_tui.engine.errors import cause
+from genie_tui.engine.system.host import Home
+from genie_tui.engine.system.paths import children, read_whole
+from genie_tui.engine.text import KIB, MIB, show
+
+ARCHIVE = ".archive"
+LARGEST = 16 * MIB
+_NOT_SEARCHED = {
+    *(".git", ".github", ".hub", ARCHIVE, ".venv", "venv", "node_modules", "site-packages", "__pycache__"),
+    *(".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+}
+_SUPPORT = {"references", "templates", "assets", "scripts"}
+_FRONT_MATTER = re.compile(r"---(.*?)\n---\s*?(?:\n|$)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    folder: str
+    description: str
+    modified: float
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Library:
+    folder: str
+    skills: tuple[Skill, ...]
+    usage: Mapping[str, Any]
+    spared: Mapping[str, str]
+    """The names that are never archived, each with why."""
+    unread: tuple[str, ...]
+    """Records that could not be read. Any skill could be pinned or needed there."""
+
+    def place(self, skill: Skill) -> str:
+        return os.path.relpath(skill.folder, self.folder)
+
+    def names(self, skill: Skill) -> tuple[str, ...]:
+        return skill.name, os.path.basename(skill.folder), self.place(skill), skill.folder
+
+    def why_spared(self, skill: Skill) -> str:
+        return next((self.spared[name] for name in self.names(skill) if name in self.spared), "")
+
+    def last_used(self, skill: Skill) -> float:
+        """By the usage file, else by mtime."""
+        record = self.usage.get(skill.name)
+        keys = ("last_used_at", "last_viewed_at", "last_patched_at", "created_at")
+        moments = [_moment(record.get(key)) for key in keys] if isinstance(record, dict) else []
+        return max(moments[:3], default=0) or max(moments, default=0) or skill.modified
+
+
+def read_library(home: Home) -> Library:
+    folder = os.path.realpath(os.path.join(home.path, "skills"))
+    records = _Records()
+    usage = records.json(os.path.join(folder, ".usage.json"), dict)
+    spared = {"plan": "Hermes depends on it"}
+    for line in records.text(os.path.join(folder, ".bundled_manifest")).splitlines():
+        spared[line.partition(":")[0].strip()] = "it is bundled with Hermes"
+    installed = records.json(os.path.join(folder, ".hub/lock.json"), dict).get("installed")
+    for name, entry in installed.items() if isinstance(installed, dict) else ():
+        place = entry.get("install_path") if isinstance(entry, dict) else None
+        spared |= dict.fromkeys((name, str(place or name).rstrip("/")), "it was installed from the hub")
+    for job, name in _cron_references(records, os.path.join(home.path, "cron/jobs.json")):
+        spared[name] = f"the cron job {show(job)} uses it"
+    spared |= {
+        name: "it is pinned" for name, own in usage.items() if isinstance(own, dict) and own.get("pinned")
+    }
+    return Library(folder, tuple(skills_in(folder)), usage, spared, tuple(records.unread))
+
+
+def skills_in(top: str) -> Iterator[Skill]:
+    """Links are followed, as Hermes follows them, but no folder is entered twice."""
+    waiting, seen = [top], {os.path.realpath(top)}
+    for folder in waiting:
+        is_skill = os.path.isfile(os.path.join(folder, "SKILL.md"))
+        if is_skill and folder != top:
+            yield _read_skill(folder)
+        for path, _ in children(folder):
+            name = os.path.basename(path)
+            if name in _NOT_SEARCHED or (is_skill and name in _SUPPORT) or not os.path.isdir(path):
+                continue
+            if (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                waiting.append(path)
+
+
+def _read_skill(folder: str) -> Skill:
+    path, name, modified = os.path.join(folder, "SKILL.md"), os.path.basename(folder), 0.0
+    try:
+        modified = os.stat(path).st_mtime
+        text = re.sub("\r\n?", "\n", read_whole(path, LARGEST).decode("utf-8-sig"))
+        if not (front := _FRONT_MATTER.match(text)):
+            fault = "its front matter is not closed" if text.startswith("---") else ""
+            return Skill(name, folder, "", modified, fault)
+        # Every value stays a string, and the pure-Python loader survives any depth.
+        fields = yaml.load(front[1][: 64 * KIB], yaml.BaseLoader) or {}
+        named, description = fields.get("name") or name, fields.get("description") or ""
+        return Skill(named.strip(), folder, description.strip(), modified)
+    except OSError as error:
+        return Skill(name, folder, "", modified, cause(error))
+    except UnicodeDecodeError:
+        return Skill(name, folder, "", modified, "it is not UTF-8")
+    except (yaml.YAMLError, AttributeError, RecursionError):
+        return Skill(name, folder, "", modified, "its front matter is not valid YAML")
+
+
+class _Records:
+    def __init__(self) -> None:
+        self.unread: list[str] = []
+
+    def text(self, path: str) -> str:
+        try:
+            return read_whole(path, LARGEST).decode("utf-8-sig", "replace")
+        except OSError as error:
+            if os.path.lexists(path) or isinstance(error, PermissionError):
+                self.unread.append(f"{show(path)} cannot be read: {cause(error)}")
+            return ""
+
+    def json(self, path: str, *shapes: type) -> Any:
+        try:
+            document = json.loads(self.text(path).strip() or "{}")
+        except (ValueError, RecursionError):
+            document = None
+        if isinstance(document, shapes):
+            return document
+        self.unread.append(f"{show(path)} is damaged")
+        return {}
+
+
+def _cron_references(records: _Records, path: str) -> Iterator[tuple[str, str]]:
+    table = records.json(path, dict, list)
+    jobs = table.get("jobs", []) if isinstance(table, dict) else table
+    if not isinstance(jobs, list):
+        records.unread.append(f"{show(path)} is damaged")
+        return
+    for job in (job for job in jobs if isinstance(job, dict)):
+        skills = job.get("skills")
+        for name in filter(None, [job.get("skill"), *(skills if isinstance(skills, list) else [skills])]):
+            for spelling in (str(name).strip(), str(name).strip().strip("/")):
+                yield str(job.get("name") or job.get("id")), spelling
+
+
+def _moment(written: object) -> float:
+    try:
+        moment = datetime.fromisoformat(str(written))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return 0

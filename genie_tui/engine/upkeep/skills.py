@@ -1,0 +1,64 @@
+"""How many skills an agent carries, which it does not use, and which say the same."""
+
+from itertools import combinations
+
+from genie_tui.engine.system.host import Home
+from genie_tui.engine.text import DAY, command_line, count, show
+from genie_tui.engine.upkeep.keywords import alike, keywords
+from genie_tui.engine.upkeep.model import Item, Section, some
+from genie_tui.engine.upkeep.skill_library import Library, Skill, read_library
+
+_TOO_MANY = 50
+_UNUSED_DAYS = 60
+_NOT_COUNTED = ("hermes", "mcp", "_archive", ".restore-backups", ".curator_backups")
+
+
+def check(home: Home, now: float) -> Section:
+    library = read_library(home)
+    tops = {skill: library.place(skill).partition("/")[0] for skill in library.skills}
+    skills = [skill for skill, top in tops.items() if top not in _NOT_COUNTED]
+    idle = {skill: int((now - library.last_used(skill)) // DAY) for skill in skills if not skill.fault}
+    unused = [skill for skill, days in idle.items() if days >= _UNUSED_DAYS and not library.why_spared(skill)]
+    unused.sort(key=lambda skill: -idle[skill])
+    pairs = _overlapping(library, skills)
+    broken = [skill for skill in skills if skill.fault]
+    section = Section("skills")
+    section.lines.append(
+        f"{count(len(skills), 'skill')}, {len(unused):,} unused for {_UNUSED_DAYS} days, "
+        + count(len(pairs), "overlapping pair")
+    )
+    section.facts = {
+        "count": len(skills),
+        "unused": [{"name": skill.name, "path": skill.folder, "days": idle[skill]} for skill in unused],
+        "overlapping": [[one.name, other.name] for one, other in pairs],
+        "broken": [{"path": f"{skill.folder}/SKILL.md", "fault": skill.fault} for skill in broken],
+    }
+    items = [f"{show(skill.folder)}/SKILL.md was left untouched: {skill.fault}" for skill in broken]
+    items += [f"{problem}; no skill can be archived until it is mended" for problem in library.unread]
+    if len(skills) > _TOO_MANY:
+        items.append(f"{len(skills):,} skills is over {_TOO_MANY}, and each one lengthens every prompt")
+    if unused:
+        listed = some([f"{show(skill.name)} ({idle[skill]:,} days)" for skill in unused])
+        command = command_line(
+            "genie", "--maintain", "--profile", home.name, "--archive-skill", unused[0].name
+        )
+        items.append(f"Unused skills: {listed}. To archive one: `{command}`")
+    if pairs:
+        listed = some([f"{show(one.name)} and {show(other.name)}" for one, other in pairs], "; ")
+        items.append(f"Skills that may be worth merging: {listed}")
+    if loaded := [skill for skill, top in tops.items() if top == "_archive"]:
+        items.append(
+            f"Hermes still loads {count(len(loaded), 'skill')} in skills/_archive/; it skips .archive/"
+        )
+    section.items = [Item(text) for text in items]
+    return section
+
+
+def _overlapping(library: Library, skills: list[Skill]) -> list[tuple[Skill, Skill]]:
+    """A pair of which neither can be archived, such as two bundled skills, is not worth a line."""
+    words = [(skill, keywords(skill.description)) for skill in skills]
+    return [
+        (one, other)
+        for (one, ours), (other, theirs) in combinations(words, 2)
+        if alike(ours, theirs) and not (library.why_spared(one) and library.why_spared(other))
+    ]

@@ -1,0 +1,77 @@
+"""The machine under the agents: disk, memory and logs that have grown big."""
+
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from threading import Event
+
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import allocated, read_head
+from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.text import KIB, command_line, show, size
+from genie_tui.engine.upkeep.litter import BIG_LOG
+from genie_tui.engine.upkeep.model import Item, Section
+
+_DISK_PERCENT, _MEMORY_PERCENT = 85, 90
+
+
+def check(host: Host, logs_in_homes: Iterable[tuple[str, int]], stop: Event | None = None) -> Section:
+    section = Section("system", facts={"disks": [], "memory": None})
+    _disks(section, host)
+    _memory(section)
+    logs = sorted([*logs_in_homes, *_system_logs(host, stop)], key=lambda log: -log[1])
+    section.lines.append(f"Logs over {size(BIG_LOG)}: {len(logs) or 'none'}")
+    section.facts["big_logs"] = [{"path": path, "bytes": amount} for path, amount in logs]
+    for path, amount in logs:
+        command = command_line(
+            "genie", "--remove" if path.endswith((".gz", ".xz", ".zst")) else "--trim", path
+        )
+        section.items.append(Item(f"A log has grown to {size(amount)}: `{command}`"))
+    return section
+
+
+def _disks(section: Section, host: Host) -> None:
+    volumes = {}
+    for path in (host.root, *(home.path for home in host.managed_homes)):
+        with suppress(OSError):
+            volume = volume_of(path)
+            volumes[volume.mount.device] = volume
+    for volume in volumes.values():
+        inodes = volume.inodes_used_percent
+        line = f"Disk {show(volume.point)}: {volume.used_percent:.0f}% used, {size(volume.free_bytes)} free"
+        line += f", {inodes:.0f}% of inodes used" if inodes and inodes > volume.used_percent else ""
+        section.lines.append(line)
+        section.facts["disks"].append(
+            {
+                "mount": volume.point,
+                "used_percent": round(volume.used_percent, 1),
+                "free_bytes": volume.free_bytes,
+            }
+        )
+        if volume.fullness >= _DISK_PERCENT:
+            section.items.append(Item(f"{line}. `genie --assess` shows what can go", volume.critical))
+
+
+def _memory(section: Section) -> None:
+    figures = dict(re.findall(rb"(\w+): +(\d+) kB", read_head("/proc/meminfo", 8 * KIB)))
+    total, available = (int(figures.get(name, 0)) * KIB for name in (b"MemTotal", b"MemAvailable"))
+    if total:
+        line = f"Memory: {size(available)} of {size(total)} available"
+        section.lines.append(line)
+        section.facts["memory"] = {"total_bytes": total, "available_bytes": available}
+        if 100 * (total - available) / total >= _MEMORY_PERCENT:
+            section.items.append(Item(line))
+
+
+def _system_logs(host: Host, stop: Event | None) -> Iterator[tuple[str, int]]:
+    with suppress(OSError):
+        for step in walk(host.at("/var/log"), stop):
+            if isinstance(step, Listed):
+                step.entries[:] = [
+                    one for one in step.entries if one[0] != "journal"
+                ]  # journald caps its own
+                for name, info in step.entries:
+                    if stat.S_ISREG(info.st_mode) and allocated(info) > BIG_LOG:
+                        yield f"{step.path}/{name}", allocated(info)

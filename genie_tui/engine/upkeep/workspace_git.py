@@ -1,0 +1,152 @@
+"""The git history of an agent's home: how it stands, and a local commit. Nothing is ever pushed."""
+
+import contextlib
+import os
+from dataclasses import replace
+from functools import partial
+from threading import Event
+
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.store import owned_files
+from genie_tui.engine.system.git.run import Git, GitFailed, Repository, enclosing, locate, tracks_anything
+from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.system.paths import look, read_whole
+from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.text import DAY, MIB, count, iso, show, size, span
+from genie_tui.engine.upkeep.model import Chore, Item, Section, some
+from genie_tui.engine.upkeep.stageable import GITIGNORE, ignored_as, why_withheld
+
+_STALE = 7 * DAY
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
+_QUIET = ("commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false", "init.defaultBranch=main")
+
+
+def check(host: Host, home: Home, now: float, commit: bool, stop: Event | None = None) -> Section:
+    section = Section("git", facts={"repository": None})
+    repository = _repository_of(host, home)
+    pending = True
+    if repository is None:
+        section.lines.append("Not a git repository" + ("" if commit else "; --commit starts one"))
+    else:
+        try:
+            pending = _describe(section, _git(host, home, repository, stop), home, now)
+        except GitFailed as error:
+            section.lines.append("The repository cannot be read")
+            section.items.append(Item(f"git cannot read {show(repository.git_dir)}: {error}"))
+    if commit and pending:
+        what = "commit its changes, locally" if repository else "start a git repository and commit, locally"
+        section.chores.append(Chore("commit", home.path, what, partial(_commit, host, home, stop)))
+    return section
+
+
+def _repository_of(host: Host, home: Home) -> Repository | None:
+    """The home's own, or one further up that already tracks some of it."""
+    return locate(home.path) or (enclosing(host, home.path) if tracks_anything(host, home.path) else None)
+
+
+def _git(host: Host, home: Home, repository: Repository, stop: Event | None) -> Git:
+    """The owner's global settings are not read, but what they ignore everywhere stays ignored."""
+    git = Git(host, repository, stop)
+    own = next((folder for folder in host.user_homes if os.stat(folder).st_uid == home.uid), host.home)
+    named = git.run("config", "--file", f"{own}/.gitconfig", "--get", "core.excludesFile").text.strip()
+    named = (git.config().get("core.excludesfile") or [named or "~/.config/git/ignore"])[-1]
+    excludes = own + named[1:] if named.startswith("~/") else named
+    return replace(git, settings=(*_QUIET, f"core.excludesFile={excludes}")).without_filters()
+
+
+def _changes(git: Git, home: Home) -> dict[str, str]:
+    """Each uncommitted path of this home, with git's two status letters."""
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+    rows = git.ask("status", *options, "--", home.path).split("\0")[:-1]
+    paths = {
+        os.path.join(str(git.repository.worktree), row[3:]).rstrip("/"): row[:2] for row in reversed(rows)
+    }
+    return {path: state for path, state in sorted(paths.items()) if git.host.home_of(path) == home}
+
+
+def _describe(section: Section, git: Git, home: Home, now: float) -> bool:
+    changes = _changes(git, home)
+    branch = git.run("symbolic-ref", "--short", "-q", "HEAD").text.strip()
+    newest = git.run("rev-list", "-1", "--timestamp", "HEAD").text.partition(" ")[0]
+    age = now - int(newest) if newest.isdigit() else None
+    last = "no commit yet" if age is None else f"last commit {span(age)} ago"
+    where = f"Branch {show(branch)}" if branch else "Detached HEAD"
+    section.lines.append(f"{where}, {count(len(changes), 'uncommitted change')}, {last}")
+    section.facts = {
+        "repository": git.repository.worktree,
+        "branch": branch or None,
+        "uncommitted": len(changes),
+        "days_since_commit": None if age is None else max(0, int(age // DAY)),
+    }
+    if age is not None and age > _STALE:
+        advice = "; --commit saves the changes" if changes else ""
+        section.items.append(Item(f"The last commit of {show(home.path)} was {span(age)} ago{advice}"))
+    return bool(changes)
+
+
+def _commit(host: Host, home: Home, stop: Event | None) -> str:
+    _need_room(home, MIB)
+    git = _git(host, home, _repository_of(host, home) or _initialise(host, home), stop)
+    under_way = any(look(os.path.join(git.repository.git_dir, name)) for name in _UNDER_WAY)
+    if under_way or not git.run("symbolic-ref", "-q", "HEAD").ok:
+        raise GenieError("a merge or rebase is under way, or HEAD is detached")
+    changes = _changes(git, home)
+    withheld = _withheld(git, home, changes)
+    paths = [path for path in changes if path not in withheld and changes[path] != "AD"]
+    # Ignored kinds are left out without a word, unless git already has them.
+    names = {path: os.path.relpath(path, home.path) for path in withheld}
+    notable = [path for path in withheld if changes[path] != "??" or not ignored_as(names[path])]
+    left_out = some([f"{show(names[path])} ({withheld[path]})" for path in notable])
+    left_out = f"; left out: {left_out}" if notable else ""
+    if not paths:
+        return "there was nothing to commit" + left_out
+    _need_room(home, MIB + sum(info.st_size + 4096 for info in map(look, paths) if info))
+    listed = b"".join(os.fsencode(os.path.relpath(path, git.repository.worktree)) + b"\0" for path in paths)
+    git.ask("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=listed)
+    config = git.config()
+    stand_ins = {"user.name": "genie", "user.email": "genie@localhost"}
+    git = replace(
+        git, settings=(*git.settings, *(f"{k}={v}" for k, v in stand_ins.items() if k not in config))
+    )
+    # --only, so that whatever someone else has staged stays out of this commit.
+    only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+    git.ask("commit", "-q", "-m", f"Upkeep of {iso(host.clock())[:10]}", *only, feed=listed)
+    return f"{count(len(paths), 'file')} in {git.ask('rev-parse', '--short', 'HEAD').strip()}{left_out}"
+
+
+def _withheld(git: Git, home: Home, changes: dict[str, str]) -> dict[str, str]:
+    reasons = {path: why_withheld(home.path, os.path.relpath(path, home.path)) for path in changes}
+    for path, state in changes.items():
+        if "U" in state or state in ("AA", "DD"):
+            reasons[path] = "it has a conflict"
+        elif state[0] == "D" and look(path):
+            reasons[path] = "it is being taken out of git"
+    # genie runs no filter, so a file that git-crypt would encrypt would go in as plain text.
+    listed = b"".join(os.fsencode(path) + b"\0" for path, reason in reasons.items() if not reason)
+    answer = git.ask("check-attr", "-z", "--stdin", "filter", feed=listed).split("\0")
+    for path, value in zip(answer[:-1:3], answer[2::3], strict=True):
+        if value not in ("unspecified", "unset"):
+            reasons[path] = f"it needs the {show(value)} filter"
+    return {path: reason for path, reason in reasons.items() if reason}
+
+
+def _initialise(host: Host, home: Home) -> Repository:
+    ignore = owned_files.resolve(os.path.join(home.path, ".gitignore"))
+    was = read_whole(ignore, MIB) if look(ignore) else None
+    if GITIGNORE.encode() not in (was or b""):
+        owned_files.write_file(ignore, GITIGNORE.encode() + (was or b""), was)  # later lines, the user's, win
+    git_dir = os.path.join(home.path, ".git")
+    owned_files.make_folders(git_dir, 0o700)  # it will hold copies of private files
+    repository = Repository(home.path, git_dir, git_dir, home.uid)
+    try:
+        Git(host, repository, settings=_QUIET).ask("init", "-q", "--template=")
+    except GitFailed:
+        with contextlib.suppress(OSError):
+            os.rmdir(git_dir)
+        raise
+    return repository
+
+
+def _need_room(home: Home, needed: int) -> None:
+    if (free := volume_of(home.path).free_bytes) < needed:
+        raise GenieError(f"it needs {size(needed)} and only {size(free)} is free")

@@ -1,0 +1,74 @@
+import pytest
+
+from genie_tui.engine.store.filesystem_md import never_touch
+from tests.support.agent_home import ORIGINAL_FILESYSTEM_MD
+
+USUAL = "~/.hermes/references/FILESYSTEM.md"
+
+
+def read(machine):
+    session = machine.session()
+    kept, problems = never_touch(session.host, session.settings)
+    return [path for path, _ in kept], problems
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_original_scripts_relative_entries_protect_every_home(machine, encoding):
+    machine.folder("~/.hermes/profiles/a")
+    machine.file(USUAL, ORIGINAL_FILESYSTEM_MD.replace("\n", "\r\n").encode(encoding))
+    kept, problems = read(machine)
+    assert not problems
+    for name in ("auth.json", "profiles/a/auth.json", "profiles/a/commons/db/chronicle"):
+        assert str(machine.path(f"~/.hermes/{name}")) in kept
+
+
+def test_every_file_counts(machine):
+    places = [USUAL, "~/.hermes/FILESYSTEM.md", "~/.hermes/profiles/a/references/FILESYSTEM.md"]
+    places += ["/home/ann/.hermes/FILESYSTEM.md", "~/.config/genie/FILESYSTEM.md", "/srv/map.md"]
+    for number, place in enumerate(places):
+        machine.file(place, f"```yaml\nnever_touch:\n  - /keep{number}\n```\n")
+    machine.configure(filesystem_md=str(machine.path("/srv/map.md")))
+    assert sorted(read(machine)[0]) == [f"/keep{number}" for number in range(len(places))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```yaml\nnever_touch:\n- /a\n- '/b c' # why\n```",
+        "```yml\nnever_touch: [/a, '/b c']\n```",
+        '~~~\nnever_touch: [{path: /a, reason: x}, {path: "/b c"}]\n~~~',
+        "```yaml\nother: 1\n```\n```YAML\nNever-Touch:\n\t- {path: /a}\n\t- id: b\n\t  path: /b c/\n```",
+        "```yaml\nmanifest:\n  never_touch:\n    a:\n      path: /a\n    b:\n      path: /b c\n```",
+        "```yaml\nnever_touch:\n  - reason: >\n      note: long\n      - text\n    path: /a\n    path: /b c",
+        "```yaml\nnever_touch:\n  - path: /a\n```\n## Never touch\n\n- `/b c` holds photos\n",
+        "```yaml\nnever_touch:\n  - path:\n      /a\n  - path: >-\n      /b c\n```",
+    ],
+)
+def test_entries_as_people_write_them(machine, text):
+    machine.file(USUAL, text)
+    assert read(machine) == (["/a", "/b c"], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("```yaml\nnever_tuoch:\n  - /b\n```", "line 2: unknown group 'never_tuoch'"),
+        ("```yaml\ntier_1_safe:\n  - /x\nkeep:\n  - /b\n```", "line 5: this line is in none of the groups"),
+        ("```yaml\ntier_1_safe:\nnever_touch\n  - /b\n```", "line 3: expected"),
+        ("```yaml\nnever_touch:\n  - id: b\n    pth: /b\n```", "line 3: this never_touch entry has no path"),
+        ("```yaml\nnever_touch:\n  - path: '/b\n```", "line 3: a quote is not closed"),
+        ("```yaml\nnever_touch:\n  - ${UNSET}/b\n```", "line 3: ${UNSET} is not set"),
+        ("never_touch:\n  - /b", "line 1: never_touch is outside"),
+        ("x\0\0\0\0 and more", "line 1: it is not text"),
+    ],
+)
+def test_what_cannot_be_understood_is_a_problem_and_the_rest_still_counts(machine, text, problem):
+    machine.file(USUAL, text + "\n```yaml\nnever_touch: /a\n```\n")
+    kept, [said] = read(machine)
+    assert "/a" in kept
+    assert f"FILESYSTEM.md, {problem}" in said
+
+
+def test_a_file_that_cannot_be_read_is_a_problem(machine):
+    machine.folder("~/.hermes").joinpath("FILESYSTEM.md").symlink_to("unmounted/FILESYSTEM.md")
+    assert "cannot read" in read(machine)[1][0]

@@ -1,0 +1,119 @@
+import pytest
+
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.text import DAY, MIB
+from genie_tui.engine.upkeep import workspace_git
+from genie_tui.engine.upkeep.stageable import why_withheld
+from tests.support.agent_home import git, home_of
+
+TOKEN = "ghp_" + "aB3" * 12
+
+
+def check(machine, commit=False, name="~/.hermes"):
+    home = home_of(machine, name)
+    return workspace_git.check(machine.host(), home, machine.now(), commit)
+
+
+def commit(machine, name="~/.hermes"):
+    [chore] = check(machine, True, name).chores
+    return chore.do()
+
+
+def committed(folder):
+    return git(folder, "ls-tree", "-r", "--name-only", "HEAD").split()
+
+
+def repository(machine):
+    home = machine.file("~/.hermes/SOUL.md", "kind").parent
+    git(home, "init", "-q", "-b", "trunk")
+    git(home, "add", ".")
+    git(home, "commit", "-qm", "first")
+    return home
+
+
+def test_the_report_changes_nothing(machine):
+    repository(machine)
+    machine.file("~/.hermes/new.md")
+    machine.ahead, before = 8 * DAY + 5, machine.state()
+    section = check(machine)
+    assert section.lines == ["Branch trunk, 1 uncommitted change, last commit 8 days ago"]
+    assert (len(section.items), section.chores, machine.state()) == (1, [], before)
+
+
+def test_a_first_commit_takes_the_agents_work_and_nothing_else(machine):
+    private = (".env", "auth.json", "config.yaml", "state.db-wal", "sessions/a.json", "logs/a", "cache/a")
+    for name in (*private, "profiles/b/SOUL.md", "skills/a/id_rsa", "skills/a/SKILL.md", "memories/USER.md"):
+        machine.file(f"~/.hermes/{name}", "text")
+    machine.file("~/.hermes/notes.md", f"my token {TOKEN}")
+    machine.file("~/.hermes/model.bin", bytes(2 * MIB))
+    machine.file("~/.hermes/store", b"SQLite format 3\0")
+    machine.file("~/.hermes/diary.private", "text")
+    machine.file("~/.config/git/ignore", "*.private\n")
+    git(machine.folder("~/.hermes/plugins/x"), "init", "-q")
+    said = commit(machine)
+    home = machine.path("~/.hermes")
+    assert committed(home) == [".gitignore", "memories/USER.md", "skills/a/SKILL.md"]
+    assert "notes.md (it seems to hold a secret)" in said
+    assert git(home, "check-ignore", *private).split() == list(private)
+    assert "nothing to commit" in commit(machine)
+
+
+def test_an_existing_repository_gets_no_secret_runs_no_hook_and_pushes_nothing(machine):
+    home = repository(machine)
+    remote = machine.folder("/srv/remote.git")
+    git(remote, "init", "-q", "--bare")
+    git(home, "remote", "add", "origin", remote)
+    for hook in ("pre-commit", "post-commit"):
+        machine.file(f"~/.hermes/.git/hooks/{hook}", f"#!/bin/sh\ntouch {machine.root}/ran\n").chmod(0o755)
+    machine.file("~/.hermes/.gitattributes", "vault.md filter=crypt\n")
+    for name in (".env", "auth.json", "vault.md", "new [1].md"):
+        machine.file(f"~/.hermes/{name}", "text")
+    git(home, "add", ".env")
+    machine.path("~/.hermes/SOUL.md").unlink()
+    commit(machine)
+    assert committed(home) == [".gitattributes", "new", "[1].md"]
+    assert git(home, "ls-files", "auth.json") == git(remote, "for-each-ref") == ""
+    assert not machine.path("/ran").exists()
+
+
+def test_a_profile_that_the_roots_repository_tracks_is_committed_there(machine):
+    soul = machine.file("~/.hermes/profiles/b/SOUL.md", "one")
+    home = repository(machine)
+    soul.write_text("two")
+    machine.file("~/.hermes/profiles/b/config.yaml", "text")
+    assert not check(machine, commit=True).chores
+    commit(machine, "~/.hermes/profiles/b")
+    assert git(home, "status", "--porcelain") == "?? profiles/b/config.yaml\n"
+
+
+def test_nothing_is_committed_during_a_merge(machine):
+    home = repository(machine)
+    machine.file("~/.hermes/.git/MERGE_HEAD", git(home, "rev-parse", "HEAD"))
+    machine.file("~/.hermes/new.md", "text")
+    with pytest.raises(GenieError, match="under way"):
+        commit(machine)
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("-----BEGIN OPENSSH PRIVATE KEY-----", True),
+        ('{"api_key": "9f8e7d6c5b4a39281706"}', True),
+        ("The wifi password is hunter2222", True),
+        ("postgres://app:s3cret@db/app", True),
+        (TOKEN.encode("utf-16"), True),
+        ('api_key = os.environ["API_KEY"]\ntoken = make_token2(x)\npassword: ${PASSWORD}', False),
+        ("A task-management-and-planning skill; max_tokens: 4096", False),
+    ],
+)
+def test_secrets_are_known_by_their_content(machine, text, secret):
+    assert bool(why_withheld(str(machine.file("~/a.md", text).parent), "a.md")) == secret
+
+
+@pytest.mark.root
+def test_a_full_disk_gets_no_half_made_repository(machine):
+    home = machine.mount("~/.hermes", size="2M")
+    machine.fill("~/.hermes/fill")
+    with pytest.raises(GenieError, match="is free"):
+        commit(machine)
+    assert not (home / ".git").exists()
