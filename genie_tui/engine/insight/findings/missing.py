@@ -40,6 +40,12 @@ class Reconciliation:
             f"and {size(volume.free_bytes)} free"
         )
 
+    @property
+    def reserve(self) -> str:
+        """Why used and free do not add up to the size. Empty if they do."""
+        kept = self.volume.unused_bytes - self.volume.free_bytes
+        return f"{size(kept)} more is unused, but held in reserve" if kept >= MIB else ""
+
     def is_large(self, name: str) -> bool:
         """A twentieth of the used space, or 100 MiB. Every filesystem has some `rest`: its own records."""
         used = self.volume.used_bytes

@@ -1,0 +1,155 @@
+"""Repositories that are here twice, mirrors that were left behind, and swollen LFS caches."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.scan.tree import Node
+from genie_tui.engine.system.git.run import Git, head_and_remotes, locate, locate_bare
+from genie_tui.engine.system.git.urls import normalise_url
+from genie_tui.engine.system.paths import read_head
+from genie_tui.engine.text import DAY, KIB, command_line, count, show, size, span
+
+_STALE = 30 * DAY
+_MOST_ASKED = 60
+_URL = re.compile(r'^\s*url\s*=\s*"?([^"\n]+?)"?\s*$', re.MULTILINE)
+_MIRROR = re.compile(r"^\s*mirror\s*=\s*true", re.MULTILINE)
+_UNPUSHED = "uncommitted files, stashes and other branches; genie checks those before it removes a clone"
+
+
+@dataclass(frozen=True, eq=False)
+class Clone:
+    path: str
+    node: Node
+    git_dir: Node
+    remotes: frozenset[str]
+    mirror: bool
+
+    @property
+    def bare(self) -> bool:
+        return self.node is self.git_dir
+
+
+def repositories(case: Case) -> Iterator[Finding | Checked]:
+    clones = sorted(_clones(case), key=lambda clone: -clone.node.bytes)
+    yield from (_lfs(clone, lfs) for clone in clones if (lfs := _swollen_lfs(case, clone)))
+    by_remote: dict[str, list[Clone]] = {}
+    for clone in clones:
+        for remote in clone.remotes:
+            by_remote.setdefault(remote, []).append(clone)
+    # Starting git costs more than all the rest, so only clones that share a remote are asked.
+    suspects = [clone for clone in clones if any(by_remote[remote][1:] for remote in clone.remotes)]
+    answers = {clone: head_and_remotes(case.host, clone.path, case.stop) for clone in suspects[:_MOST_ASKED]}
+    heads = {clone: answer[0] for clone, answer in answers.items() if answer}
+    reported: set[Clone] = set()
+    for remote, group in by_remote.items():
+        known = sorted((c for c in group if c in heads and c not in reported), key=lambda c: _rank(case, c))
+        for at, clone in enumerate(known):
+            twin = next((other for other in known[:at] if heads[other] == heads[clone]), None)
+            if twin:
+                reported.add(clone)
+                yield _duplicate(clone, twin, remote, heads[clone])
+            elif at and _is_idle(case, clone) and _is_behind(case, heads[clone], known[0], heads[known[0]]):
+                reported.add(clone)
+                yield _stale(
+                    case, clone, f"{show(known[0].path)} has the same remote, this commit and later ones"
+                )
+    for clone in clones:
+        if clone.mirror and clone not in reported and _is_idle(case, clone):
+            yield _stale(case, clone, "it is set up as a mirror, and nothing has been fetched into it since")
+    unchecked = [
+        f"{show(clone.path)}: git could not read its HEAD" for clone in answers if clone not in heads
+    ]
+    if suspects[_MOST_ASKED:]:
+        unchecked.append(f"the {len(suspects) - _MOST_ASKED:,} smallest clones that share a remote")
+    looked_at = f"the remotes and LFS caches of {count(len(clones), 'repository', 'repositories')}"
+    yield Checked("duplicate clones, LFS", looked_at, some(unchecked))
+
+
+def _clones(case: Case) -> Iterator[Clone]:
+    """Submodules and linked worktrees are left out: they are part of another repository."""
+    for path, node in case.folders:
+        if (
+            node.child("objects")
+            and node.child("refs")
+            and "/.git/" not in path
+            and not case.is_installed(path)
+        ):
+            config = os.fsdecode(read_head(f"{path}/config", 64 * KIB))
+            top, whole = (os.path.dirname(path), node.parent) if node.name == ".git" else (path, node)
+            remotes = frozenset(normalise_url(url, top) for url in _remote_urls(config))
+            yield Clone(top, whole or node, node, remotes, bool(_MIRROR.search(config)))
+
+
+def _remote_urls(config: str) -> list[str]:
+    sections = re.split(r"^\s*\[", config, flags=re.MULTILINE)
+    return [url for section in sections if section.startswith("remote") for url in _URL.findall(section)[:1]]
+
+
+def _rank(case: Case, clone: Clone) -> tuple[bool, bool, int, str]:
+    """The copy to keep comes first: in use, then a work tree, then the one touched last."""
+    used = case.processes.under(clone.path) or case.jobs.referring_to(clone.path)
+    return not used, clone.bare, -clone.node.newest, clone.path
+
+
+def _is_idle(case: Case, clone: Clone) -> bool:
+    return case.now - clone.node.newest > _STALE
+
+
+def _is_behind(case: Case, commit: str, newer: Clone, its_head: str) -> bool:
+    repository = locate(newer.path) or locate_bare(newer.path)
+    words = ("merge-base", "--is-ancestor", commit, its_head)
+    return repository is not None and Git(case.host, repository, case.stop, 10).run(*words).ok
+
+
+def _removal(clone: Clone) -> str:
+    return command_line("genie", "--remove", clone.path, "--dry-run")
+
+
+def _duplicate(clone: Clone, twin: Clone, remote: str, head: str) -> Finding:
+    return Finding(
+        "duplicate-clone",
+        clone.path,
+        clone.node.bytes,
+        f"Same remote and same commit as {show(twin.path)}",
+        f"Keep one of them. To see what removing this one would lose: {_removal(clone)}",
+        (f"both are clones of {show(remote)}", f"both are at {head[:12]}"),
+        (_UNPUSHED,),
+        {"duplicate_of": twin.path, "remote": remote, "head": head},
+    )
+
+
+def _stale(case: Case, clone: Clone, why: str) -> Finding:
+    idle = span(case.now - clone.node.newest)
+    return Finding(
+        "stale-mirror",
+        clone.path,
+        clone.node.bytes,
+        f"A copy of {show(min(clone.remotes, default='a repository'))} that has not changed for {idle}",
+        f"Fetch into it if you rely on it. To see what removing it would lose: {_removal(clone)}",
+        (why,),
+        ("whether the remote still exists: it was not contacted", _UNPUSHED),
+    )
+
+
+def _swollen_lfs(case: Case, clone: Clone) -> Node | None:
+    lfs, packs = clone.git_dir.child("lfs"), clone.git_dir.child("objects")
+    return lfs if lfs and packs and lfs.bytes >= max(case.big, 3 * packs.bytes) else None
+
+
+def _lfs(clone: Clone, lfs: Node) -> Finding:
+    packs = clone.git_dir.child("objects")
+    assert packs
+    preview = command_line("git", "-C", clone.path, "lfs", "prune", "--verify-remote", "--dry-run")
+    return Finding(
+        "lfs-cache",
+        os.path.join(clone.path, "lfs" if clone.bare else ".git/lfs"),
+        lfs.bytes,
+        f"Git LFS keeps {size(lfs.bytes)} here, beside {size(packs.bytes)} of history",
+        f"Never delete it by hand: it may hold objects that were not pushed. Preview a prune: {preview}",
+        (f"the files checked out take {size(clone.node.bytes - clone.git_dir.bytes)}",),
+        ("how much of it is old versions that the remote also has",),
+    )

@@ -1,0 +1,83 @@
+"""Runs every line of inquiry over one finished scan."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from threading import Event
+
+from genie_tui.engine.errors import GenieError, cause
+from genie_tui.engine.insight.findings.case import Case, Inquiry
+from genie_tui.engine.insight.findings.clones import repositories
+from genie_tui.engine.insight.findings.concentration import concentration
+from genie_tui.engine.insight.findings.growing import first_sample, growing_now
+from genie_tui.engine.insight.findings.growth import recent_files
+from genie_tui.engine.insight.findings.missing import Reconciliation, reconcile
+from genie_tui.engine.insight.findings.model import Checked, Finding, ranked
+from genie_tui.engine.insight.findings.models import model_stores
+from genie_tui.engine.insight.findings.retention import dead_retention
+from genie_tui.engine.insight.findings.runtimes import orphan_runtimes
+from genie_tui.engine.insight.findings.space import missing_space
+from genie_tui.engine.insight.findings.write_only import write_only
+from genie_tui.engine.insight.findings.writers import real_writers
+from genie_tui.engine.scan.tree import Tree
+from genie_tui.engine.session import Session
+from genie_tui.engine.system.processes import sweep
+from genie_tui.engine.text import show
+
+SAMPLE_SECONDS = 3.0
+
+_INQUIRIES: dict[str, Inquiry] = {
+    "missing space": missing_space,
+    "concentration": concentration,
+    "recent growth": recent_files,
+    "write-only data": write_only,
+    "the real writer": real_writers,
+    "dead retention": dead_retention,
+    "duplicate clones, LFS": repositories,
+    "duplicate model stores": model_stores,
+    "orphan runtimes": orphan_runtimes,
+}
+
+
+@dataclass(frozen=True)
+class Investigation:
+    path: str
+    started: float
+    account: Reconciliation
+    findings: tuple[Finding, ...] = ()
+    """Ranked by the space at stake."""
+    checks: tuple[Checked, ...] = ()
+    working_on: str = ""
+    """The topic that comes next; empty when all is done."""
+
+
+def investigate(session: Session, tree: Tree, stop: Event | None = None) -> Iterator[Investigation]:
+    """All that is known so far, after each line of inquiry; the last is complete. Changes nothing."""
+    processes, now, stop = sweep(), session.host.clock(), stop or Event()
+    try:
+        case = Case(session, tree, processes, reconcile(tree, processes, stop), now, stop)
+        sample = first_sample(case)  # the other inquiries run while the sample ripens
+    except OSError as error:
+        raise GenieError(f"{show(tree.path)}: {cause(error)}") from None
+    inquiries: dict[str, Inquiry] = {
+        **_INQUIRIES,
+        "growing now": lambda case: growing_now(case, sample, SAMPLE_SECONDS),
+    }
+    state = Investigation(tree.path, now, case.account)
+    for topic, inquiry in inquiries.items():
+        yield replace(state, working_on=topic)
+        case.check_stop()
+        try:
+            results = list(inquiry(case))
+        except OSError as error:
+            results = [Checked(topic, "nothing", (f"any of it: {cause(error)}",))]
+        state = _with(state, results)
+    yield state
+
+
+def _with(state: Investigation, results: list[Finding | Checked]) -> Investigation:
+    new = [result for result in results if isinstance(result, Finding)]
+    growing = {finding.path for finding in new if finding.facts.get("period") == "now"}
+    # That a file is growing now says all that "changed lately" did.
+    old = [f for f in state.findings if not (f.path in growing and f.facts.get("period") == "3 days")]
+    checks = (*state.checks, *(result for result in results if isinstance(result, Checked)))
+    return replace(state, findings=tuple(ranked([*old, *new])), checks=checks)

@@ -1,0 +1,95 @@
+"""An investigation as lines of text, as JSON, and as a Markdown audit that is only ever appended to."""
+
+import contextlib
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from genie_tui.engine.errors import GenieError, cause
+from genie_tui.engine.insight.findings.investigation import Investigation
+from genie_tui.engine.insight.findings.missing import Reconciliation
+from genie_tui.engine.insight.findings.model import Finding
+from genie_tui.engine.text import show, size, when
+
+
+def account_rows(account: Reconciliation) -> list[tuple[str, str]]:
+    """Each part's size and label."""
+    return [
+        (size(part.bytes) if part.bytes >= 0 else f"-{size(-part.bytes)}", part.label)
+        for part in account.parts
+    ]
+
+
+def details(finding: Finding) -> Iterator[tuple[str, str]]:
+    """What stands under a finding's summary, each line with its label."""
+    yield from (("Evidence", line) for line in finding.evidence)
+    yield from (("Not checked", line) for line in finding.unchecked)
+    yield "Next", finding.advice
+
+
+def as_json(finding: Finding) -> dict[str, object]:
+    names = ("kind", "path", "bytes", "summary", "advice")
+    lists = {"evidence": list(finding.evidence), "unchecked": list(finding.unchecked)}
+    return {name: getattr(finding, name) for name in names} | lists | dict(finding.facts)
+
+
+def markdown(found: Investigation) -> str:
+    account, findings = found.account, found.findings
+    lines = [
+        f"## Disk audit of {_escaped(show(found.path))}, {when(found.started)}",
+        "",
+        f"{_escaped(account.heading)}.",
+        "",
+    ]
+    lines += ["| size | bytes | where |", "|--:|--:|---|"]
+    for part, (amount, label) in zip(account.parts, account_rows(account), strict=True):
+        lines.append(f"| {amount} | {part.bytes:,} | {_escaped(label)} |")
+    if account.reserve:
+        lines += ["", f"{account.reserve}."]
+    for number, finding in enumerate(findings, 1):
+        lines += ["", f"### {number}. {finding.kind}, {size(finding.bytes)}: {_escaped(show(finding.path))}"]
+        lines += ["", f"{_escaped(finding.summary)}.", ""]
+        lines += [f"- {label}: {_escaped(line)}" for label, line in details(finding)]
+    lines += [*([] if findings else ["", "No findings."]), "", "### What was checked", ""]
+    for check in found.checks:
+        lines.append(f"- {check.topic}: {_escaped(check.looked_at)}")
+        lines += [f"  - Not checked: {_escaped(line)}" for line in check.unchecked]
+    return "\n".join([*lines, ""])
+
+
+def _escaped(text: str) -> str:
+    """File names must not turn into links, emphasis or HTML."""
+    return re.sub(r"[\\`*\[\]<|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
+def append_audit(file: str, audit: str) -> None:
+    """Raises `GenieError`, and then the file is as it was."""
+    is_new = not os.path.lexists(file)
+    try:
+        fd = os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK | os.O_NOCTTY, 0o600)
+        try:
+            _append(fd, audit.encode())
+        finally:
+            os.close(fd)
+    except OSError as error:
+        if is_new:
+            with contextlib.suppress(OSError):
+                os.unlink(file)
+        raise GenieError(f"the report could not be written to {show(file)}: {cause(error)}") from None
+
+
+def _append(fd: int, audit: bytes) -> None:
+    os.set_blocking(fd, True)
+    before = os.fstat(fd)
+    rest = memoryview(b"\n" + audit if before.st_size else audit)
+    written = 0
+    try:
+        while written < len(rest):
+            written += os.write(fd, rest[written:])
+        if stat.S_ISREG(before.st_mode):
+            os.fsync(fd)
+    except OSError:
+        if written and os.fstat(fd).st_size == before.st_size + written:  # no one else has added to it
+            os.ftruncate(fd, before.st_size)
+        raise

@@ -1,0 +1,161 @@
+"""Interpreters that nothing refers to, and CUDA on a machine with no GPU."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.missing import unseen_processes
+from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.scan.tree import Node
+from genie_tui.engine.system.paths import children, lineage, look, read_head, within
+from genie_tui.engine.system.steps import paths_in
+from genie_tui.engine.text import KIB, command_line, count, show
+
+_KIND = "orphan-runtime"
+_INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|ruby|java|perl|php")
+_SCRIPT_FOLDERS = {"bin", "sbin", "scripts"}
+_MOST_SCRIPTS = 20_000
+_START_UP = (".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".config/fish/config.fish")
+_CUDA = re.compile(r"cuda(-[\d.]+)?")
+
+
+def orphan_runtimes(case: Case) -> Iterator[Finding | Checked]:
+    runtimes = dict(_runtimes(case))
+    left = [path for path in runtimes if not _in_use(case, path) and not _is_selected(path)]
+    for source, named in _references(case) if left else ():
+        case.check_stop()
+        left = [path for path in left if within(source, path) or not within(named, path)]
+        if not left:
+            break
+    elsewhere = (
+        ()
+        if case.tree.path == case.host.root
+        else (f"anything outside {show(case.tree.path)} but jobs, processes and PATH",)
+    )
+    unchecked = (*elsewhere, *unseen_processes(case.processes), *some(case.jobs.unread, 2))
+    for path in left:
+        yield Finding(
+            _KIND,
+            path,
+            case.bytes_at(path) or 0,
+            f"A {runtimes[path]} installation that nothing was found to use",
+            "Rename it, wait a week for anything to break, then remove it.",
+            (
+                "no process, job, virtual environment, shell start-up file or version manager's default "
+                "leads to it, nor any link or shebang on PATH or in a home, bin or scripts folder",
+            ),
+            ("scripts kept elsewhere, a project's own version file, and use by hand", *elsewhere),
+        )
+    stacks = [(path, node) for path, node in case.folders if node.bytes >= case.big and _is_cuda(path, node)]
+    if stacks and not _has_gpu(case):
+        yield from (_cuda(case, path, node) for path, node in stacks)
+    looked_at = f"{count(len(runtimes), 'interpreter tree')} and {count(len(stacks), 'CUDA stack')}"
+    yield Checked("orphan runtimes", looked_at, unchecked if runtimes else ())
+
+
+def _runtimes(case: Case) -> Iterator[tuple[str, str]]:
+    """Each self-contained installation that the operator made, with its interpreter's name."""
+    shared = {case.host.root, case.host.at("/usr/local"), *case.host.user_homes}
+    found: set[str] = set()
+    for path, node in case.folders:
+        if not (node.child("bin") and node.child("lib") and node.bytes >= case.big // 10):
+            continue
+        if path in shared or node.name in ("usr", ".local") or case.is_installed(path) or _is_bundled(node):
+            continue
+        if look(f"{path}/pyvenv.cfg") or not found.isdisjoint(lineage(path)):
+            continue
+        programs = (os.path.basename(p) for p, info in children(f"{path}/bin") if stat.S_ISREG(info.st_mode))
+        if name := next(filter(_INTERPRETER.fullmatch, programs), None):
+            found.add(path)
+            yield path, name
+
+
+def _is_bundled(node: Node) -> bool:
+    """Part of an application, which finds it by a relative path."""
+    parent = node.parent
+    if not parent or parent.name in ("versions", "node", "opt", "local") or not parent.parent:
+        return False
+    in_home = parent.name == "root" or parent.parent.name == "home"
+    in_package = parent.name in ("platform", "resources", "runtime", "vendor", "externals")
+    return in_package or (parent.child("bin") is not None and not in_home)
+
+
+def _in_use(case: Case, path: str) -> bool:
+    named = (word for process in case.processes.running for word in process.argv[:2])
+    return bool(
+        case.processes.under(path)
+        or any(within(word, path) for word in named)
+        or case.jobs.referring_to(path)
+        or case.host.home_of(path)  # Hermes starts its own node by a path that it works out
+    )
+
+
+def _is_selected(path: str) -> bool:
+    """Whether pyenv, rbenv, nvm or asdf would pick this version by default."""
+    manager, kept, _ = path.rpartition("/versions/" if "/versions/" in path else "/installs/")
+    version = os.path.basename(path).lstrip("v")
+    files = ("version", "alias/default", "../.tool-versions", "../../../.config/mise/config.toml")
+    for name in files if kept else ():
+        text = os.fsdecode(read_head(f"{manager}/{name}", 4 * KIB))
+        numbers = re.findall(r"\d+(?:\.\d+)*", text)
+        by_alias = name == "alias/default" and text and not numbers  # `lts/*` could be any of them
+        if by_alias or version in text.split() or any(f"{version}.".startswith(f"{n}.") for n in numbers):
+            return True
+    return False
+
+
+def _references(case: Case) -> Iterator[tuple[str, str]]:
+    """Each file that leads somewhere, with the resolved path that it leads to. The cheapest come first."""
+    host = case.host
+    yield from (("PATH", os.path.realpath(folder)) for folder in host.search_path)
+    files = [(path, host.home) for path in case.tree.signs() if path.endswith("/pyvenv.cfg")]
+    files += [(f"{home}/{name}", home) for home in host.user_homes for name in _START_UP]
+    files += [(host.at(name), host.home) for name in ("/etc/profile", "/etc/environment", "/etc/bash.bashrc")]
+    files += [(path, host.home) for path, _ in children(host.at("/etc/profile.d"))]
+    for file, home in files:
+        text = os.fsdecode(read_head(file, 256 * KIB))
+        yield from ((file, os.path.realpath(path)) for path in paths_in(text, host, home))
+    folders = [folder for folder in host.search_path if within(folder, host.root)]
+    folders += [host.at("/usr/local/bin"), host.at("/etc/alternatives"), *host.user_homes]
+    folders += [p for p, node in case.folders if node.name in _SCRIPT_FOLDERS and not case.is_installed(p)]
+    entries = (
+        entry for folder in dict.fromkeys(map(os.path.realpath, folders)) for entry in children(folder)
+    )
+    for _, (path, info) in zip(range(_MOST_SCRIPTS), entries, strict=False):
+        if stat.S_ISLNK(info.st_mode):
+            yield path, os.path.realpath(path)
+        elif (head := read_head(path, KIB)).startswith(b"#!"):
+            yield from ((path, os.path.realpath(p)) for p in paths_in(os.fsdecode(head), host, host.home))
+
+
+def _is_cuda(path: str, node: Node) -> bool:
+    if node.name == "nvidia":
+        return os.path.dirname(path).endswith(("/site-packages", "/dist-packages"))
+    return bool(_CUDA.fullmatch(node.name) and (node.child("lib64") or node.child("targets")))
+
+
+def _has_gpu(case: Case) -> bool:
+    at = case.host.at
+    if any(look(at(path)) for path in ("/dev/nvidia0", "/dev/nvidiactl", "/dev/dxg", "/dev/nvhost-gpu")):
+        return True
+    devices = children(at("/sys/bus/pci/devices"))
+    return any(read_head(f"{device}/vendor", 6) == b"0x10de" for device, _ in devices)
+
+
+def _cuda(case: Case, path: str, node: Node) -> Finding:
+    loaded = some((f"{hold.process} has it loaded" for hold in case.processes.under(path)), 2)
+    cpu_build = command_line("pip", "install", "torch", "--index-url", "https://download.pytorch.org/whl/cpu")
+    return Finding(
+        _KIND,
+        path,
+        node.bytes,
+        "CUDA libraries, on a machine with no NVIDIA GPU",
+        f"Rebuild this environment with CPU builds ({cpu_build}). "
+        "Deleting only this folder can break the import of a CUDA build."
+        if node.name == "nvidia"
+        else "Unless you compile for other machines here, uninstall the toolkit.",
+        ("there is no /dev/nvidia* and no NVIDIA device on the PCI bus", *loaded),
+        ("whether this disk is at times used with a GPU",),
+    )

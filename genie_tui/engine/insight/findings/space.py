@@ -1,0 +1,160 @@
+"""Findings about space that a scan cannot show, and about inodes."""
+
+import os
+from collections.abc import Iterator
+
+from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.concentration import heavy_paths
+from genie_tui.engine.insight.findings.covered import Covered
+from genie_tui.engine.insight.findings.deleted import Deleted
+from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.system.processes import Use
+from genie_tui.engine.text import KIB, MIB, command_line, count, show, size
+
+_WORTH_A_LINE = 256 * KIB
+_INODES_PERCENT = 90
+
+
+def missing_space(case: Case) -> Iterator[Finding | Checked]:
+    account = case.account
+    yield from _deleted([file for file in account.deleted if case.whole or case.covers(file.path)])
+    yield from (_covered(case, found) for found in account.covered if found.bytes >= _WORTH_A_LINE)
+    yield from _remainder(case)
+    yield from _reserve(case)
+    yield from _inodes(case)
+    seen = count(len(case.processes.running) - len(case.processes.unreadable), "process", "processes")
+    yield Checked(
+        "missing space", f"df, inodes, mount points and the open files of {seen}", account.unchecked
+    )
+
+
+def _deleted(files: list[Deleted]) -> Iterator[Finding]:
+    """One finding for each big file, and one for the small ones of a process when they add up."""
+    small: dict[int, list[Deleted]] = {}
+    for file in files:
+        if (file.bytes or 0) >= _WORTH_A_LINE:
+            yield _held(file)
+        else:
+            small.setdefault(file.holds[0].process.pid, []).append(file)
+    for pid, held in small.items():
+        if (total := sum(file.bytes or 0 for file in held)) >= MIB:
+            process = held[0].holds[0].process
+            yield Finding(
+                "deleted-open",
+                os.path.commonpath([file.path for file in held]),
+                total,
+                f"{count(len(held), 'small deleted file')} still held by {process}",
+                f"Restart {process}; the space comes back when it lets go of them.",
+                some(show(file.path) for file in held),
+                facts={"pid": pid, "process": process.name, "pids": [pid]},
+            )
+
+
+def _held(file: Deleted) -> Finding:
+    first = file.holds[0]
+    holders = list(dict.fromkeys(hold.process for hold in file.holds))
+    advice = f"Restart {', '.join(some(map(str, holders), 3))}; the space comes back with the last holder."
+    # Emptying a mapped file kills its reader with SIGBUS, and a reader may still need the bytes.
+    if first.writing and all(hold.use is Use.OPEN for hold in file.holds):
+        empty = command_line("truncate", "-s", "0", f"/proc/{first.process.pid}/fd/{first.fd}")
+        advice += f" If it is only a log, and you can lose it, empty it now: {empty}"
+    return Finding(
+        "deleted-open",
+        file.path,
+        file.bytes or 0,
+        f"Deleted, but still {first}",
+        advice,
+        some(f"{hold}" + ("" if hold.fd is None else f", descriptor {hold.fd}") for hold in file.holds),
+        facts={"pid": first.process.pid, "process": first.process.name, "pids": [p.pid for p in holders]},
+    )
+
+
+def _covered(case: Case, found: Covered) -> Finding:
+    point, volume = found.mount.point, case.account.volume.point
+    view = "/run/under"
+    expose = f"{command_line('mkdir', '-p', view)} && {command_line('mount', '--bind', volume, view)}"
+    return Finding(
+        "under-mount",
+        point,
+        found.bytes,
+        f"{count(found.files, 'file')} hidden under the {found.mount.fstype} mounted here",
+        f"They were written while nothing was mounted here. To reach them, run {expose} "
+        f"and look in {show(os.path.join(view, os.path.relpath(point, volume)))}.",
+        tuple(f"{size(amount)}  {show(name)}" for amount, name in found.biggest),
+        () if found.whole else ("all of them: the size is a lower bound",),
+    )
+
+
+def _remainder(case: Case) -> Iterator[Finding]:
+    account, tree = case.account, case.tree
+    if account.is_large("unreadable"):
+        yield Finding(
+            "unreadable",
+            min(tree.unreadable),
+            account.bytes_in("unreadable"),
+            f"Up to this much is in {count(len(tree.unreadable), 'folder')} that could not be read",
+            "Run genie as root to see inside them." if case.host.uid else "Look in `dmesg` for disk errors.",
+            some(f"{show(path)}: {why}" for path, why in sorted(tree.unreadable.items())),
+            account.unchecked,
+        )
+    if account.is_large("rest"):
+        fstype = account.volume.mount.fstype
+        snapshots = {"btrfs": "btrfs subvolume list -s PATH", "zfs": "zfs list -t snapshot"}.get(fstype)
+        yield Finding(
+            "unexplained",
+            tree.path,
+            account.bytes_in("rest"),
+            "Used, but in no file that can be seen, open or hidden",
+            f"Look for snapshots: {snapshots}"
+            if snapshots
+            else "Part of it is the filesystem's journal and tables. Also look for deleted files held from "
+            "another container or by a loop device (`losetup -l`).",
+            (account.heading,),
+            account.unchecked,
+        )
+
+
+def _reserve(case: Case) -> Iterator[Finding]:
+    volume = case.account.volume
+    short_of_room = volume.free_bytes < volume.reserve_bytes and volume.used_percent >= 90
+    if not (case.whole and short_of_room and volume.mount.fstype.startswith("ext")):
+        return
+    evidence = [
+        f"{size(volume.unused_bytes)} is unused, of which other users may write {size(volume.free_bytes)}"
+    ]
+    if volume.reserve_owed:
+        evidence.append(
+            f"the reserve has been written into: about {size(volume.reserve_owed)} must go before df moves"
+        )
+    yield Finding(
+        "root-reserve",
+        volume.point,
+        min(volume.reserve_bytes, volume.unused_bytes),
+        "Unused, but in the root reserve: df counts it as neither used nor free",
+        "Free space first. On a volume that holds only data the reserve can be lowered: "
+        + command_line("tune2fs", "-m", "1", volume.mount.source),
+        tuple(evidence),
+    )
+
+
+def _inodes(case: Case) -> Iterator[Finding]:
+    volume, tree = case.account.volume, case.tree
+    percent = volume.inodes_used_percent or 0
+    if percent < _INODES_PERCENT:
+        return
+    crowded = heavy_paths(tree, lambda node: node.items) or [(tree.path, tree.root.items)]
+    used = volume.inodes - volume.inodes_free
+    yield Finding(
+        "inodes",
+        crowded[0][0],
+        volume.free_bytes,
+        f"{percent:.0f}% of the inodes are used, {crowded[0][1]:,} of them here",
+        "With no inode left no file can be made, however much space is free. "
+        "Remove or pack small files; deleting big ones does not help.",
+        (
+            f"{used:,} of {volume.inodes:,} inodes used, with {size(volume.free_bytes)} free",
+            *(f"{count(items, 'item')} in {show(path)}" for path, items in crowded),
+        ),
+        () if case.whole else (f"the inodes outside {show(tree.path)}",),
+        {"inodes": crowded[0][1]},
+    )

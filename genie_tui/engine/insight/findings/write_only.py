@@ -1,0 +1,119 @@
+"""Big files that only grow, and that nothing rotates."""
+
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.effects import pruned_by
+from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.scan.tree import BigFile
+from genie_tui.engine.system.paths import children, look, read_head, within
+from genie_tui.engine.system.processes import Hold
+from genie_tui.engine.system.steps import fixed_part, locate, reaches
+from genie_tui.engine.text import DAY, KIB, MIB, count, size, span
+
+_ALIVE = 3 * DAY
+_MOST = 10
+_LOG_NAME = re.compile(r"[._-](log|out|err|trace)$|/logs?/[^/]+$")
+_TIMESTAMP = re.compile(rb'\d{4}-\d\d-\d\d[T ]\d\d:\d\d|"(?:ts|time|timestamp)"\s*:')
+_ROTATED = r"[._-](?:\d[\d_.T-]*|old|prev|gz|xz|zst|bz2)(?:\.\w+){0,2}"
+_DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d|\.\d+$")
+_ROTATING = {"mv", "gzip", "xz", "zstd", "bzip2", "truncate", "rm", "savelog"}
+
+
+def write_only(case: Case) -> Iterator[Finding | Checked]:
+    recent = [file for file in case.big_files if file.bytes >= case.big and file.mtime > case.now - _ALIVE]
+    patterns = list(_logrotate_patterns(case)) if recent else []
+    found = 0
+    for file in recent:
+        case.check_stop()
+        info = look(file.path)
+        holds = case.processes.holding(info) if info else []
+        signs = _appended(case, file.path, holds)
+        read = any(not hold.writing for hold in holds)
+        if signs and not read and not _rotated(case, file.path, patterns) and found < _MOST:
+            found += 1
+            yield _finding(case, file, signs)
+    yield Checked(
+        "write-only data",
+        f"{count(len(recent), 'file')} over {size(case.big)} changed in 3 days, logrotate, the jobs",
+    )
+
+
+def _appended(case: Case, path: str, holds: list[Hold]) -> list[str]:
+    """The signs that lines are only ever added to a file. None if it is not lines of text."""
+    head = read_head(path, 64 * KIB).lstrip(b"\0")  # copytruncate can leave a hole at the start
+    if b"\0" in head or b"\n" not in head:
+        return []
+    signs = [f"{hold.process} has it open for appending" for hold in holds if _appending(hold)]
+    if _LOG_NAME.search(path):
+        signs.append("it is lines of text, named like a log")
+    elif not path.endswith((".sql", ".csv", ".tsv")) and all(
+        map(_TIMESTAMP.search, head.split(b"\n")[:-1][:5])
+    ):
+        signs.append("it is lines of text, each with a time")
+    return signs
+
+
+def _appending(hold: Hold) -> bool:
+    flags = re.search(rb"flags:\s*([0-7]+)", read_head(f"/proc/{hold.process.pid}/fdinfo/{hold.fd}", KIB))
+    return hold.writing and bool(flags and int(flags[1], 8) & os.O_APPEND)
+
+
+def _rotated(case: Case, path: str, patterns: list[str]) -> bool:
+    folder, name = os.path.split(path)
+    stem = re.escape(os.path.splitext(name)[0])
+    earlier = re.compile(rf"{re.escape(name)}{_ROTATED}|{stem}[._-]\d[\d_.T-]*(?:\.\w+){{1,2}}")
+    try:
+        if _DATED.search(name) or any(map(earlier.fullmatch, os.listdir(folder))):
+            return True
+    except OSError:
+        return True  # gone since the scan
+    if any(fnmatchcase(path, pattern) for pattern in patterns):
+        return True
+    for step in (step for job in case.jobs.jobs if job.enabled for step in job.steps):
+        emptied = step.outputs if step.program in ("", ":", "true") else ()
+        named = [*emptied, *(filter(None, step.paths) if step.program in _ROTATING else ())]
+        if any(reaches(pattern, path) for pattern in named):
+            return True
+        # A prune by age never reaches a file that is still being written to; one by size does.
+        if "-size" in step.words and any(within(path, fixed_part(top)) for top in pruned_by(step)):
+            return True
+    return False
+
+
+def _logrotate_patterns(case: Case) -> Iterator[str]:
+    host = case.host
+    files = [host.at("/etc/logrotate.conf"), *(path for path, _ in children(host.at("/etc/logrotate.d")))]
+    steps = (step for job in case.jobs.jobs if job.enabled for step in job.steps)
+    files += [path for step in steps if step.program == "logrotate" for path in step.paths[1:] if path]
+    for file in files:
+        text = re.sub(r"#.*|\{[^}]*\}", "", os.fsdecode(read_head(file, MIB)))
+        for quoted, bare in re.findall(r'"([^"\n]+)"|(\S+)', text):
+            if pattern := locate(host, re.sub(r"^~", lambda _: host.home, quoted or bare), None):
+                fixed = fixed_part(pattern)
+                yield os.path.realpath(fixed) + pattern[len(fixed) :]
+
+
+def _finding(case: Case, file: BigFile, signs: list[str]) -> Finding:
+    named = (f"named by {reference}" for reference in case.jobs.referring_to(file.path))
+    return Finding(
+        "write-only",
+        file.path,
+        file.bytes,
+        "Lines are added to it, and nothing seen rotates it",
+        "Rotate it at 100 MB, archive after 30 days and delete after 90. A trim frees most of it now.",
+        (
+            f"last written {span(case.now - file.mtime)} ago",
+            *some(signs, 3),
+            *some(named, 3),
+            "no rotated copy lies beside it, no logrotate rule matches it, and no job moves or empties it",
+        ),
+        (
+            "whether anything reads it: no process does now, but an occasional reader leaves no trace",
+            "whether its writer rotates it at a size that it has not reached yet",
+            *some(case.jobs.unread, 2),
+        ),
+    )

@@ -1,0 +1,38 @@
+"""Runs one line of inquiry over a real scan."""
+
+from threading import Event
+
+from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.missing import reconcile
+from genie_tui.engine.insight.findings.model import Finding, ranked
+from genie_tui.engine.scan.scanner import Scan
+from genie_tui.engine.system.processes import sweep
+
+
+def scanned(machine, name="/"):
+    with Scan(machine.host(), str(machine.path(name))) as scan:
+        return scan.wait()
+
+
+def case_of(machine, name="/", **settings):
+    tree, processes = scanned(machine, name), sweep()
+    return Case(
+        machine.session(**settings), tree, processes, reconcile(tree, processes), machine.now(), Event()
+    )
+
+
+def only_findings(results):
+    return ranked(result for result in results if isinstance(result, Finding))
+
+
+def found(machine, inquiry, name="/", **settings):
+    return only_findings(inquiry(case_of(machine, name, **settings)))
+
+
+def paths(machine, findings):
+    """As they would read on a real box."""
+    return [finding.path.removeprefix(str(machine.root)) for finding in findings]
+
+
+def said(finding):
+    return "\n".join([finding.summary, *finding.evidence, finding.advice])
