@@ -88,15 +88,19 @@ def check(target: Target, archive: int, job: Job) -> None:
 def _entries(target: Target, job: Job) -> Iterator[_Entry]:
     """Exactly what the plan saw, which is also all that the deleter will remove."""
     contents, skip = target.contents, len(os.path.dirname(target.path).rstrip("/")) + 1
-    seen = set()
+    seen, entered = set(), os.path.dirname(target.path)
     for listed in _listings(target, job):
+        if listed.path != entered:  # tar sets a folder's mode as it moves on, so its files must come next
+            entered = listed.path
+            yield _Entry(listed.fd, ".", listed.info, _member(entered[skip:], listed.fd, ".", listed.info))
         for name, info in listed.entries:
             check_stop(job)
             path, mark = os.path.join(listed.path, name), stamp(listed.path, name, info, contents.shared)
             if mark not in contents.stamps:
                 raise Unsuitable(f"{show(path)} {_CHANGED}")
             seen.add(mark)
-            if not stat.S_ISSOCK(info.st_mode):  # it holds nothing, and its server makes it anew
+            # A socket holds nothing, and its server makes it anew.
+            if not stat.S_ISSOCK(info.st_mode) and not stat.S_ISDIR(info.st_mode):
                 yield _Entry(listed.fd, name, info, _member(path[skip:], listed.fd, name, info))
     if seen != contents.stamps:
         raise Unsuitable(f"it {_CHANGED}")

@@ -1,0 +1,233 @@
+import errno
+import gzip
+import os
+import signal
+
+import pytest
+
+from genie_tui.engine.actions import compress, files, gzipped
+from genie_tui.engine.actions.base import Unsuitable
+from genie_tui.engine.errors import GenieError, Stopped
+from genie_tui.engine.system.processes import sweep
+from tests.support.acting import act, job, log_lines, target
+from tests.support.machine import DAY, MIB
+
+TEXT = log_lines(3 * MIB)
+
+
+@pytest.fixture
+def log(machine):
+    return machine.file("/data/logs/a.log.1", TEXT, days=10)
+
+
+@pytest.fixture(params=["nameless", "named"])
+def either_draft(request, monkeypatch):
+    if request.param == "named":
+        monkeypatch.setattr(files, "_nameless", lambda folder: None)
+
+
+def names(log):
+    return sorted(os.listdir(log.parent))
+
+
+def unpacked(path):
+    return gzip.decompress(path.read_bytes())
+
+
+def test_the_archive_replaces_the_file_and_keeps_its_mode_and_time(machine, log, either_draft):
+    log.chmod(0o640)
+    before, planned, work = log.stat(), target(log), job(machine)
+    estimate = compress.estimate(planned, work.host, work.processes)
+    applied = compress.apply(planned, work)
+    archive = log.with_name("a.log.1.gz")
+    assert names(log) == ["a.log.1.gz"] and unpacked(archive) == TEXT
+    assert archive.stat().st_mode & 0o777 == 0o640
+    assert int.from_bytes(archive.read_bytes()[4:8], "little") == int(before.st_mtime)
+    assert archive.stat().st_mtime > machine.now() - DAY
+    assert applied.freed == (before.st_blocks - archive.stat().st_blocks) * 512
+    assert estimate == pytest.approx(applied.freed, rel=0.05)
+    assert work.journal.removed == [str(log)]
+    archive.unlink()
+    assert compress.verify(planned, applied).result == "failed"
+
+
+@pytest.mark.root
+def test_the_archive_keeps_the_owner(machine, log):
+    os.chown(log, 1234, 5678)
+    info = os.stat(act(compress, machine, log).made)
+    assert (info.st_uid, info.st_gid) == (1234, 5678)
+
+
+@pytest.mark.parametrize("name", ["caf\udce9.log", "日本語.log", "a\nb.log", "-rf.log"])
+def test_any_name_and_a_tiny_file(machine, name):
+    path = machine.file(f"/data/{name}", "one line\n")
+    os.utime(path, (-5, -5))
+    assert unpacked(machine.path(act(compress, machine, path).made)) == b"one line\n"
+
+
+def test_an_archive_with_the_same_bytes_is_left_as_it_is(machine, log):
+    archive = machine.file(f"{log}.gz", gzip.compress(TEXT, 1), days=3)
+    before = archive.stat()
+    act(compress, machine, log)
+    assert names(log) == ["a.log.1.gz"]
+    assert (archive.stat().st_ino, archive.stat().st_mtime) == (before.st_ino, before.st_mtime)
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 0xFF]) + data[at + 1 :]
+
+
+OTHER = gzip.compress(log_lines(MIB, b"WARN"), 1, mtime=1)
+SAME = gzip.compress(TEXT, 1, mtime=1)
+NOT_OF_IT = {
+    "sound": OTHER,
+    "shorter": gzip.compress(TEXT[:5000]),
+    "longer": gzip.compress(TEXT + b"more\n", 1),
+    "truncated": OTHER[:900],
+    "corrupt": flipped(OTHER, 40),
+    "plain": b"my notes\n",
+}
+
+
+@pytest.mark.parametrize("kind", NOT_OF_IT)
+def test_an_archive_of_something_else_is_never_overwritten(machine, log, kind):
+    os.utime(log, (1767268800, 1767268800))
+    archive = machine.file(f"{log}.gz", NOT_OF_IT[kind])
+    dated = machine.file(f"{log}-20260101.gz", OTHER)
+    made = act(compress, machine, log).made
+    assert made == f"{log}-20260101-2.gz" and unpacked(machine.path(made)) == TEXT
+    assert (archive.read_bytes(), dated.read_bytes()) == (NOT_OF_IT[kind], OTHER)
+
+
+@pytest.mark.parametrize("damaged", [b"", SAME[:5], SAME[:2000], SAME[:-3], flipped(SAME, 3000)], ids=len)
+def test_a_damaged_archive_of_it_is_made_again(machine, log, damaged):
+    archive = machine.file(f"{log}.gz", damaged)
+    assert "damaged" in act(compress, machine, log).note
+    assert names(log) == ["a.log.1.gz"] and unpacked(archive) == TEXT
+
+
+def test_a_link_in_the_archives_place_is_not_followed(machine, log):
+    elsewhere = machine.file("/elsewhere.gz", SAME)
+    os.symlink(elsewhere, f"{log}.gz")
+    assert not os.path.islink(act(compress, machine, log).made)
+    assert elsewhere.read_bytes() == SAME
+
+
+def test_a_folder_swapped_for_a_link_is_not_entered(machine, log):
+    planned = target(log)
+    moved = log.parent.rename(machine.path("/moved"))
+    log.parent.symlink_to(moved)
+    with pytest.raises(OSError):
+        compress.apply(planned, job(machine))
+    assert os.listdir(moved) == ["a.log.1"]
+
+
+def test_nothing_is_made_worse(machine, log):
+    os.link(log, machine.path("/data/twin"))
+    sparse = machine.file("/data/sparse.log", "x\n")
+    os.truncate(sparse, 1 << 36)
+    for path, why in [
+        (log, "hard link"),
+        (sparse, "does not compress"),
+        (machine.file("/data/random.log", 64 * 4096), "does not compress"),
+        (machine.file("/data/empty.log", ""), "empty"),
+        (machine.file("/data/" + "n" * 251 + ".log", "x"), "its name"),
+        (log.parent, "plain file"),
+    ]:
+        with pytest.raises(Unsuitable, match=why):
+            compress.estimate(target(path), machine.host(), sweep())
+
+
+def test_an_archive_that_outgrows_the_file_is_dropped(machine):
+    path = machine.file("/data/random.log", 64 * 4096)
+    with pytest.raises(Unsuitable, match="does not compress"):
+        compress.apply(target(path), job(machine))
+    assert names(path) == ["random.log"]
+
+
+def test_a_log_with_a_hole_is_compressed(machine, log):
+    with open(log, "r+b") as file:
+        file.seek(9 * MIB)
+        file.write(b"after copytruncate\n")
+    whole = log.read_bytes()
+    assert unpacked(machine.path(act(compress, machine, log).made)) == whole
+
+
+def interfering(machine, log, interfere, error, match=None):
+    """Compress while `interfere` happens midway. The original must be all that is left."""
+    once = [interfere]
+    work = job(machine, lambda amount: once and once.pop()(work))
+    with pytest.raises(error, match=match):
+        compress.apply(target(log), work)
+    assert names(log) == ["a.log.1"] and log.read_bytes().startswith(TEXT)
+
+
+def test_a_late_line_keeps_the_original(machine, log, either_draft):
+    interfering(machine, log, lambda _: log.write_bytes(TEXT + b"late\n"), Unsuitable, "changed")
+
+
+@pytest.mark.parametrize("leases", [True, False])
+def test_a_writer_that_arrives_midway_keeps_the_original(machine, log, leases, monkeypatch):
+    if not leases:
+        monkeypatch.setattr(compress, "has_writer", lambda fd: None)
+    interfering(machine, log, lambda _: machine.hold(log, "ab"), Unsuitable, "being written by python")
+
+
+def test_an_archive_that_someone_is_still_writing_is_not_taken_for_damaged(machine, log):
+    archive = machine.file(f"{log}.gz", SAME[:2000])
+    machine.hold(archive, "ab")
+    with pytest.raises(Unsuitable, match="being written"):
+        act(compress, machine, log)
+    assert archive.read_bytes() == SAME[:2000] and log.exists()
+
+
+def test_stopping_leaves_no_partial_file(machine, log, either_draft):
+    interfering(machine, log, lambda work: work.stop.set(), Stopped)
+
+
+def test_an_archive_that_reads_back_wrong_is_not_trusted(machine, log, monkeypatch):
+    monkeypatch.setattr(files.Draft, "sync", lambda draft: os.pwrite(draft.fd, b"rot", 500))
+    interfering(machine, log, lambda _: None, GenieError, "did not read back")
+
+
+def test_the_archive_is_withdrawn_if_the_original_cannot_go(machine, log, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EPERM, "immutable")
+
+    monkeypatch.setattr(compress, "erase", refuse)
+    interfering(machine, log, lambda _: None, PermissionError)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_run_after_a_kill_finishes_the_job(machine, log, either_draft):
+    work = job(machine, lambda amount: os.kill(os.getpid(), signal.SIGKILL))
+    if not (child := os.fork()):
+        try:
+            compress.apply(target(log), work)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == signal.SIGKILL
+    assert "a.log.1.gz" not in names(log)
+    act(compress, machine, log)
+    assert names(log) == ["a.log.1.gz"]
+
+
+@pytest.mark.root
+def test_lack_of_room_is_a_skip(machine, monkeypatch):
+    machine.mount("/small", size="2M")
+    log = machine.file("/small/a.log.1", os.urandom(900_000).hex())
+    with pytest.raises(Unsuitable, match=r"no room for the archive: it needs about .* is free"):
+        compress.recheck(target(log), job(machine))
+    monkeypatch.setattr(gzipped, "likely_size", lambda *_: 4096)  # the guess can be wrong
+    with pytest.raises(Unsuitable, match="no room"):
+        act(compress, machine, log)
+    assert names(log) == ["a.log.1"]
+
+
+@pytest.mark.root
+def test_a_twin_archive_needs_no_room(machine):
+    machine.mount("/small", size="4M")
+    log = machine.file("/small/a.log", TEXT)
+    machine.file("/small/a.log.gz", SAME)
+    machine.fill("/small/filler")
+    assert act(compress, machine, log).freed >= len(TEXT)

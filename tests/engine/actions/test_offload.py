@@ -1,0 +1,239 @@
+import io
+import os
+import shutil
+import socket
+import subprocess
+import tarfile
+
+import pytest
+
+from genie_tui.engine.actions import files, offload, packing
+from genie_tui.engine.actions.base import Unsuitable
+from genie_tui.engine.errors import GenieError, Stopped
+from genie_tui.engine.rules.log_text import extents
+from genie_tui.engine.store.keep_list import read_keep_list
+from genie_tui.engine.system.processes import sweep
+from genie_tui.engine.system.walk import Listed, walk
+from tests.support.acting import act, job, target
+from tests.support.machine import MIB
+
+pytestmark = pytest.mark.root
+
+
+@pytest.fixture
+def spare(machine):
+    return machine.mount("/mnt/spare", "ext4", "24M")
+
+
+@pytest.fixture
+def data(machine):
+    machine.file("/srv/data/one", MIB)
+    machine.file("/srv/data/sub/two", "two\n")
+    return machine.path("/srv/data")
+
+
+def archives(spare):
+    return sorted(set(os.listdir(spare)) - {"lost+found"})
+
+
+def portrait(top):
+    """Everything about a tree that a restore must bring back."""
+    found = {}
+    for step in walk(str(top)):
+        for name, info in step.entries if isinstance(step, Listed) else ():
+            kind, held = info.st_mode >> 12, None
+            if kind == 0o10:
+                fd = os.open(name, os.O_RDONLY, dir_fd=step.fd)
+                parts = [(a, os.pread(fd, b - a, a).rstrip(b"\0")) for a, b in extents(fd, 0, info.st_size)]
+                held = info.st_size, parts, [(key, os.getxattr(fd, key)) for key in os.listxattr(fd)]
+                os.close(fd)
+            elif kind == 0o12:
+                held = os.readlink(name, dir_fd=step.fd)
+            facts = info.st_mode, info.st_uid, info.st_gid, info.st_nlink, int(info.st_mtime), held
+            found[f"{step.path}/{name}"] = facts
+    return found
+
+
+def restore(applied):
+    subprocess.run(["bash", "-c", applied.note], check=True)
+
+
+def test_the_printed_command_restores_everything(machine, spare):
+    machine.mount("/srv", "ext4", "24M")
+    top = machine.folder("/srv/it's a\ttree")
+    for name in ("caf\udce9", "日本語", "a\nb", "-rf", "n" * 255, "d/" * 200 + "deep", "back\\slash"):
+        machine.file(top / name, name.encode(errors="replace"))
+    machine.file(top / "empty", "")
+    machine.folder(top / "hollow").chmod(0o1750)
+    os.chown(machine.file(top / "theirs", 3 * MIB + 1, days=400), 3_000_000, 5678)
+    os.setxattr(top / "theirs", "user.origin", b"\x00\xffcamera")
+    (top / "theirs").chmod(0o4751)
+    os.link(top / "theirs", top / "twin")
+    (top / "outside").symlink_to(machine.file("/keep/file"))
+    (top / "dangling").symlink_to("x\udce9" * 100)
+    os.mkfifo(top / "pipe")
+    with open(top / ("sparse\udce9" * 20), "wb") as file:
+        for offset in (8192, 5 * MIB, 20 << 30):
+            os.pwrite(file.fileno(), b"data", offset)
+        file.truncate(21 << 30)
+    os.truncate(machine.file(top / "all-hole", ""), 1 << 30)
+    machine.age(top / "d", 3)
+    before = portrait(top.parent)
+
+    applied = act(offload, machine, top, spare)
+    assert not top.exists() and machine.path("/keep/file").exists() and applied.freed > 3 * MIB
+    assert archives(spare) == [os.path.basename(applied.made)]
+    assert os.stat(applied.made).st_mode & 0o777 == 0o600 and os.stat(applied.made).st_size < 4 * MIB
+    assert applied.made in read_keep_list(machine.host()).paths
+    restore(applied)
+    assert portrait(top.parent) == before
+
+
+@pytest.mark.skipif(not shutil.which("bsdtar"), reason="needs bsdtar")
+def test_a_tree_deeper_than_a_path_can_be(machine, spare):
+    top = machine.mount("/srv") / "deep"
+    top.mkdir()
+    fd = os.open(top, os.O_RDONLY)
+    for _ in range(60):
+        os.mkdir("d" * 100, dir_fd=fd)
+        above, fd = fd, os.open("d" * 100, os.O_RDONLY, dir_fd=fd)
+        os.close(above)
+    os.close(os.open("leaf", os.O_CREAT, dir_fd=fd))
+    os.close(fd)
+    before = portrait(top)
+    # bsdtar makes every file, but exits with 1 because it cannot set the owner of the deepest folders.
+    subprocess.run(["bash", "-c", act(offload, machine, top, spare).note], capture_output=True, check=False)
+    assert portrait(top).keys() == before.keys()
+
+
+def test_one_file_twice_and_a_restore_that_never_overwrites(machine, spare):
+    made = []
+    for content in ("first", "second"):
+        made.append(act(offload, machine, machine.file("/srv/.dump.sql", content), spare))
+    restore(made[0])
+    with pytest.raises(subprocess.CalledProcessError):
+        restore(made[1])
+    assert machine.path("/srv/.dump.sql").read_text() == "first" and len(archives(spare)) == 2
+
+
+def test_a_dead_socket_does_not_stand_in_the_way(machine, spare, data, monkeypatch):
+    monkeypatch.chdir(data)
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind("dead.sock")
+    monkeypatch.undo()
+    act(offload, machine, data, spare)
+    assert not data.exists()
+
+
+@pytest.mark.parametrize("place", ["content", "header", "end"])
+def test_a_copy_that_reads_back_wrong_removes_nothing(machine, spare, data, place, monkeypatch):
+    def rot(draft):
+        if place == "end":
+            os.ftruncate(draft.fd, MIB // 2)
+        else:
+            os.pwrite(draft.fd, b"rot", MIB // 2 if place == "content" else 1024)
+
+    monkeypatch.setattr(files.Draft, "sync", rot)
+    before = machine.state(data)
+    with pytest.raises(GenieError, match="nothing was removed"):
+        act(offload, machine, data, spare)
+    assert machine.state(data) == before and not archives(spare)
+
+
+def test_a_source_that_changes_meanwhile_stays_whole(machine, spare, data, monkeypatch):
+    monkeypatch.setattr(files.Draft, "sync", lambda draft: machine.file(data / "sub/two", "newer\n"))
+    with pytest.raises(Unsuitable, match="changed"):
+        act(offload, machine, data, spare)
+    assert (data / "one").exists() and not archives(spare)
+
+
+def test_what_arrives_after_the_copy_stays_and_the_archive_is_named(machine, spare, data, monkeypatch):
+    monkeypatch.setattr(offload, "keep", lambda *_: machine.file(data / "late"))
+    with pytest.raises(GenieError, match=r"late stayed.*restores it: tar -xpkf"):
+        act(offload, machine, data, spare)
+    assert os.listdir(data) == ["late"] and len(archives(spare)) == 1
+
+
+@pytest.mark.parametrize("nameless", [True, False])
+def test_stopping_leaves_nothing_half_made(machine, spare, data, nameless, monkeypatch):
+    if not nameless:
+        monkeypatch.setattr(files, "_nameless", lambda folder: None)
+    work = job(machine)
+    monkeypatch.setattr(files.Draft, "sync", lambda draft: work.stop.set())
+    with pytest.raises(Stopped):
+        offload.apply(target(data, spare), work)
+    assert (data / "one").exists() and not archives(spare)
+
+
+def test_a_destination_that_fills_up_midway(machine, spare, data):
+    planned = target(data, spare)
+    machine.fill(spare / "filler")
+    with pytest.raises(Unsuitable, match="ran out of room"):
+        offload.apply(planned, job(machine))
+    assert (data / "one").exists() and archives(spare) == ["filler"]
+
+
+def test_a_full_source_volume_that_holds_the_keep_list(machine, spare):
+    machine.mount("~")
+    data = machine.file("~/dump.sql", 4 * MIB)
+    machine.fill("~/filler")
+    applied = act(offload, machine, data, spare)
+    assert applied.made in machine.path("~/.local/state/genie/keep.json").read_text()
+
+
+def test_a_keep_list_that_cannot_be_saved_is_loud(machine, spare, data, monkeypatch):
+    def fail(*_):
+        raise GenieError("the keep list could not be saved")
+
+    monkeypatch.setattr(offload, "keep", fail)
+    planned = target(data, spare)
+    check = offload.verify(planned, offload.apply(planned, job(machine)))
+    assert check.result == "failed" and "could not be saved" in check.detail and not data.exists()
+
+
+def test_verification_notices_a_changed_archive(machine, spare, data):
+    planned = target(data, spare)
+    applied = offload.apply(planned, job(machine))
+    os.truncate(applied.made, 100)
+    assert offload.verify(planned, applied).result == "failed"
+
+
+def test_unfit_destinations(machine, spare, data):
+    machine.file("/srv/big", 30 * MIB)
+    machine.file("/mnt/spare/tool/CACHEDIR.TAG")
+    machine.path("/link").symlink_to(data.parent)
+    machine.bind("/mnt/spare/tool", "/tmp")
+    for source, destination, why in [
+        (data, machine.folder("/other"), "same volume"),
+        (data, machine.path("/link"), "same volume"),
+        (data, machine.bind("/other", "/bound"), "same volume"),
+        (data, data / "sub", "inside"),
+        (data, machine.mount("/ram"), "in memory"),
+        (data, spare / "missing", "no folder"),
+        (data, spare / "tool", "genie cleans"),
+        (data, machine.path("/tmp"), "temp folder"),
+        (data, "", "no destination"),
+        (machine.path("/srv/big"), spare, "no room"),
+    ]:
+        with pytest.raises(Unsuitable, match=why):
+            offload.estimate(target(source, destination), machine.host(), sweep())
+
+
+@pytest.mark.parametrize(
+    "place", ["~/backups/x", "~/projects", "~/.cache/x", "~/.hermes/logs", "/var/tmp", "/chosen/x"]
+)
+def test_places_that_genie_cleans(machine, place):
+    folder = machine.folder(place)
+    usual = machine.session().settings.backup_paths
+    session = machine.session(backup_paths=(*usual, str(machine.path("/chosen"))))
+    assert "genie cleans" in offload.refuse_destination(session, str(folder))
+    assert offload.refuse_destination(session, str(machine.folder("/mnt/archive"))) is None
+
+
+def test_a_sparse_file_of_over_8_gib_of_data_gets_a_header_that_tar_reads():
+    member = tarfile.TarInfo("disk.img")
+    member.size = 20 << 30
+    header = packing._sparse_header(member, [(4096, 9 << 30)])
+    with tarfile.open(fileobj=io.BytesIO(header), mode="r:") as tar:
+        read = tar.firstmember
+    assert (read.name, read.size, read.sparse[0]) == ("disk.img", 20 << 30, (4096, (9 << 30) - 4096))

@@ -1,0 +1,52 @@
+"""Runs one action on one path, without the plan and the guard around it."""
+
+from threading import Event
+
+from genie_tui.engine.actions.base import Job, Target
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.system.contents import measure
+from genie_tui.engine.system.processes import sweep
+
+
+class Journal:
+    def __init__(self):
+        self.removed = []
+
+    def removing(self, folder, files):
+        self.removed += [f"{folder}/{name}" for name, _ in files]
+
+    def spared(self, folder, files):
+        for name, _ in files:
+            self.removed.remove(f"{folder}/{name}")
+
+
+def target(path, destination="", action=Action.DELETE):
+    ruling = Ruling(str(path), Kind.LOG, Verdict.OWNER, ("a test",), "", action=action)
+    return Target(ruling, measure(str(path)), str(destination))
+
+
+def job(machine, progress=lambda amount: None):
+    return Job(machine.host(), sweep(), Journal(), Event(), progress)
+
+
+def act(handler, machine, path, destination=""):
+    """All four steps, which must all succeed."""
+    planned, work = target(path, destination), job(machine)
+    handler.estimate(planned, work.host, work.processes)
+    handler.recheck(planned, work)
+    applied = handler.apply(planned, work)
+    check = handler.verify(planned, applied)
+    assert check.result == "ok", check
+    return applied
+
+
+def log_lines(amount, word=b"INFO"):
+    """About this many bytes of numbered lines, 1,000 bytes each so that none ends on a block edge."""
+    return b"".join(b"%09d %s" % (n, word.ljust(989, b".")) + b"\n" for n in range(amount // 1000))
+
+
+def rulings(finder, context):
+    """A finder's rulings by path, from the machine's root."""
+    found = [one for one in finder(context) if isinstance(one, Ruling)]
+    assert len({(one.path, one.action) for one in found}) == len(found)
+    return {one.path.removeprefix(context.host.root): one for one in found}
