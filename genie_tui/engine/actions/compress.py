@@ -16,6 +16,7 @@ from genie_tui.engine.actions.files import (
     has_writer,
     opened_folder,
     planned_file,
+    quietly,
     room,
     sync_folder,
     version,
@@ -71,7 +72,8 @@ def apply(target: Target, job: Job) -> Applied:
             if error.errno not in NO_ROOM:
                 raise
             raise Unsuitable("no room for the archive; free some space first") from error
-    return Applied(max(0, freed), made, "a damaged archive of it was made again" if holds else "")
+    note = "" if made == target.path + ".gz" else f"the usual name was taken, so it is in {show(name)}"
+    return Applied(max(0, freed), made, f"the damaged {show(name)} was made again" if holds else note)
 
 
 def verify(target: Target, applied: Applied) -> Check:
@@ -176,7 +178,7 @@ def _replace(folder: int, source: int, name: str, target: Target, job: Job) -> i
         try:
             archive.publish(name)
             _require_idle(source, target)
-            return erase(target, job) - allocated(os.fstat(archive.fd))
+            return erase(target, quietly(job)) - allocated(os.fstat(archive.fd))
         except BaseException:
             _withdraw(folder, name, archive.fd, target)
             raise

@@ -6,7 +6,7 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from genie_tui.engine.actions.base import Job, Target, Unsuitable
 from genie_tui.engine.errors import Stopped
@@ -39,6 +39,11 @@ def version(info: os.stat_result) -> tuple[int, ...]:
 def check_stop(job: Job) -> None:
     if job.stop.is_set():
         raise Stopped
+
+
+def quietly(job: Job) -> Job:
+    """For removing an original, whose bytes were reported as they were copied."""
+    return replace(job, progress=lambda amount: None)
 
 
 def room(folder: str, uid: int) -> int:

@@ -7,10 +7,10 @@ from itertools import count
 
 from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
 from genie_tui.engine.actions.destination import cleaned_place, objection
-from genie_tui.engine.actions.files import NO_ROOM, draft, exists, opened_folder, room, version
+from genie_tui.engine.actions.files import NO_ROOM, draft, exists, opened_folder, quietly, room, version
 from genie_tui.engine.actions.remove import erase
 from genie_tui.engine.actions.remove import verify as verify_removed
-from genie_tui.engine.errors import GenieError, Stopped, cause
+from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.model import Check
 from genie_tui.engine.session import Session
 from genie_tui.engine.store.keep_list import bring_home, keep
@@ -61,10 +61,9 @@ def apply(target: Target, job: Job) -> Applied:
     why = f"the offloaded copy of {show(target.path)}"
     unkept = _keep(job.host, archive, why)
     try:
-        freed = erase(target, job)
+        freed = erase(target, quietly(job))
     except (GenieError, OSError) as error:
-        failure = Stopped if isinstance(error, Stopped) else GenieError
-        raise failure(f"{cause(error)}; the archive is whole, and this restores it: {restore}") from error
+        raise GenieError(f"{cause(error)}; the archive is whole, and this restores it: {restore}") from error
     finally:
         # A full volume must not stand in the way of emptying it, and has room for the list now.
         unkept = unkept and _keep(job.host, archive, why)

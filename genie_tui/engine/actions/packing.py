@@ -29,6 +29,7 @@ _TYPES = {
     stat.S_IFCHR: tarfile.CHRTYPE,
     stat.S_IFBLK: tarfile.BLKTYPE,
 }
+_PASSES = 3  # copy, read the archive, read the source
 _CHANGED = "changed after the plan was made"
 
 
@@ -158,6 +159,7 @@ def _write_file(out: BinaryIO, fd: int, entry: _Entry, job: Job) -> None:
             wanted = min(CHUNK, end - offset)
             if out.write(os.pread(fd, wanted, offset)) != wanted:
                 raise Unsuitable(f"{show(member.name)} {_CHANGED}")
+            job.progress(wanted // _PASSES)
     out.write(bytes(-out.tell() % tarfile.BLOCKSIZE))
 
 
@@ -216,6 +218,7 @@ def _content(read: Callable[[int, int], bytes], ranges: Iterable[tuple[int, int]
         for offset in range(max(done, start - start % CHUNK), end, CHUNK):
             check_stop(job)
             chunk, done = read(CHUNK, offset), offset + CHUNK
+            job.progress(min(len(chunk), end - max(start, offset)) // _PASSES)
             if chunk != bytes(len(chunk)):
                 digest.update(b"%d:" % offset)
                 digest.update(chunk)

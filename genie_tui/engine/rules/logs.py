@@ -19,10 +19,8 @@ _LOG = re.compile(r".+\.log(\.\d+)?", re.DOTALL)
 _LOG_ARCHIVE = re.compile(r".+\.log([.-][\d_-]+)*\.gz", re.DOTALL)
 _PACKED = r"\.(gz|xz|bz2|zst|lz4)"
 # Three digits at most: mysql-bin.000001 is a database's own record.
-_ROTATED = re.compile(
-    rf"(\.\d{{1,3}}|[.-]20\d\d-?\d\d-?\d\d([-_]?\d+)?|\.old)(\.log)?({_PACKED})?$|\.log{_PACKED}$"
-)
-_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+(\.log)?$")  # syslog and Samba name live logs after their clients
+_ROTATED = re.compile(rf"(\.\d{{1,3}}|[.-]20\d\d-?\d\d-?\d\d([-_]?\d+)?|\.old)({_PACKED})?$|\.log{_PACKED}$")
+_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+$")  # syslog and Samba name live logs after their clients
 
 
 def find(context: Context) -> Iterator[Ruling | Note]:

@@ -80,7 +80,7 @@ def _project(project: str, context: Context) -> Iterator[Ruling | Note]:
     aioson = os.path.join(project, NAME)
     if is_folder(f"{aioson}/backups") and context.wants(f"{aioson}/backups"):
         yield from rule_series(f"{aioson}/backups", ROLLBACKS, context)
-    logs = {ruling.path: ruling for ruling in _oversized_logs(aioson, context)} if context.proposing else {}
+    logs = {ruling.path: ruling for ruling in _oversized_logs(aioson, context)}
     yield from logs.values()
     yield from (ruling for ruling in _scratch(project) if ruling.path not in logs)
     yield from rule_captures(aioson, context)

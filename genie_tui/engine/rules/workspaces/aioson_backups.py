@@ -45,8 +45,7 @@ def rule_series(folder: str, series: Series, context: Context) -> Iterator[Rulin
             yield _kept(path, series, f"an aioson {series.noun} that is dated in the future")
         elif len(kept) < series.keep:
             kept += [path] if _holds_a_file(path, context) else []
-            if not context.proposing or kept == [path]:  # one line of the report is enough
-                yield _kept(path, series, f"one of aioson's newest {series.keep} {series.noun}s")
+            yield _kept(path, series, f"one of aioson's newest {series.keep} {series.noun}s")
         elif context.wants(path):
             yield _superseded(path, taken, series, kept[0], context)
 

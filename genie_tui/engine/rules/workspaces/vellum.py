@@ -20,8 +20,7 @@ _PROFILES = "Crash dumps and profiles"
 def find(context: Context) -> Iterator[Ruling | Note]:
     if not (workspace := context.host.vellum_workspace):
         return
-    if context.proposing:
-        yield from vellum_notes(context.host)
+    yield from vellum_notes(context.host)
     runs, logs = (os.path.realpath(f"{workspace}/data/{name}") for name in ("profiler/runs", "logs"))
     if context.wants(runs):
         yield from (_profiler_run(path) for path, info in children(runs) if stat.S_ISDIR(info.st_mode))
