@@ -12,6 +12,8 @@ from genie_tui.engine.text import plain, show
 
 _WILD = re.compile(rf"[*?\[{{{UNKNOWN}]")
 _CHOICE = re.compile(r"[^{}]*\{[^{}.]*,[^{}]*\}[^{}]*")
+_SECRET = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=password=)|(?<=secret=)|(?<=token=)|(?<=pass=))\S+")
+_SECRET_OPTION = re.compile(r"\S+ --pass(word)?|zip -P|mongo\w* -p")
 _PATH_IN_TEXT = re.compile(
     rf"(?<![\w/.~}}\])*{UNKNOWN}-])(?:~|\$HOME|\$\{{HOME\}})?/(?!/)[^\s\"'`,;:()<>|=\\]+"
 )
@@ -50,7 +52,14 @@ class Step:
         return f"{show(self.source)}:{self.line}" if self.line else show(self.source)
 
     def __str__(self) -> str:
-        typed = plain(" ".join([*self.words, *(f"> {path}" for path in self.outputs)]))
+        """Safe to show, and without the passwords that commands often carry."""
+        words = [_SECRET.sub("***", word) for word in self.words]
+        if self.program.startswith(("mysql", "mariadb", "mongo", "7z")):
+            words = [re.sub(r"^-p.+", "-p***", word) for word in words]
+        for at, word in enumerate(words[:-1]):
+            if _SECRET_OPTION.fullmatch(f"{self.program} {word}"):
+                words[at + 1] = "***"
+        typed = plain(" ".join([*words, *(f"> {path}" for path in self.outputs)]))
         return typed if len(typed) <= 200 else typed[:200] + UNKNOWN
 
 

@@ -1,6 +1,6 @@
+import random
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from genie_tui.engine.system.jobs import read_jobs
 from genie_tui.engine.system.scripts import MAX_BYTES, MAX_COMMANDS, Reader
@@ -118,14 +118,27 @@ PIECES = [
 ]
 
 
-@settings(max_examples=400)
-@given(st.lists(st.sampled_from(PIECES), max_size=25))
-def test_no_text_breaks_the_reader(machine, pieces):
-    Reader(machine.host()).read(
-        "".join(pieces), Shell("script", {"HOME": str(machine.home)}, str(machine.root))
-    )
+def test_no_text_breaks_the_reader(machine):
+    host, chance = machine.host(), random.Random(0)
+    for _ in range(1500):
+        text = "".join(chance.choices(PIECES, k=20))
+        Reader(host).read(text, Shell("script", {"HOME": host.home}, host.root))
 
 
 @pytest.mark.parametrize("text", ["$(" * 3000, '"${a:-' * 3000, "a=xx\n" + "a=$a$a\n" * 100], ids=len)
 def test_deep_nesting_and_doubling_variables_are_bounded(machine, text):
     Reader(machine.host()).read(text, Shell("script", {}, None))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mysqldump -uroot -phunter2 app",
+        "mongodump --password hunter2",
+        "pg_dump postgres://app:hunter2@db/app",
+        "pg_dump 'host=db password=hunter2'",
+        "PGPASSWORD=hunter2 pg_dump app",
+    ],
+)
+def test_a_command_is_shown_without_its_password(machine, command):
+    assert "hunter2" not in str(job_running(machine, command).steps[-1])

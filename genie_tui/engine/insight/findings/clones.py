@@ -89,7 +89,7 @@ def _remote_urls(config: str) -> list[str]:
     return [url for section in sections if section.startswith("remote") for url in _URL.findall(section)[:1]]
 
 
-def _rank(case: Case, clone: Clone) -> tuple[bool, bool, int, str]:
+def _rank(case: Case, clone: Clone) -> tuple[bool, bool, float, str]:
     """The copy to keep comes first: in use, then a work tree, then the one touched last."""
     used = case.processes.under(clone.path) or case.jobs.referring_to(clone.path)
     return not used, clone.bare, -clone.node.newest, clone.path

@@ -28,6 +28,8 @@ _COPYING_SQL = re.compile(
     r"""(?:\.backup(?:\s+main)?|\.clone|vacuum\s+into)\s+["']?([^"';\s]+)""", re.IGNORECASE
 )
 _BY_AGE = {"-mtime", "-mmin", "-ctime", "-cmin", "-atime", "-amin", "-newer", "-newermt"}
+_SCRATCH = re.compile(r"(\.(tmp|part|partial|lock|pid|sock)|/(run|lock)/[^/]+/[^/]+)$")
+_PAST_DATE = re.compile(r"^date .*(\bago\b|-\s?\S+ (day|week|month))")
 _PASSING_ON = {"tail", "head", "sort", "cut", "awk", "grep", "sed", "tr"}
 
 
@@ -91,6 +93,12 @@ def pruned_by(step: Step, following: Sequence[Step] = ()) -> list[str]:
     """The folders or patterns from which it removes old entries. `following` are the next few steps."""
     if step.program in ("tmpwatch", "tmpreaper"):
         return operands(step)[1:]
+    if step.program == "restic" and "forget" in step.words:
+        return [path for path in map(step.locate, _values(step.words, {"-r", "--repo"})) if path]
+    if step.program == "borg" and "prune" in step.words:
+        return operands(step)[-1:] if "/" in step.words[-1] else []
+    if step.program == "rm":
+        return [path for path in operands(step) if "*" in path and not _SCRATCH.search(path)]
     if step.program not in ("find", "ls"):
         return []
     removes = step.program == "find" and (
@@ -122,8 +130,11 @@ def _feeds_rm(lister: Step, following: Sequence[Step]) -> bool:
 
 def prunes_in(steps: tuple[Step, ...]) -> list[tuple[Step, str]]:
     """Each prune of a job, with the folder that it thins."""
-    return [
-        (step, fixed_part(top))
-        for at, step in enumerate(steps)
-        for top in pruned_by(step, steps[at + 1 : at + 8])
-    ]
+    found, looks_back = [], False
+    for at, step in enumerate(steps):
+        tops = pruned_by(step, steps[at + 1 : at + 8])
+        looks_back |= bool(_PAST_DATE.search(" ".join(step.words)))
+        if looks_back and step.program == "rm" and not tops:  # rm "$DEST/$(date -d '7 days ago' +%F)"
+            tops = [path for path in operands(step) if UNKNOWN in path and not _SCRATCH.search(path)]
+        found += [(step, fixed_part(top)) for top in tops]
+    return found

@@ -23,6 +23,9 @@ def nightly(machine, *lines):
     "prune",
     [
         PRUNE,
+        'rm -f "$DEST"/state-2025-*',
+        """rm -f "$DEST/state-$(date -d '7 days ago' +%F).db" """,
+        'for old in $(ls -t "$DEST" | tail -n +4); do rm -r "$DEST/$old"; done',
         'find "$DEST" -mtime +7 -exec rm -rf {} +',
         'ls -1t "$DEST"/state-* | tail -n +4 | xargs -r rm -f',
         'cd "$DEST"; ls -t | tail -n +4 | while read old; do rm "$old"; done',
@@ -45,6 +48,7 @@ def test_a_prune_that_follows_a_big_copy_under_set_e(machine, prune):
         ["set -e", f"{COPY} || true", PRUNE],
         ["set -e", 'cp /opt/wrapper.sh "$DEST"', PRUNE],
         ["set -e", COPY, 'ls "$DEST"', "rm -f /run/backup.$$"],
+        ["set -e", COPY, 'rm -f "$DEST"/*.tmp "$DEST/$(date +%F).marker"'],
         ["mkdir -p /srv/new", "find /srv/new -mtime +7 -delete"],
         ["[ -d /var/old ] && find /var/old -delete"],
         ['find "$UNKNOWN/old" -mtime +7 -delete'],
