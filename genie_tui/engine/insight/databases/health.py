@@ -65,7 +65,7 @@ def check_databases(noted: Iterable[Noted], *, timeout: float, stop: Event | Non
 def integrity_check(path: str, answer: Integrity, in_full: bool = False) -> Check:
     """`in_full` says that this already was the long check, so there is no other to point to."""
     if answer.result == "unchecked":
-        return Check(INTEGRITY, path, "unchecked", answer.detail + ("" if in_full else _how(path)))
+        return Check(INTEGRITY, path, "unchecked", answer.detail + ("" if in_full else how_to_finish(path)))
     return Check(INTEGRITY, path, "ok" if answer.result == "ok" else "failed", answer.detail)
 
 
@@ -76,7 +76,7 @@ def search_check(path: str, timeout: float, stop: Event | None = None) -> list[C
     except Corrupt as error:
         return [Check(SEARCH, path, "failed", f"the search index is damaged: {error}")]
     except (Unanswered, Stopped) as error:
-        return [Check(SEARCH, path, "unchecked", f"{error}{_how(path)}")]
+        return [Check(SEARCH, path, "unchecked", f"{error}{how_to_finish(path)}")]
     if not answer["indexed"]:
         return []
     if answer["message"] is None:
@@ -95,7 +95,7 @@ def _within(path: str, seconds: float, stop: Event | None) -> Integrity:
         return Integrity("unchecked", str(error))
 
 
-def _how(path: str) -> str:
+def how_to_finish(path: str) -> str:
     return f"; to check it in full: {command_line('genie', '--analyze', path)}"
 
 

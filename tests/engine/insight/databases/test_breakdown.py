@@ -1,3 +1,4 @@
+import os
 import threading
 
 import pytest
@@ -39,7 +40,7 @@ def test_unknown_tokenizers_collations_and_odd_names_do_not_matter(machine):
 
 
 def test_without_dbstat_it_says_so(machine, monkeypatch):
-    """No such build is at hand, so the child asks for a module that really is absent."""
+    """No such build is at hand, so the child asks for a module that is really absent."""
     real = commands.python_child
 
     def without_dbstat(module):
@@ -47,7 +48,7 @@ def test_without_dbstat_it_says_so(machine, monkeypatch):
         hook = (
             "import sqlite3\n"
             "class Bare(sqlite3.Connection):\n"
-            "    def execute(self, sql): return super().execute(sql.replace('USING dbstat', 'USING absent'))\n"
+            "    def execute(self, sql): return super().execute(sql.replace('dbstat', 'absent'))\n"
             "connect = sqlite3.connect\n"
             "sqlite3.connect = lambda *a, **k: connect(*a, **k, factory=Bare)\n"
         )
@@ -80,3 +81,20 @@ def test_a_writer_that_waits_for_no_lock_gets_no_error(machine, mode):
     assert errors() == []
     assert not any(answer.corrupt for answer in answers)
     assert any(answer.complete and answer.parts[0].name == "notes" for answer in answers)
+
+
+@pytest.mark.root
+def test_after_giving_way_it_finishes_without_a_lock(machine):
+    path = sqlite.idle_wal(machine.mount("/data", size="8M") / "a.db")
+    # More answers than a pipe holds, so the child is still at work when the first one is seen.
+    sqlite.execute(path, "".join(f"CREATE TABLE {'t' * 2000}{number} (x);" for number in range(100)))
+    sqlite.owner(machine, path)
+
+    def write_much(so_far):
+        if len(so_far.parts) == 1:
+            sqlite.execute(path, "INSERT INTO notes (body) VALUES (zeroblob(2500000))")
+            os.waitid(os.P_PID, *commands.own_sessions(), os.WEXITED | os.WNOWAIT)
+
+    breakdown = break_down(str(path), timeout=10, progress=write_much)
+    assert breakdown.complete and len(breakdown.parts) == 103
+    assert "approximate" in breakdown.caveat

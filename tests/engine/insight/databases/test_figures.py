@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 from genie_tui.engine.insight.databases.advice import advice, label, vacuum_fits
 from genie_tui.engine.insight.databases.breakdown import break_down
 from genie_tui.engine.insight.databases.figures import holders, read_figures
+from genie_tui.engine.system import commands
 from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.system.sqlite.check import integrity
 from tests.support import sqlite
@@ -110,3 +112,21 @@ def test_bad_files_get_a_plain_verdict(machine, build, short, words):
     database = figures(machine, path)
     assert label(database) == short
     assert words in " ".join(advice(database))
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("state", STATES)
+def test_the_same_for_a_reader_who_does_not_own_it(machine, monkeypatch, state):
+    path = machine.path("/data/a.db")
+    STATES[state](machine, path)
+    path.parent.chmod(0o777)  # a sidecar could be made, and would lock the owner out
+    real = commands.python_child
+
+    def as_stranger(module):
+        """May read anything, so as to reach this interpreter and folder, but write only as user 4242."""
+        ids = ["--reuid=4242", "--regid=4242", "--clear-groups"]
+        reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+        return [shutil.which("setpriv"), *ids, *reading, *real(module)]
+
+    monkeypatch.setattr(commands, "python_child", as_stranger)
+    assert_exact_and_untouched(machine, path)

@@ -1,0 +1,76 @@
+"""Tier 3: the big folders of a home that genie measures and explains, but never proposes."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from threading import Event
+
+from genie_tui.engine.errors import BadInput
+from genie_tui.engine.scan.listing import one_level
+from genie_tui.engine.scan.scanner import Scan
+from genie_tui.engine.session import Session
+from genie_tui.engine.store.filesystem_md import sources
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.text import MIB, count, plain, show, size
+
+_BIG = 50 * MIB
+_BIGGEST_SHOWN = 3
+# A place in a home, the size from which it is worth a line, and what to do about it.
+_PLACES = (
+    ("checkpoints", 0, "File-rollback history. `hermes checkpoints prune` shrinks it safely."),
+    ("commons/data", 0, "Skills' working data. The skill that writes it needs a retention job."),
+    ("commons/db", 0, "Skills' databases. Shrink each through the skill that owns it."),
+    ("kanban", _BIG, "Tasks and their work. `hermes kanban gc` clears what archived tasks left."),
+    ("home", _BIG, "The tools' own home folder. It is live data, not a cache."),
+    ("sandboxes", _BIG, "The files of persistent containers. They are live data, not a cache."),
+    ("workspace", _BIG, "The agent's own work. Only its owner can say what may go."),
+    ("node", _BIG, "A runtime that the agent's tools use."),
+    ("lsp", _BIG, "Language servers that the agent's tools use."),
+)
+
+
+@dataclass(frozen=True)
+class BigFolder:
+    path: str
+    bytes: int
+    summary: str
+    advice: str
+
+
+def big_folders(session: Session, under: str | None = None, stop: Event | None = None) -> list[BigFolder]:
+    """Biggest first. With `under`, only those in that resolved folder."""
+    found: dict[str, BigFolder | None] = {}
+    for place, least, advice in _places(session):
+        path = os.path.realpath(place)
+        if path not in found and os.path.isdir(path) and (under is None or within(path, under)):
+            found[path] = _measure(session, path, least, advice, stop)
+    return sorted(filter(None, found.values()), key=lambda folder: -folder.bytes)
+
+
+def _places(session: Session) -> Iterator[tuple[str, int, str]]:
+    for home in session.host.homes:
+        yield from ((os.path.join(home.path, name), least, advice) for name, least, advice in _PLACES)
+    for source in sources(session.host, session.settings):
+        with contextlib.suppress(OSError, ValueError):  # the keep list reports a file that is damaged
+            for entry in source.read().entries:
+                if entry.group == "tier_3_analysis_only" and (typed := entry.fields.get("path")):
+                    path = source.origin(session.host).expand(typed)
+                    advice = plain(entry.fields.get("description", "")) or f"Listed in {show(source.path)}."
+                    if os.path.isabs(path) and within(path, session.host.root):
+                        yield path, 0, advice
+
+
+def _measure(session: Session, path: str, least: int, advice: str, stop: Event | None) -> BigFolder | None:
+    try:
+        with Scan(session.host, path) as scan:
+            tree, rows = scan.wait(stop), one_level(scan, path)
+    except (BadInput, OSError):
+        return None  # another user's home
+    if not rows or tree.root.bytes < least:
+        return None
+    biggest = ", ".join(f"{show(row.name)} {size(row.bytes)}" for row in rows[:_BIGGEST_SHOWN])
+    bound = "at least " if tree.incomplete(path) else ""
+    return BigFolder(
+        path, tree.root.bytes, f"{bound}{count(tree.root.items, 'item')}; biggest: {biggest}", advice
+    )
