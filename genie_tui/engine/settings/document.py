@@ -182,6 +182,8 @@ def _explain(path: str, text: str, error: yaml.MarkedYAMLError) -> str:
     problem = _QUOTED_WORD.sub("", error.problem or "it cannot be parsed")
     if "\t" in line[: len(line) - len(line.lstrip())]:
         problem = "it is indented with a tab; use spaces"
+    elif line.startswith("```"):
+        problem = "take out the ``` lines around it"
     elif re.search(r"[:,\[-]\s*\*", line):
         problem = "a value that starts with * must be in quotes"
     about = f"{key}: " if key in READERS else ""

@@ -42,7 +42,7 @@ class Origin:
         """Replace `~`, `$NAME` and `${NAME}`. The result may still be relative."""
         if "\0" in typed:
             raise ValueError("a path cannot hold a NUL character")
-        start = ""
+        start, typed = "", _as_file_name(typed)
         if typed.startswith("~"):
             user, slash, typed = typed[1:].partition("/")
             start = self._home_of(user) + slash
@@ -66,6 +66,15 @@ class Origin:
         if value := located.get(name) or self.host.environ.get(name):
             return value
         raise ValueError(f"{show(match[0])} is not set; write the path in full, or $$ for a dollar sign")
+
+
+def _as_file_name(typed: str) -> str:
+    """Spelled as this process spells names from the disk. In an ASCII locale, é comes as two bytes."""
+    try:
+        os.fsencode(typed)
+    except UnicodeEncodeError:
+        return os.fsdecode(typed.encode())
+    return typed
 
 
 def unquote(typed: str) -> str:

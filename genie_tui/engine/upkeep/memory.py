@@ -75,9 +75,13 @@ def check(host: Host, home: Home) -> Section:
         if memory.fault:
             section.items.append(Item(f"{show(path)} was left untouched: {memory.fault}. Mend it by hand"))
         elif memory.duplicates:
-            what = f"remove {count(memory.duplicates, 'duplicate entry', 'duplicate entries')}"
+            what = f"remove {_duplicates(memory)}"
             section.chores.append(Chore("dedupe", path, what, partial(_dedupe, host, path, limit)))
     return section
+
+
+def _duplicates(memory: Memory) -> str:
+    return count(memory.duplicates, "duplicate entry", "duplicate entries")
 
 
 def _describe(section: Section, path: str, memory: Memory, limit: int) -> None:
@@ -120,11 +124,11 @@ def _dedupe(host: Host, path: str, limit: int) -> str:
         if memory.fault:
             raise GenieError(memory.fault)
         if not memory.duplicates:
-            return "Hermes had removed them already"
+            return "Hermes had removed the duplicates already"
         copy = _back_up(host, path, memory.data)
         text = DELIMITER.join(memory.distinct).replace("\n", "\r\n" if b"\r\n" in memory.data else "\n")
         owned_files.write_file(real, text.encode(), memory.data)
-    return f"the old file is {show(copy)}"
+    return f"removed {_duplicates(memory)}; the old file is {show(copy)}"
 
 
 def _back_up(host: Host, path: str, data: bytes) -> str:

@@ -22,7 +22,7 @@ class Chore:
     what: str
     """In the imperative, such as `remove 2 duplicate entries`."""
     do: Callable[[], str] = field(repr=False, compare=False)
-    """Rechecks, acts, and says how to undo it. Raises `GenieError` or `OSError`, having lost nothing."""
+    """Rechecks, acts, and says what it did. Raises `GenieError` or `OSError`, having lost nothing."""
 
 
 @dataclass

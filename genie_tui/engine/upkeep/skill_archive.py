@@ -99,7 +99,7 @@ def _archive(host: Host, home: Home, skill: Skill) -> str:
             library, skill, place, {"state": "archived", "archived_at": now, _CAME_FROM: library.place(skill)}
         )
     undo = command_line("genie", "--maintain", "--profile", home.name, "--restore-skill", skill.name)
-    return f"it is in {show(place)}; to bring it back: `{undo}`"
+    return f"archived as {show(place)}; to bring it back: `{undo}`"
 
 
 def _restore(home: Home, name: str, approved: Skill) -> str:
@@ -110,7 +110,7 @@ def _restore(home: Home, name: str, approved: Skill) -> str:
         if skill.folder != approved.folder:
             raise GenieError("it changed in the meantime")
         _move(library, skill, place, {"state": "active", "archived_at": None, _CAME_FROM: None})
-    return f"it is in {show(place)}"
+    return f"restored to {show(place)}"
 
 
 def _move(library: Library, skill: Skill, place: str, state: dict[str, Any]) -> None:

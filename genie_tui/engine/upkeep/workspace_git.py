@@ -111,7 +111,8 @@ def _commit(host: Host, home: Home, stop: Event | None) -> str:
     # --only, so that whatever someone else has staged stays out of this commit.
     only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
     git.ask("commit", "-q", "-m", f"Upkeep of {iso(host.clock())[:10]}", *only, feed=listed)
-    return f"{count(len(paths), 'file')} in {git.ask('rev-parse', '--short', 'HEAD').strip()}{left_out}"
+    made = git.ask("rev-parse", "--short", "HEAD").strip()
+    return f"committed {count(len(paths), 'file')} as {made}{left_out}"
 
 
 def _withheld(git: Git, home: Home, changes: dict[str, str]) -> dict[str, str]:

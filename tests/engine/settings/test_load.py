@@ -204,6 +204,16 @@ def test_the_report_gives_strings_and_the_original_keys(machine):
     assert report["state_db_path"] == str(machine.path("~/.hermes/state.db"))
 
 
+def test_a_protected_name_matches_the_disk_in_an_ascii_locale(machine):
+    machine.file(OWN, f"protected_paths: {machine.folder('/café')}")
+    code = (
+        "import sys; from genie_tui.engine.settings.load import *\n"
+        "assert os.path.isdir(*load_settings(Host.detect(root=sys.argv[1])).protected_paths)"
+    )
+    env = {"HOME": machine.home, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run([sys.executable, "-B", "-c", code, machine.root], check=True, env=env)
+
+
 def test_yaml_is_not_imported_when_there_is_no_file(machine):
     code = (
         "import sys; from genie_tui.engine.settings.load import *\n"

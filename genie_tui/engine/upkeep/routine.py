@@ -1,0 +1,139 @@
+"""The daily self-check: `examine` looks and plans, and `carry_out` does what was planned."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from threading import Event
+
+from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped, cause
+from genie_tui.engine.executor import Report, exclusive, execute
+from genie_tui.engine.model import Result, Ruling, Verdict
+from genie_tui.engine.plan import Plan, assemble
+from genie_tui.engine.planner import plan_rulings
+from genie_tui.engine.rules.keeping import Keeping
+from genie_tui.engine.session import Session
+from genie_tui.engine.store.manifest import Manifest
+from genie_tui.engine.system.host import Home
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.text import show
+from genie_tui.engine.upkeep import litter, memory, skill_archive, skills, system, workspace_git
+from genie_tui.engine.upkeep.model import Chore, Item, Section, some
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    homes: dict[Home, tuple[Section, ...]]
+    system: Section
+    chores: tuple[Chore, ...]
+    litter: Plan
+    spared: tuple[Ruling, ...]
+    """Litter that stays: held, kept, or someone else's."""
+
+
+def examine(
+    session: Session,
+    commit: bool = False,
+    archive: Sequence[str] = (),
+    restore: Sequence[str] = (),
+    stop: Event | None = None,
+) -> Upkeep:
+    """Writes nothing. Skills are named in the active home; one that cannot move raises."""
+    host, now = session.host, session.host.clock()
+    keeping = Keeping(host, session.settings)
+    chores = _skill_moves(session, keeping, archive, restore)
+    homes: dict[Home, tuple[Section, ...]] = {}
+    rulings: list[Ruling] = []
+    big_logs: list[tuple[str, int]] = []
+    for home in host.managed_homes:
+        found = litter.take_inventory(host, home, now, stop)
+        homes[home] = (
+            memory.check(host, home),
+            skills.check(home, now),
+            litter.describe(found),
+            workspace_git.check(host, home, now, commit, stop),
+        )
+        big_logs += found.big_logs
+        rulings += [] if _only_rehearses(session, home) else found.litter
+        for section in homes[home]:
+            for chore in section.chores:
+                if why := _objection(session, keeping, chore):
+                    section.items.append(Item(f"Not done ({chore.what}, {show(chore.path)}): {why}"))
+                else:
+                    chores.append(chore)
+    plan = plan_rulings(session, rulings, stop) if rulings else Plan()
+    going = [item for item in plan.items if item.verdict is Verdict.AUTO]
+    spared = (*plan.refused, *(item.ruling for item in plan.items if item.verdict is not Verdict.AUTO))
+    for home, (_, _, section, _) in homes.items():
+        if own := [f"{show(one.path)} ({one.reason})" for one in spared if host.home_of(one.path) == home]:
+            section.lines.append(f"Litter that stays: {some(own, '; ', 3)}")
+    return Upkeep(homes, system.check(host, big_logs, stop), tuple(chores), assemble(going), spared)
+
+
+def carry_out(session: Session, upkeep: Upkeep, stop: Event | None = None) -> Report:
+    """Litter goes first: that makes room, and a skill that is about to move may hold some."""
+    with exclusive(session):
+        report = execute(session, upkeep.litter, stop=stop)
+        if session.rehearsing or not upkeep.chores:
+            planned = (
+                Result(chore.path, chore.action, "planned", note=chore.what) for chore in upkeep.chores
+            )
+            return replace(report, results=(*report.results, *planned))
+        intent = [
+            {"path": chore.path, "action": chore.action, "reason": chore.what} for chore in upkeep.chores
+        ]
+        manifest, results = Manifest(session.host, intent), []
+        for chore in upkeep.chores:
+            results.append(_attempt(session, chore, manifest, stop))
+            manifest.result(results[-1])
+        manifest.close()
+        unsaved = report.unsaved_manifest + ("" if manifest.path else manifest.text)
+        return replace(
+            report, results=(*report.results, *results), manifest=manifest.path, unsaved_manifest=unsaved
+        )
+
+
+def _attempt(session: Session, chore: Chore, manifest: Manifest, stop: Event | None) -> Result:
+    if stop and stop.is_set():
+        return Result(chore.path, chore.action, "skipped", error="the run was stopped before this began")
+    if why := _objection(session, Keeping(session.host, session.settings), chore):
+        return Result(chore.path, chore.action, "skipped", error=why)
+    manifest.begin(chore.path)
+    try:
+        return Result(chore.path, chore.action, "done", note=chore.do())
+    except Stopped:
+        return Result(chore.path, chore.action, "interrupted", error="the run was stopped")
+    except (GenieError, OSError) as error:
+        return Result(chore.path, chore.action, "failed", error=cause(error))
+
+
+def _skill_moves(
+    session: Session, keeping: Keeping, archive: Sequence[str], restore: Sequence[str]
+) -> list[Chore]:
+    host = session.host
+    if not (archive or restore):
+        return []
+    if not (home := host.home_of(host.active_home)):
+        raise BadInput(f"there is no Hermes home at {show(host.active_home)}, so there are no skills")
+    moves = [skill_archive.archiving(host, home, name) for name in archive]
+    moves += [skill_archive.restoring(home, name) for name in restore]
+    for move in moves:
+        inside = next(keeping.under(move.path, []), None)
+        if why := _objection(session, keeping, replace(move, path=inside or move.path)):
+            raise Refused(f"{show(move.path)} stays: {why}")
+    return list(dict.fromkeys(moves))
+
+
+def _only_rehearses(session: Session, home: Home | None) -> bool:
+    """A profile's own `dry_run` holds even while another profile is the active one."""
+    return bool(home and session.settings.for_home(home.path).dry_run and not session.rehearsing)
+
+
+def _objection(session: Session, keeping: Keeping, chore: Chore) -> str:
+    real = os.path.realpath(chore.path)
+    if not within(real, session.host.root):
+        return f"it is outside {show(session.host.root)}"
+    if _only_rehearses(session, session.host.home_of(chore.path)):
+        return "its home sets dry_run"
+    if kept := keeping.keeps(chore.path) or keeping.keeps(real):
+        return f"{show(kept[0])} is on the keep list ({kept[1]})"
+    return keeping.problem(real, []) or ""
