@@ -78,6 +78,10 @@ def lfs_clone(machine, name="~/projects/media", versions=1, size=4096):
     for _ in range(versions):
         commit(worktree, {"film.bin": os.urandom(size)}, **long_ago)
     git(worktree, "push", "-q")
+    for linked in list((remote_of(machine, worktree) / "lfs/objects").glob("*/*/*")):
+        data = linked.read_bytes()  # git-lfs pushes by hard link where it can; a server holds a copy
+        linked.unlink()
+        linked.write_bytes(data)
     return machine.age(worktree, 30)
 
 

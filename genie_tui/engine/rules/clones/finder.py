@@ -9,7 +9,14 @@ from dataclasses import replace
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.clones import gate
 from genie_tui.engine.rules.clones.evidence import Evidence
-from genie_tui.engine.rules.clones.places import Place, all_places, is_ours_to_judge, neighbours, protection
+from genie_tui.engine.rules.clones.places import (
+    Place,
+    all_places,
+    in_temp,
+    is_ours_to_judge,
+    neighbours,
+    protection,
+)
 from genie_tui.engine.rules.clones.probe import probe
 from genie_tui.engine.rules.clones.uses import read_uses
 from genie_tui.engine.rules.context import Context
@@ -40,9 +47,7 @@ def find(context: Context) -> Iterator[Ruling | Note]:
 def _gated(context: Context, clones: list[Place], known: list[Place]) -> Iterator[Ruling]:
     remotes = Remotes(context.host, context.stop)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        probes = [
-            pool.submit(probe, context, p, remotes, bool(p.root) or not context.proposing) for p in clones
-        ]
+        probes = [pool.submit(probe, context, place, remotes, _network(context, place)) for place in clones]
         uses = read_uses(context)
         others = [*(place.repository for place in known), *neighbours(context)]
         gathered = [future.result() for future in probes]
@@ -56,6 +61,11 @@ def _gated(context: Context, clones: list[Place], known: list[Place]) -> Iterato
         }
         evidence = replace(evidence, borrowers=tuple(sorted(borrowers)), uses=uses.of(place))
         yield gate.decide(evidence, _terms(context, place))
+
+
+def _network(context: Context, place: Place) -> bool:
+    """Whether a removal may rest on this ruling, so that it is worth waiting for a server."""
+    return bool(place.root) or not context.proposing or in_temp(context, place.path)
 
 
 def _borrowed(others: Iterable[Repository], gathered: list[Evidence]) -> set[tuple[str, str]]:

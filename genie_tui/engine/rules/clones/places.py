@@ -1,7 +1,7 @@
 """Where clones are: under the configured roots, and wherever a scan came across one."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -15,6 +15,7 @@ from genie_tui.engine.system.paths import lineage, overlap, within
 _ROOT_DEPTH = 4  # as in `example.com/group/subgroup/app`
 _NEIGHBOUR_DEPTH = 3
 _MOST_FOLDERS = 20_000
+_SHARED_PLACES = ("/tmp", "/var/tmp", "/srv", "/opt", "/var/www")
 _SYSTEM = ("/usr", "/etc", "/lib", "/boot", "/snap", "/nix", "/var/lib/docker", "/var/lib/containerd")
 _HERMES_PROGRAMS = ("hermes-agent", "node", "node_modules", "bin", "lsp", "mcp-installs", "checkpoints")
 _NOT_WORKED_IN = frozenset({".cache", ".cargo", ".npm", *signs.BUILD_OUTPUT, *signs.BACKUP_FOLDERS})
@@ -46,13 +47,21 @@ def all_places(context: Context) -> list[Place]:
             found[repository.path] = Place(repository, settings, root)
     for repository in filter(None, map(_signalled, context.found)):
         found.setdefault(repository.path, Place(repository, context.settings))
+    # Stale temp goes unasked, and a bare repository there has no `.git` to give it away.
+    in_tmp = _search(context, [os.path.realpath(host.at("/tmp"))], _ROOT_DEPTH, context.wants)
+    for repository in (one for one in in_tmp if not one.worktree):
+        found.setdefault(repository.path, Place(repository, context.settings))
     return [place for _, place in sorted(found.items())]
 
 
 def neighbours(context: Context) -> list[Repository]:
     """The repositories in the usual places, for a run that has not scanned the volume."""
-    tops = [*context.host.user_homes, *map(context.host.at, ("/srv", "/opt", "/var/www", "/tmp"))]
+    tops = [*(os.path.realpath(context.host.at(top)) for top in _SHARED_PLACES), *context.host.user_homes]
     return list(_search(context, tops, _NEIGHBOUR_DEPTH))
+
+
+def in_temp(context: Context, path: str) -> bool:
+    return within(path, os.path.realpath(context.host.at("/tmp")))
 
 
 def _signalled(sign: str) -> Repository | None:
@@ -62,12 +71,14 @@ def _signalled(sign: str) -> Repository | None:
     return locate_bare(folder) if name == "HEAD" and ".git" not in folder.split("/") else None
 
 
-def _search(context: Context, tops: list[str], depth: int) -> Iterator[Repository]:
+def _search(
+    context: Context, tops: list[str], depth: int, wants: Callable[[str], bool] = lambda path: True
+) -> Iterator[Repository]:
     """Breadth first, without entering a repository, a link or a hidden folder."""
     level, left = tops, _MOST_FOLDERS
     for _ in range(depth):
         below: list[str] = []
-        for folder in _subfolders(context, level):
+        for folder in filter(wants, _subfolders(context, level)):
             if context.stop.is_set():
                 raise Stopped
             if (left := left - 1) < 0:
@@ -104,7 +115,7 @@ def is_ours_to_judge(context: Context, path: str) -> bool:
     if any(within(home, path) for home in (*host.user_homes, *(home.path for home in host.homes))):
         return False
     # Before anything goes by name, and before temp goes by itself, unpushed work must be noticed anywhere.
-    if not context.proposing or within(path, os.path.realpath(host.at("/tmp"))):
+    if not context.proposing or in_temp(context, path):
         return True
     backups = map(os.path.realpath, context.settings.backup_paths)
     names = os.path.relpath(path, host.root).split("/")[:-1]

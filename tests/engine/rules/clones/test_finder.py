@@ -69,10 +69,17 @@ def test_places_that_other_rules_speak_for_are_skipped_but_not_in_temp(machine, 
 
 
 def test_a_bare_repository_is_guarded(machine, hermes):
-    for name in ("~/projects/hub.git", "/tmp/shared"):
+    for name in ("~/projects/hub.git", "/tmp/shared", "/mnt/scanned"):
         git(machine.folder(name), "init", "-q", "--bare")
-    context = machine.context(found=[machine.path("/tmp/shared/HEAD")])
-    assert verdicts(context) == {"hub.git": Verdict.GUARDED, "shared": Verdict.GUARDED}
+    context = machine.context(found=[machine.path("/mnt/scanned/HEAD")])
+    assert verdicts(context) == dict.fromkeys(("hub.git", "shared", "scanned"), Verdict.GUARDED)
+
+
+def test_a_clone_in_temp_has_its_remote_asked(machine):
+    clone = pushed_clone(machine, "/tmp/app")
+    serve_over_ssh(machine, clone)
+    program(machine, "ssh", "exit 255")
+    assert verdicts(machine.context(found=[clone / ".git"]))["app"] is Verdict.GUARDED
 
 
 def test_only_what_is_wanted_is_probed(machine, hermes):

@@ -1,0 +1,90 @@
+"""aioson's two prunes, each offered only after its own dry run, and never with `--force`."""
+
+import glob
+import json
+import os
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Command, Kind, Ruling
+from genie_tui.engine.rules.clones.places import all_places, is_ours_to_judge
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.tool_offer import NotOffered, installed, offer, preview, wanted_store
+from genie_tui.engine.system.paths import look, read_whole, within
+from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.text import MIB, count, show, size
+
+_RETENTION = ("--older-than=30", "--output-older-than=14")
+_OWNERS_OF_CAPTURES = ("context", "context/features/*", "context/done/*/*", "briefings/*")
+
+
+def prunes(context: Context) -> Iterator[Iterator[Ruling]]:
+    seen = (os.path.dirname(path) for path in context.found if path.endswith("/.aioson"))
+    for project in sorted({*seen, *(place.path for place in all_places(context))}):
+        folder = f"{project}/.aioson"
+        if wanted_store(context, folder) == folder and is_ours_to_judge(context, project):
+            yield _runtime(context, project)
+            yield _evidence(context, project)
+
+
+def _runtime(context: Context, project: str) -> Iterator[Ruling]:
+    database = f"{project}/.aioson/runtime/aios.sqlite"
+    info = look(database)
+    # Even to preview, aioson opens its database for writing.
+    if (
+        not info
+        or info.st_size < MIB
+        or wanted_store(context, database) != database
+        or context.settings.dry_run
+    ):
+        return
+    aioson, user = installed(context, "aioson", database), info.st_uid
+    # Versions without `runtime:storage` do not know --dry-run either: they ignore it, and prune.
+    storage = preview(context, [aioson, "runtime:storage", ".", *_RETENTION, "--json"], project, user)
+    free = int(storage["database"]["reclaimableFreeBytes"])
+    row_bytes = {table["table"]: table["bytes"] / max(table["rows"], 1) for table in storage["tables"]}
+    argv = (aioson, "runtime:prune", ".", *_RETENTION, "--compact")
+    rehearsal = preview(context, [*argv, "--dry-run", "--json"], project, user)
+    if rehearsal["dryRun"] is not True or os.path.realpath(rehearsal["dbPath"]) != database:
+        raise ValueError
+    expired = sum(rule["rows"] * row_bytes.get(rule["table"], 0) for rule in rehearsal["candidates"])
+    if (frees := min(free + int(expired), info.st_size)) <= 0:
+        return
+    if (needs := 2 * (info.st_size - frees)) > volume_of(database, context.mounts).free_bytes:
+        raise NotOffered(f"aioson could shrink {show(database)} by {size(frees)} once {size(needs)} is free")
+    rows = count(int(rehearsal["directRows"]), "expired row")
+    what = f"{rows} and {size(free)} of free pages, by aioson's dry run"
+    loss = (
+        "Run history over 30 days old and raw output over 14 days old are gone for good; the database stays."
+    )
+    yield offer(database, Kind.LIVE_DB, Command(argv, frees, what, project, user), loss)
+
+
+def _evidence(context: Context, project: str) -> Iterator[Ruling]:
+    folder = f"{project}/.aioson"
+    patterns = (
+        f"{owner}/{name}/*" for owner in _OWNERS_OF_CAPTURES for name in ("visual-screenshots", "browser")
+    )
+    if not any(glob.glob(pattern, root_dir=folder) for pattern in patterns):
+        return
+    argv, user = (installed(context, "aioson", folder), "evidence:prune", "."), os.lstat(folder).st_uid
+    rehearsal = preview(context, [*argv, "--dry-run", "--json"], project, user)
+    entries = [entry for entry in rehearsal["entries"] if entry["removed_files"]]
+    if not entries:
+        return
+    store = os.path.commonpath([os.path.realpath(os.path.join(project, entry["path"])) for entry in entries])
+    if rehearsal["dryRun"] is not True or not within(store, folder):
+        raise ValueError
+    for report in (os.path.join(project, entry["report"]) for entry in entries if entry["report"]):
+        if not _readable(report):  # aioson would take every capture beside it for an orphan
+            raise NotOffered(f"{show(report)} is damaged, so aioson evidence:prune is not offered")
+    total = rehearsal["total"]
+    what = f"{count(int(total['files']), 'capture')} that no report refers to, by aioson's dry run"
+    loss = "The reports stay; replaying a walkthrough makes its captures again."
+    yield offer(store, Kind.CACHE, Command(argv, int(total["bytes"]), what, project, user), loss)
+
+
+def _readable(report: str) -> bool:
+    try:
+        return isinstance(json.loads(read_whole(report, 64 * MIB).decode()), dict)
+    except (OSError, ValueError, RecursionError):
+        return False

@@ -1,0 +1,43 @@
+"""Stores for the tools' own clean-ups, and a way to run an offer."""
+
+from threading import Event
+
+from genie_tui.engine.actions import command
+from genie_tui.engine.actions.base import Job, Target
+from genie_tui.engine.model import Note, Ruling
+from genie_tui.engine.rules.tools import find
+from genie_tui.engine.system.contents import measure
+
+
+class Recorded:
+    def __init__(self):
+        self.names = []
+
+    def removing(self, folder, files):
+        self.names += [name for name, _ in files]
+
+
+def offers(context):
+    found = list(find(context))
+    assert all(isinstance(item, Ruling) for item in found), found
+    return found
+
+
+def warning(context):
+    [note] = find(context)
+    assert isinstance(note, Note) and note.warning
+    return note.text
+
+
+def target_and_job(machine, ruling):
+    context = machine.context()
+    job = Job(context.host, context.processes, Recorded(), Event(), lambda amount: None)
+    return Target(ruling, measure(ruling.path)), job
+
+
+def carry_out(machine, ruling):
+    """What was freed, the result of the check, and the names in the manifest."""
+    target, job = target_and_job(machine, ruling)
+    command.recheck(target, job)
+    applied = command.apply(target, job)
+    return applied.freed, command.verify(target, applied).result, sorted(job.journal.names)
