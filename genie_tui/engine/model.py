@@ -109,6 +109,8 @@ class Note:
 
     text: str
     warning: bool = False
+    failure: bool = False
+    """Part of the work could not be done, so the run is not complete."""
 
 
 @dataclass(frozen=True)
@@ -119,3 +121,15 @@ class Check:
     path: str
     result: Literal["ok", "failed", "unchecked"]
     detail: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """What became of one approved path."""
+
+    path: str
+    action: str
+    outcome: Literal["done", "planned", "skipped", "failed", "interrupted"]
+    freed_bytes: int = 0
+    error: str | None = None
+    note: str = ""

@@ -77,6 +77,15 @@ def sized(entry: Entry, folder: Node | None) -> Entry:
     )  # fmt: skip
 
 
+def remark(entry: Entry, path: str, tree: Tree) -> str:
+    """Why a row's size may not be what it seems."""
+    if entry.mount:
+        return f"mount: {entry.mount.fstype}, not entered"
+    if entry.is_folder:
+        return "unreadable" if path in tree.unreadable else "partly unreadable" * tree.incomplete(path)
+    return "sparse" if entry.sparse else f"{entry.links} hard links" if entry.links > 1 else ""
+
+
 def one_level(source: Source, path: str) -> list[Entry]:
     """A folder's rows with their sizes, biggest first."""
     folder = source.tree.find(path)

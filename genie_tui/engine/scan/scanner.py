@@ -45,6 +45,9 @@ class Scan:
     def done(self) -> bool:
         return self._idle.is_set()
 
+    def finished_within(self, seconds: float) -> bool:
+        return self._idle.wait(seconds)
+
     def wait(self, stop: threading.Event | None = None) -> Tree:
         while not self._idle.wait(0.1):
             if stop and stop.is_set():
@@ -63,7 +66,7 @@ class Scan:
             self._queue(tasks)
 
     def rescan(self, path: str, deep: bool = True) -> None:
-        """Read a folder again and correct the totals above it. Not `deep`: trust the subfolders still there."""
+        """Read a folder again and correct the totals above it. Unless `deep`, trust its subfolders."""
         with self._lock:
             while (node := self.tree.find(path)) is None and path != "/":
                 path, deep = os.path.dirname(path), False

@@ -25,7 +25,7 @@ class Node:
         blocks: int = 0,
         apparent: int = 0,
         items: int = 0,
-        newest: int = 0,
+        newest: float = 0,
         pending: int = 0,
         ages: bytes = b"",
     ) -> None:
@@ -53,7 +53,7 @@ class Node:
         """A copy, so that it can be read while the scan goes on."""
         return list(self.children.values()) if self.children else []
 
-    def add(self, blocks: int, apparent: int, items: int = 0, newest: int = 0, pending: int = 0) -> None:
+    def add(self, blocks: int, apparent: int, items: int = 0, newest: float = 0, pending: int = 0) -> None:
         """Add to this folder and to every one above it."""
         node: Node | None = self
         while node is not None:
@@ -68,7 +68,7 @@ class Node:
 
 class BigFile(NamedTuple):
     bytes: int
-    mtime: int
+    mtime: float
     path: str
 
 
@@ -90,7 +90,7 @@ class Tree:
         self._signs: list[str] = []
         self._sorted_signs: list[str] = []
         self._biggest: list[BigFile] = []
-        self._newest: list[tuple[int, BigFile]] = []
+        self._newest: list[tuple[float, BigFile]] = []
         self._links: dict[int, tuple[int, int, list[Node]]] = {}  # the first folder carries the size
 
     def find(self, path: str) -> Node | None:

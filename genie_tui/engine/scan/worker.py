@@ -12,6 +12,10 @@ from collections.abc import Iterator
 
 from genie_tui.engine.signs import NAMES, SUFFIXES
 
+TYPE_CHECKING = False  # importing typing would add a third to a worker's start-up
+if TYPE_CHECKING:
+    from typing import Any
+
 AGE_DAYS = (90, 30, 14, 7, 1)
 AGES = struct.Struct(f"{2 * (len(AGE_DAYS) + 1)}q")
 """Blocks and files for each age bucket, oldest first."""
@@ -25,9 +29,9 @@ _ONE_BLOCK = 4096
 _PATH_PIECE = 900  # characters, so under PATH_MAX in any encoding
 
 Link = tuple[int, int, int]  # device and inode as one number, blocks, size
-BigFile = tuple[str, int, int]  # name, blocks, mtime
+BigFile = tuple[str, int, float]  # name, blocks, mtime
 Extra = tuple[int, str, list[str], list[BigFile], list[Link], str]  # row, path, signs, big, links, error
-Row = list  # type: ignore[type-arg]  # parent row, name, blocks, size, items, newest, pending, ages
+Row = list["Any"]  # parent row, name, blocks, size, items, newest, pending, ages
 Job = tuple[str, list[str]]  # a folder, and the names in it to leave out
 Answer = tuple[list[Row], list[Extra], list[tuple[int, str]]]  # rows, extras, folders not reached
 

@@ -72,6 +72,7 @@ def measure(
     *,
     earlier: Contents | None = None,
     observe: Callable[[Listed], None] | None = None,
+    enter: bool = True,
 ) -> Contents:
     """Walk a path. Pass `earlier` to get stamps that can be compared with it. Raises `OSError`."""
     tally = _Tally({key: Shared(0, 0, 0) for key in earlier.shared} if earlier else {}, observe)
@@ -79,7 +80,7 @@ def measure(
         info = os.lstat(name, dir_fd=fd)
         tally.add(Listed(fd, os.path.dirname(path), os.fstat(fd), [(name, info)]))
     blocked = []
-    if stat.S_ISDIR(info.st_mode):
+    if enter and stat.S_ISDIR(info.st_mode):
         for step in walk(path, stop, mounts):
             if isinstance(step, Listed):
                 tally.add(step)

@@ -49,6 +49,13 @@ class Mounts:
         """The mounts strictly under a path."""
         return [mount for point, mount in self.by_point.items() if point != path and within(point, path)]
 
+    def bound_from(self, path: str) -> Mount | None:
+        """A bind mount whose source is this path or lies under it."""
+        here = self.holding(path)
+        on_disk = os.path.normpath(f"{here.root.rstrip('/')}/{path[len(here.point) :].lstrip('/')}")
+        binds = (mount for mount in self.table if mount.device == here.device and mount is not here)
+        return next((mount for mount in binds if within(mount.root, on_disk)), None)
+
     def names_by_folder(self, path: str) -> dict[str, set[str]]:
         """For each folder under `path` that has mount points, their names."""
         names: dict[str, set[str]] = {}

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
@@ -26,6 +26,13 @@ def lineage(path: str) -> Iterator[str]:
         yield path
         path = path.rpartition("/")[0]
     yield "/"
+
+
+def region(paths: Iterable[str]) -> Callable[[str], bool]:
+    """A test for whether a path is, holds or lies in one of `paths`, however many they are."""
+    named = set(paths)
+    holding = {folder for path in named for folder in lineage(path)}
+    return lambda path: path in holding or not named.isdisjoint(lineage(path))
 
 
 def exact(path: str) -> str:

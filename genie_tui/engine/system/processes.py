@@ -67,6 +67,11 @@ class Processes:
         return found
 
     @cached_property
+    def inode_numbers(self) -> frozenset[int]:
+        """A quick first test for a walk to make on every entry."""
+        return frozenset(number for _, number in self.by_inode)
+
+    @cached_property
     def _by_path(self) -> list[Hold]:
         return sorted((hold for hold in self.holds if not hold.deleted), key=_path_key)
 

@@ -1,0 +1,125 @@
+"""A plan is a value: exact paths, each as its own walk saw it. Execution never searches again."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from genie_tui.engine.actions.base import Target
+from genie_tui.engine.model import Action, Ruling, Survivor, Verdict
+from genie_tui.engine.system.contents import Contents, Inode
+from genie_tui.engine.system.paths import lineage
+from genie_tui.engine.text import show
+
+REMOVALS = (Action.DELETE, Action.EMPTY, Action.OFFLOAD)
+
+
+@dataclass(frozen=True)
+class Seal:
+    """A survivor as it was when the plan was made."""
+
+    survivor: Survivor
+    info: os.stat_result
+    contents: Contents | None
+    """None for a live one, which may change."""
+
+    @property
+    def path(self) -> str:
+        return self.survivor.path
+
+
+@dataclass(frozen=True)
+class Item:
+    target: Target
+    frees: int
+    seals: tuple[Seal, ...] = ()
+    claims: tuple[Ruling, ...] = field(default=(), repr=False)
+    """The proofs behind the verdict, so that the guard can judge again without the network."""
+    signs: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def ruling(self) -> Ruling:
+        return self.target.ruling
+
+    @property
+    def path(self) -> str:
+        return self.target.ruling.path
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.target.ruling.verdict
+
+    def overruled(self, verdict: Verdict, why: str, consequence: str) -> "Item":
+        """The same item without its survivors, and so with a stricter verdict."""
+        ruling = replace(
+            self.ruling, verdict=verdict, reasons=(why,), consequence=consequence, survivors=(), series=""
+        )
+        return replace(self, target=replace(self.target, ruling=ruling), seals=())
+
+
+@dataclass(frozen=True)
+class Plan:
+    items: tuple[Item, ...] = ()
+    """In the order in which they will run."""
+    refused: tuple[Ruling, ...] = ()
+    """Named paths that cannot go. A plan with any cannot be executed."""
+    covered: Mapping[str, str] = field(default_factory=dict)
+    """Named paths that go anyway with a named folder above them, each with that folder."""
+
+    @property
+    def frees(self) -> int:
+        return sum(item.frees for item in self.items)
+
+    @property
+    def guarded(self) -> tuple[Item, ...]:
+        return tuple(item for item in self.items if item.verdict is Verdict.GUARDED)
+
+    @property
+    def survivors(self) -> tuple[Seal, ...]:
+        return tuple({seal.path: seal for item in self.items for seal in item.seals}.values())
+
+
+def assemble(items: Iterable[Item], refused: Iterable[Ruling] = ()) -> Plan:
+    """Put items together: nested ones count once, and none may rely on a survivor that goes too."""
+    by_path: dict[str, Item] = {}
+    for item in sorted(items, key=_order):
+        by_path.setdefault(item.path, item)
+    going = {path for path, item in by_path.items() if item.ruling.action in REMOVALS}
+    covered = {}
+    for path in by_path:
+        if above := [folder for folder in lineage(path) if folder != path and folder in going]:
+            covered[path] = above[-1]
+    changing = {path for path, item in by_path.items() if item.ruling.action is not Action.COMMAND}
+    touched = {folder for path in changing for folder in lineage(path)}
+    outer = [
+        _without_survivors(item, going, touched) for path, item in by_path.items() if path not in covered
+    ]
+    return Plan(tuple(_with_shared_files(outer)), tuple(refused), covered)
+
+
+def _order(item: Item) -> tuple[int, bool, int, str]:
+    """What frees space without needing any comes first; compression needs room, so it comes last."""
+    ruling = item.ruling
+    stage = {Action.TRIM: 1, Action.COMMAND: 2, Action.OFFLOAD: 3, Action.COMPRESS: 4}.get(ruling.action, 0)
+    smallest_first = item.target.contents.bytes if ruling.action is Action.COMPRESS else -item.frees
+    return stage, ruling.tier == 2, smallest_first, item.path
+
+
+def _without_survivors(item: Item, going: set[str], touched: set[str]) -> Item:
+    for seal in item.seals:
+        real = os.path.realpath(seal.path)
+        if real in touched or not going.isdisjoint(lineage(real)):
+            why = f"it relies on {show(seal.path)}, which this plan changes too"
+            return item.overruled(Verdict.GUARDED, why, "No other copy of what it holds is proven to stay.")
+    return item
+
+
+def _with_shared_files(items: list[Item]) -> Iterable[Item]:
+    """A hard-linked file is freed by the item that takes its last name."""
+    gone: Counter[Inode] = Counter()
+    for item in items:
+        extra = 0
+        for key, file in item.target.contents.shared.items() if item.ruling.action in REMOVALS else ():
+            gone[key] += file.names_here
+            extra += file.bytes if file.names_here < file.names == gone[key] else 0
+        yield replace(item, frees=item.frees + extra) if extra else item

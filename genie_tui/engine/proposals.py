@@ -1,0 +1,112 @@
+"""What the rules propose, what they keep, and why."""
+
+import os
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from threading import Event
+
+from genie_tui.engine.model import Action, Note, Ruling, Verdict
+from genie_tui.engine.plan import Item, Plan, assemble
+from genie_tui.engine.planner import Planner
+from genie_tui.engine.rules.context import make_context
+from genie_tui.engine.rules.finders import run_finders
+from genie_tui.engine.session import Session
+from genie_tui.engine.system.mounts import Mounts
+from genie_tui.engine.system.paths import overlap, within
+
+
+@dataclass(frozen=True)
+class Survey:
+    proposals: tuple[Item, ...] = ()
+    """Safest first, then biggest first."""
+    kept: tuple[Ruling, ...] = ()
+    notes: tuple[Note, ...] = ()
+    claims: tuple[Ruling, ...] = ()
+    """The rules' own words, before any barrier."""
+
+    def safe(self, tier: int = 2) -> tuple[Item, ...]:
+        autos = (item for item in self.proposals if item.verdict is Verdict.AUTO)
+        return tuple(item for item in autos if (item.ruling.tier or 1) <= tier)
+
+    def safe_plan(self, tier: int = 2) -> Plan:
+        """What `--clean` runs."""
+        return assemble(self.safe(tier))
+
+
+def survey(
+    session: Session,
+    path: str | None = None,
+    *,
+    volumes: Collection[str] | None = None,
+    found: Iterable[str] = (),
+    only_safe: bool = False,
+    stop: Event | None = None,
+) -> Survey:
+    """Ask every rule about its known places: under `path`, on the mount points in `volumes`, or everywhere.
+
+    `found` is a scan's `Tree.found()`. With `only_safe`, what needs a person is listed as kept, unmeasured.
+    """
+    planner = Planner(session, stop)
+    top, mounts = os.path.realpath(path or session.host.root), planner.evidence.mounts
+    on_volume = _on_volumes(mounts, volumes)
+
+    def wants(place: str) -> bool:
+        return overlap(place, top) and (on_volume(place) or any(within(v, place) for v in volumes or ()))
+
+    claims, notes = run_finders(make_context(session, wants, stop, found, proposing=not only_safe))
+    notes += [
+        Note(f"Nothing is safe to remove unasked while {why}", True)
+        for why in planner.evidence.keeping.problems
+    ]
+    asked = [ruling for ruling in claims if within(ruling.path, top) and on_volume(ruling.path)]
+    offered = {
+        (ruling.path, ruling.action): ruling
+        for ruling in sorted(asked, key=lambda ruling: ruling.verdict.strictness)
+        if ruling.proposed and (ruling.verdict is Verdict.AUTO or not only_safe)
+    }
+    kept = [ruling for ruling in asked if (ruling.path, ruling.action) not in offered]
+    proposals = []
+    for ruling, outcome in zip(offered.values(), planner.weigh(list(offered.values()), claims), strict=True):
+        if isinstance(outcome, Ruling):
+            kept.append(outcome)
+        elif why := _not_for_us(outcome):
+            kept.append(replace(outcome.ruling, reasons=(why,), verdict=_at_least_owner(outcome.verdict)))
+        elif _still_offered(outcome, ruling, only_safe):
+            proposals.append(outcome)
+        else:
+            kept.append(outcome.ruling)
+    proposals = _independent(proposals)
+    proposals.sort(key=lambda item: (item.verdict.strictness, -item.frees, item.path))
+    return Survey(tuple(proposals), tuple(dict.fromkeys(kept)), tuple(dict.fromkeys(notes)), tuple(claims))
+
+
+def _on_volumes(mounts: Mounts, volumes: Collection[str] | None) -> Callable[[str], bool]:
+    """By device, so that a bind mount or a subvolume of a full disk counts as that disk."""
+    devices = {mounts.holding(point).device for point in volumes or ()}
+    return lambda path: volumes is None or mounts.holding(path).device in devices
+
+
+def _not_for_us(item: Item) -> str | None:
+    action, path = item.ruling.action, item.path
+    changed = path if action in (Action.EMPTY, Action.TRIM) else os.path.dirname(path)
+    if action is Action.COMMAND or os.geteuid() == 0:
+        return None
+    above = os.stat(changed)
+    sticky = above.st_mode & 0o1000 and os.geteuid() not in (above.st_uid, item.target.contents.info.st_uid)
+    return "this user may not change it" if sticky or not os.access(changed, os.W_OK) else None
+
+
+def _at_least_owner(verdict: Verdict) -> Verdict:
+    return Verdict.OWNER if verdict is Verdict.AUTO else verdict
+
+
+def _still_offered(item: Item, proposal: Ruling, only_safe: bool) -> bool:
+    """What turned out to hold the only copy of something is no longer urged on anyone."""
+    return item.verdict is proposal.verdict or (item.verdict is Verdict.OWNER and not only_safe)
+
+
+def _independent(proposals: list[Item]) -> list[Item]:
+    """No safe item may rest on another that goes with it, as a clone does on a remote in /tmp."""
+    together = assemble(item for item in proposals if item.verdict is Verdict.AUTO)
+    raised = {item.path: item for item in together.items if item.verdict is not Verdict.AUTO}
+    return [raised.get(item.path, item) if item.verdict is Verdict.AUTO else item for item in proposals]

@@ -1,0 +1,44 @@
+"""The caches and leftovers in `places/*.yaml` that have a category."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Note, Ruling, Verdict
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.places.table import Match, Places
+from genie_tui.engine.system.paths import exact, within
+from genie_tui.engine.text import show
+
+
+def find(context: Context) -> Iterator[Ruling | Note]:
+    for match in Places(context.host).existing:
+        real = os.path.realpath(match.path)
+        if match.place.category and context.wants(real) and not _is_empty(real):
+            yield _rule(match, real, context)
+
+
+def _rule(match: Match, real: str, context: Context) -> Ruling:
+    action = Action.EMPTY if os.path.isdir(real) and match.place.whole else Action.DELETE
+    ruling = replace(match.place.ruling(real), action=action, proposed=True)
+    if real != exact(match.path):
+        # It could point anywhere, so what is inside counts.
+        why = f"{show(match.path)} is a symlink to it, so genie cannot be sure that it is only a cache"
+        return replace(ruling, reasons=(*ruling.reasons, why), whole=False)
+    if match.place.verdict is not Verdict.AUTO:
+        return ruling
+    host = context.host
+    ours = [host.home, host.cache_dir, *(os.path.dirname(home.root) for home in host.managed_homes)]
+    if not any(within(match.path, folder) for folder in ours if folder != host.root):
+        return replace(ruling, reasons=(*ruling.reasons, "it is in another user's home"))
+    return replace(ruling, verdict=Verdict.AUTO, tier=1)
+
+
+def _is_empty(path: str) -> bool:
+    try:
+        with os.scandir(path) as entries:
+            return next(entries, None) is None
+    except NotADirectoryError:
+        return False
+    except OSError:
+        return True  # not ours to see, so not ours to propose

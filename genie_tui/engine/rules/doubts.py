@@ -1,0 +1,55 @@
+"""Reasons why something that a rule would remove unasked needs a person after all."""
+
+import os
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Kind, Ruling
+from genie_tui.engine.rules.barriers import projects_in
+from genie_tui.engine.rules.evidence import Evidence
+from genie_tui.engine.rules.lookout import Seen
+from genie_tui.engine.system.processes import Process
+from genie_tui.engine.text import count, show
+
+_OURSELVES = {"genie", "genie-tui", "genie_tui", "genie.pyz"}
+
+
+def doubts(ruling: Ruling, evidence: Evidence, seen: Seen) -> Iterator[str]:
+    host, contents = evidence.host, seen.contents
+    if problem := evidence.keeping.problem(ruling.path, projects_in(seen)):
+        yield problem
+    if (home := host.home_of(ruling.path)) and not home.managed:
+        yield f"it is in another agent's home; pass --hermes-home {show(home.root)} to clean that one"
+    if user := _names_it(ruling.path, evidence):
+        yield f"{user} was started on it and is still running"
+    if contents is None:
+        return
+    if ruling.kind in (Kind.TEMP, Kind.CACHE, Kind.CLONE) and (others := contents.owners - host.trusted_uids):
+        yield f"another user (uid {min(others)}) owns it, or part of it"
+    if ruling.idle_before is not None and contents.modified > ruling.idle_before:
+        yield "something in it was modified while it was being checked"
+    if not evidence.processes.running:
+        yield "the process table cannot be read, so it may be in use"
+    elif hidden := _hidden_users(contents.owners, evidence):
+        yield f"{count(len(hidden), 'process', 'processes')}, such as {hidden[0]}, cannot be inspected and may use it"
+
+
+def _names_it(path: str, evidence: Evidence) -> Process | None:
+    """An interpreter closes its script once it has read it, so only the command line tells."""
+    for process in evidence.processes.running:
+        words = "\0" + "\0".join(process.argv).replace("=", "\0") + "\0"
+        if (f"\0{path}/" in words or f"\0{path}\0" in words) and not _is_genie(process):
+            return process
+    return None
+
+
+def _is_genie(process: Process) -> bool:
+    """Or the sudo, timeout or nice that started it."""
+    return process.pid == os.getpid() or not _OURSELVES.isdisjoint(map(os.path.basename, process.argv))
+
+
+def _hidden_users(owners: frozenset[int], evidence: Evidence) -> list[Process]:
+    uid, hidden = evidence.host.uid, evidence.processes.unreadable
+    if uid != 0:
+        return [] if owners == {uid} else list(hidden)
+    # Sandboxes and containers often shield their init, even from root. It works on nobody's files.
+    return [process for process in hidden if process.pid != 1 and process.uid in {0, *owners}]

@@ -1,0 +1,135 @@
+"""The one verdict on a path, whichever way the question arrives.
+
+First come the barriers. Second, a rule that claims the whole folder. Third, the strictest thing inside.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.barriers import Objection, barriers, inner_name
+from genie_tui.engine.rules.doubts import doubts
+from genie_tui.engine.rules.evidence import Claims, Evidence
+from genie_tui.engine.rules.lookout import Seen
+from genie_tui.engine.rules.recognise import UNKNOWN, recognise
+from genie_tui.engine.rules.trimming import is_log
+from genie_tui.engine.signs import SERVER_MARKS
+from genie_tui.engine.system.paths import lineage, look, within
+
+_MOST_REASONS = 4
+_MARKS_ITS_FOLDER = {".git", "CACHEDIR.TAG", *SERVER_MARKS}
+_TRIMMED = "Its middle is gone for good; the first 1 MiB and the last 10 MiB stay."
+_OFFLOADED = "It leaves this place for an archive on another volume; history shows how to restore it."
+
+
+def judge(path: str, action: Action, evidence: Evidence, claims: Claims, seen: Seen) -> Ruling:
+    own = _own(path, action, evidence, claims)
+    objections = list(barriers(own, action, evidence, seen))
+    survivors = own.survivors
+    if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and _is_folder(path):
+        for inner in _inside(own, evidence, claims, seen):
+            survivors += inner.survivors
+            objections += _objection(inner, own)
+            if inner.verdict is Verdict.NEVER:
+                break
+    if own.verdict is Verdict.AUTO:
+        objections += [Objection(Verdict.OWNER, why, kind=own.kind) for why in doubts(own, evidence, seen)]
+    ruling = _overruled(replace(own, survivors=tuple(dict.fromkeys(survivors))), objections)
+    return _offloaded(ruling) if action is Action.OFFLOAD else ruling
+
+
+def _is_folder(path: str) -> bool:
+    info = look(path)
+    return info is not None and stat.S_ISDIR(info.st_mode)
+
+
+def _own(path: str, action: Action, evidence: Evidence, claims: Claims) -> Ruling:
+    if action is Action.COMMAND and (command := claims.at(path, action)) and within(path, evidence.host.root):
+        return command
+    own = recognise(path, evidence, claims, Action.DELETE if action is Action.OFFLOAD else action)
+    if action is Action.TRIM and own.action is not Action.TRIM and own.verdict is not Verdict.NEVER:
+        # Being in an agent's home is no reason to guard the middle of a log.
+        plain_log = own.verdict is Verdict.AUTO or (is_log(path) and own.kind is not Kind.BACKUP)
+        verdict, kind = (Verdict.OWNER, Kind.LOG) if plain_log else (own.verdict, own.kind)
+        own = claims.at(path, action) or own
+        own = replace(own, verdict=verdict, kind=kind, consequence=_TRIMMED, survivors=(), series="")
+    return replace(own, action=action)
+
+
+def _offloaded(ruling: Ruling) -> Ruling:
+    """No copy is lost, so a backup or a clone needs no more than its owner's word."""
+    if ruling.verdict is Verdict.NEVER:
+        return ruling
+    verdict = ruling.verdict if ruling.kind is Kind.PROTECTED else Verdict.OWNER
+    return replace(ruling, verdict=verdict, consequence=_OFFLOADED, survivors=(), series="")
+
+
+def _inside(own: Ruling, evidence: Evidence, claims: Claims, seen: Seen) -> Iterator[Ruling]:
+    """The rulings on what is recognised under a path, but for what a whole folder's ruling speaks for."""
+    top, host = own.path, evidence.host
+    fixed = [*evidence.installation, *evidence.swap, *host.user_homes, *evidence.packaged_near(top)]
+    fixed = [path for path in fixed if within(path, top) and look(path)] + evidence.places.under(top)
+    named = [
+        *claims.under(top),
+        *(root for root in evidence.backup_roots if within(root, top) and look(root)),
+    ]
+    for sign in seen.signs:
+        folder, name = os.path.split(sign)
+        named += [folder if name in _MARKS_ITS_FOLDER else sign, *evidence.places.from_sign(sign)]
+    vital, spoken_for = set(fixed), {top} if own.whole else set()
+    for path in sorted({*fixed, *([] if own.whole else named)} - {top}):
+        masked = not spoken_for.isdisjoint(lineage(path))
+        if masked and path not in vital:
+            continue
+        info = look(path)
+        if info is None or (stat.S_ISLNK(info.st_mode) and not (path in vital or host.home_of(path))):
+            continue  # only the link itself would go
+        inner = recognise(path, evidence, claims)
+        if inner.whole:
+            spoken_for.add(path)
+        if not masked or inner.verdict is Verdict.NEVER:
+            yield inner
+    # A clone's own `.git` is never in `named`; whatever ruled on the folder must have seen it.
+    if not own.whole and own.kind is not Kind.CLONE and evidence.exists(top, ".git"):
+        yield recognise(os.path.join(top, ".git"), evidence, claims)
+
+
+def _objection(inner: Ruling, own: Ruling) -> list[Objection]:
+    why = f"holds {inner_name(inner.path, own.path)} ({inner.reason})"
+    if any(within(survivor.path, own.path) for survivor in inner.survivors):
+        return [Objection(Verdict.GUARDED, why, "Every copy in it goes, the newest too.", inner.kind)]
+    if inner.verdict.strictness >= Verdict.GUARDED.strictness:
+        return [Objection(inner.verdict, why, inner.consequence, inner.kind)]
+    info = look(inner.path)
+    if info and stat.S_ISSOCK(info.st_mode):
+        return [
+            Objection(Verdict.OWNER, f"holds the socket {inner_name(inner.path, own.path)}", kind=own.kind)
+        ]
+    return []
+
+
+def _overruled(own: Ruling, objections: list[Objection]) -> Ruling:
+    """The strictest objections decide, and are named first."""
+    verdict = max([own.verdict, *(objection.verdict for objection in objections)], key=lambda v: v.strictness)
+    deciding = [objection for objection in objections if objection.verdict is verdict]
+    if not deciding:
+        return own
+    whys = [objection.why for objection in deciding if objection.why not in own.reason]
+    if len(whys) > _MOST_REASONS:
+        whys[_MOST_REASONS - 1 :] = [f"and {len(whys) - _MOST_REASONS + 1:,} more like these"]
+    known = [reason for reason in own.reasons if reason != UNKNOWN]
+    if verdict is own.verdict:
+        return replace(own, reasons=tuple(dict.fromkeys([*known, *whys])), series="")
+    kinds = [objection.kind for objection in deciding]
+    kind = Kind.LIVE_DB if Kind.LIVE_DB in kinds else kinds[0] if own.kind is Kind.OTHER else own.kind
+    first = next(objection for objection in deciding if objection.kind is kind or kind is not Kind.LIVE_DB)
+    return replace(
+        own,
+        kind=kind,
+        verdict=verdict,
+        reasons=tuple(dict.fromkeys([*whys, *(known if verdict is Verdict.OWNER else [])])) or own.reasons,
+        consequence=first.consequence or own.consequence,
+        series="",
+    )

@@ -1,0 +1,89 @@
+"""Everything that the user asked to keep, from all the places where they can ask."""
+
+import fnmatch
+import glob
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from genie_tui.engine.rules.workspaces.retention_list import retained
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.store.filesystem_md import never_touch
+from genie_tui.engine.store.keep_list import read_keep_list
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import exact, lineage, look, within
+from genie_tui.engine.text import show
+
+_MAGIC = re.compile(r"[*?[]")
+
+
+class Keeping:
+    def __init__(self, host: Host, settings: Settings) -> None:
+        stored = read_keep_list(host)
+        listed, problems = never_touch(host, settings)
+        typed = [(pattern, "protected_paths") for pattern in settings.protected_paths]
+        typed += [(pattern, f"never_touch in {show(source)}") for pattern, source in listed]
+        self._host = host
+        self._problems = (*stored.problems, *problems)
+        self._paths = {path: why or "kept for good" for path, why in stored.paths.items()}
+        self._globs: dict[str, str] = {}
+        self._projects: dict[str, tuple[list[str], str | None]] = {}
+        for pattern, why in typed:
+            for spelling in _spellings(pattern):
+                self._paths.setdefault(spelling, why)  # brackets may be part of a real name
+                if _MAGIC.search(spelling):
+                    self._globs[spelling] = why
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str] | None:
+        """Matches the paths that a glob keeps, for a walk to test each entry against."""
+        return re.compile("|".join(map(fnmatch.translate, self._globs))) if self._globs else None
+
+    def keeps(self, path: str) -> tuple[str, str] | None:
+        """The kept path at or above this one, and where it is listed."""
+        for here in lineage(path):
+            if here in self._paths:
+                return here, self._paths[here]
+            if self.pattern and self.pattern.match(here):
+                return here, next(why for one, why in self._globs.items() if fnmatch.fnmatchcase(here, one))
+        for kept in (kept for folder in lineage(path) for kept in self._project(folder)[0]):
+            if within(path, kept):
+                return kept, "retained in aioson's hygiene-retention.md"
+        return None
+
+    def under(self, path: str, projects: list[str]) -> Iterator[str]:
+        """The kept paths under a folder that can be found without a walk. `projects` lie under it too."""
+        from_projects = [kept for folder in [*lineage(path), *projects] for kept in self._project(folder)[0]]
+        for kept in [*self._paths, *self._matching, *from_projects]:
+            if within(kept, path) and look(kept):
+                yield kept
+
+    def problem(self, path: str, projects: list[str]) -> str | None:
+        """Why we cannot be sure that a path is not kept."""
+        in_projects = (self._project(folder)[1] for folder in [*lineage(path), *projects])
+        return next(filter(None, (*self._problems, *in_projects)), None)
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return self._problems
+
+    @cached_property
+    def _matching(self) -> list[str]:
+        patterns = [pattern for pattern in self._globs if pattern.startswith("/") and "**" not in pattern]
+        return [exact(path) for pattern in patterns for path in glob.glob(pattern, include_hidden=True)]
+
+    def _project(self, folder: str) -> tuple[list[str], str | None]:
+        if folder not in self._projects:
+            marker = os.path.join(folder, ".aioson")
+            self._projects[folder] = retained(marker, self._host.home) if look(marker) else ([], None)
+        return self._projects[folder]
+
+
+def _spellings(pattern: str) -> set[str]:
+    """A pattern as it must read to match resolved paths. One that is not absolute matches anywhere."""
+    pattern = pattern.rstrip("/") or "/"
+    if not pattern.startswith("/"):
+        return {"*/" + pattern.removeprefix("**/")}
+    spellings = {os.path.normpath(pattern), exact(pattern), os.path.realpath(pattern)}
+    return spellings | {spelling.replace("/**/", "/") for spelling in spellings}

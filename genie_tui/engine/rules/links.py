@@ -1,0 +1,80 @@
+"""What the symlinks in agent homes, backup roots and PATH point at. Someone is relying on those paths."""
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import Mounts
+from genie_tui.engine.system.paths import exact, within
+
+_NOT_ENTERED = {".git", "__pycache__", "site-packages", "state-snapshots"}
+_PACKAGE_LINKS = "node_modules"  # `npm link` and `npm install ../x` leave their links at its top
+_MOST_FOLDERS = 200_000
+_MOST_HOPS = 8
+
+
+@dataclass(frozen=True)
+class Link:
+    path: str
+    target: str
+    in_home: bool
+
+
+def find_links(host: Host, backup_roots: Sequence[str], mounts: Mounts) -> list[Link]:
+    """One `Link` for each hop, so that the middle of a chain is protected too."""
+    tops = {
+        home.path for home in host.homes if not any(_inside(home.path, other.path) for other in host.homes)
+    }
+    in_homes = [link for top in sorted(tops) for link in _links_under(top, 64, mounts)]
+    in_homes += [os.path.join(home, name) for home in host.user_homes for name in (".ssh", ".gnupg", ".aws")]
+    elsewhere = [link for root in backup_roots for link in _links_under(root, 2, mounts)]
+    folders = dict.fromkeys(map(os.path.realpath, (*host.search_path, os.path.join(host.home, ".local/bin"))))
+    elsewhere += [link for folder in folders for link in _links_under(folder, 1, mounts)]
+    return [
+        Link(path, target, paths is in_homes)
+        for paths in (in_homes, elsewhere)
+        for path in paths
+        for target in _hops(path, mounts)
+    ]
+
+
+def _inside(path: str, folder: str) -> bool:
+    return path != folder and within(path, folder)
+
+
+def _links_under(top: str, depth: int, mounts: Mounts) -> Iterator[str]:
+    waiting = deque([(top, depth)])
+    for _ in range(_MOST_FOLDERS):
+        if not waiting:
+            return
+        folder, left = waiting.popleft()
+        if (mount := mounts.by_point.get(folder)) and mount.may_hang:
+            continue
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.is_symlink():
+                        yield entry.path
+                    elif left > 1 and entry.is_dir() and entry.name not in _NOT_ENTERED:
+                        waiting.append((entry.path, 1 if entry.name == _PACKAGE_LINKS else left - 1))
+        except OSError:
+            continue
+
+
+def _hops(link: str, mounts: Mounts) -> Iterator[str]:
+    for _ in range(_MOST_HOPS):
+        try:
+            written = os.readlink(link)
+        except OSError:
+            return
+        link = os.path.join(os.path.dirname(link), written)
+        if "/" in written or written.startswith("."):  # a plain name needs no resolving, and most are
+            if mounts.holding(os.path.normpath(link)).may_hang:
+                yield os.path.normpath(link)
+                return
+            if (resolved := exact(link)) != os.path.normpath(link):
+                yield os.path.normpath(link)  # it leads through a linked folder, which must stay too
+            link = resolved
+        yield link

@@ -1,0 +1,173 @@
+"""What one path is, from where it lies and what it is called. What lies inside it is `judge`'s business."""
+
+import os
+import stat
+from dataclasses import replace
+
+from genie_tui.engine import signs
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules import names
+from genie_tui.engine.rules.clones.rebuildable import how_to_rebuild
+from genie_tui.engine.rules.evidence import Claims, Evidence
+from genie_tui.engine.rules.places.table import Match
+from genie_tui.engine.system.paths import lineage, look, read_head, within
+from genie_tui.engine.text import show
+
+UNKNOWN = "no rule knows it"
+_CACHE_TAG = b"Signature: 8a477f597d28d172789f06886806bc55"
+_OPEN_IT = "Open it and remove what is inside."
+_NEAREST = 64  # folders above a path that are searched for marker files
+
+
+def strictest(*rulings: Ruling | None) -> Ruling | None:
+    """The first of the strictest."""
+    return max(filter(None, rulings), key=lambda ruling: ruling.verdict.strictness, default=None)
+
+
+def recognise(path: str, evidence: Evidence, claims: Claims, action: Action = Action.DELETE) -> Ruling:
+    info = look(path)
+    matches = _matches(path, evidence)
+    place = _place(path, matches, action)
+    if place and place.verdict is Verdict.NEVER:
+        return place
+    if fixed := _fixture(path, info, evidence):
+        return fixed
+    claim = claims.at(path, action)
+    cover = _cover(path, matches, evidence, claims)
+    if server := _server_data(path, cover.path if cover else None, evidence):
+        return server
+    if cover:
+        return _covered(path, cover, claim)
+    in_home = bool(evidence.host.home_of(path) or "/.hermes/" in path or evidence.home_links_above(path))
+    vital = names.vital(path, info, evidence, in_home)
+    if claim and claim.verdict is Verdict.AUTO:  # the rule's evidence outranks a place's general caution
+        return strictest(claim, vital) or claim
+    by_name = claim or _clone(path, evidence) or names.ordinary(path, info)
+    unknown = Ruling(
+        path, Kind.OTHER, Verdict.OWNER, (UNKNOWN,), "Not known to be regenerable: gone for good."
+    )
+    return strictest(vital, by_name, place) or unknown
+
+
+def _matches(path: str, evidence: Evidence) -> list[Match]:
+    """The known places that a path is in, also by way of a link in an agent's home."""
+    matches = evidence.places.matches(path)
+    if not any(match.anchored and match.place.verdict is not Verdict.OWNER for match in matches):
+        for link in evidence.home_links_above(path)[:1]:
+            for match in evidence.places.matches(link.path + path[len(link.target) :]):
+                inner = match.path[len(link.path) :] if within(match.path, link.path) else ""
+                matches.append(replace(match, path=link.target + inner))
+    return matches
+
+
+def _place(path: str, matches: list[Match], action: Action) -> Ruling | None:
+    """The nearest place. A bare name can make a place stricter, but never milder."""
+    nearest = [
+        next((m for m in reversed(matches) if m.anchored is anchored), None) for anchored in (False, True)
+    ]
+    rulings = []
+    for match in filter(None, nearest):
+        if action is Action.TRIM and match.place.may_trim(path):
+            return Ruling(path, Kind.LOG, Verdict.OWNER, ("a container's log",), "")
+        ruling = match.place.ruling(path)
+        rulings.append(ruling if match.path == path else replace(ruling, category=""))
+    return strictest(*rulings)
+
+
+def _fixture(path: str, info: os.stat_result | None, evidence: Evidence) -> Ruling | None:
+    """What the machine needs where it is."""
+    host = evidence.host
+
+    def never(why: str, instead: str) -> Ruling:
+        return Ruling(path, Kind.PROTECTED, Verdict.NEVER, (why,), instead)
+
+    if not within(path, host.root):
+        return never(f"outside {show(host.root)}", "This genie works only inside that folder.")
+    if path in host.user_homes or path == host.home:
+        return never("a home folder", _OPEN_IT)
+    at_top = os.path.dirname(path) == host.root
+    if path == host.root or (at_top and info and (stat.S_ISDIR(info.st_mode) or os.path.isdir(path))):
+        return never("a top-level folder", _OPEN_IT)
+    if path in evidence.swap:
+        return never("a swap file", "Turn it off with swapoff and take it out of /etc/fstab first.")
+    if not evidence.installation.isdisjoint(lineage(path)):
+        return never("part of genie's own installation or records", "genie needs it to run.")
+    if evidence.may_be_packaged(path):
+        if evidence.packaged is None:
+            loss = "A package may stop working."
+            return Ruling(
+                path, Kind.PROTECTED, Verdict.GUARDED, ("the package manager did not answer",), loss
+            )
+        if path in evidence.packaged:
+            return never("the package manager owns it", "Remove its package, or only what is inside it.")
+    return None
+
+
+def _cover(path: str, matches: list[Match], evidence: Evidence, claims: Claims) -> Ruling | None:
+    """The outermost folder, at or above a path, whose ruling speaks for all that is in it."""
+    whole = {match.path: match.place for match in matches if match.place.whole}
+    folders = list(lineage(path))
+    general = None  # a backup root speaks only where no rule has spoken for one of its members
+    for depth, folder in reversed(list(enumerate(folders))):
+        claim = claims.at(folder)
+        if claim and claim.whole and (folder == path or claim.kind is not Kind.CLONE):
+            return claim
+        if folder in whole and whole[folder].kind is not Kind.BACKUP and not general:
+            return whole[folder].ruling(folder)
+        if folder in whole or folder in evidence.backup_roots:
+            general = general or (folder != path and _in_backup_root(folders[depth - 1]))
+        elif not general and depth < _NEAREST and (cache := _cache(folder, evidence)):
+            return cache
+    return None if claims.at(path) else general or None
+
+
+def _in_backup_root(path: str) -> Ruling:
+    why, loss = (
+        "in a backup folder, and not proven to be covered",
+        "It may be the only copy of what it holds.",
+    )
+    return Ruling(path, Kind.BACKUP, Verdict.GUARDED, (why,), loss, whole=True)
+
+
+def _covered(path: str, cover: Ruling, claim: Ruling | None) -> Ruling:
+    if cover.path == path:
+        return cover
+    why = (f"in {show(os.path.basename(cover.path))}", *cover.reasons)
+    inherited = replace(
+        cover, path=path, reasons=why, action=Action.DELETE, proposed=False, series="", category=""
+    )
+    if cover.verdict is Verdict.AUTO and cover.kind is not Kind.CACHE:  # the proof was for all of it
+        inherited = replace(inherited, verdict=Verdict.OWNER)
+    return strictest(claim, inherited) or inherited
+
+
+def _cache(folder: str, evidence: Evidence) -> Ruling | None:
+    """Build output that a project file can rebuild, or a folder that says it is a cache."""
+    if os.path.basename(folder) in signs.BUILD_OUTPUT and (how := how_to_rebuild(folder)):
+        return Ruling(folder, Kind.CACHE, Verdict.OWNER, ("build output",), how, "Build output", whole=True)
+    tag = os.path.join(folder, "CACHEDIR.TAG")
+    wide = folder in evidence.host.user_homes or within(evidence.host.root, os.path.dirname(folder))
+    if not wide and evidence.exists(folder, "CACHEDIR.TAG") and read_head(tag, len(_CACHE_TAG)) == _CACHE_TAG:
+        how = "The program that tagged it makes it again when needed."
+        return Ruling(
+            folder, Kind.CACHE, Verdict.OWNER, ("tagged CACHEDIR.TAG",), how, "Other caches", whole=True
+        )
+    return None
+
+
+def _server_data(path: str, cover: str | None, evidence: Evidence) -> Ruling | None:
+    """A server's files under a backup or a cache are a copy; a server that used them would hold them."""
+    for folder in list(lineage(os.path.dirname(cover) if cover else path))[:_NEAREST]:
+        for mark, server in signs.SERVER_MARKS.items():
+            if evidence.exists(folder, mark):
+                instead = f"Shrink it from inside {server}; removing its files corrupts the database."
+                return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, (f"{server}'s data folder",), instead)
+    return None
+
+
+def _clone(path: str, evidence: Evidence) -> Ruling | None:
+    """A clone that the gate has not been asked about."""
+    if not evidence.exists(path, ".git"):
+        return None
+    loss = "Work that was never pushed is gone for good."
+    return Ruling(path, Kind.CLONE, Verdict.GUARDED, ("a git clone, not proven to be pushed",), loss)

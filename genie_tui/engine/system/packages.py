@@ -1,0 +1,53 @@
+"""What the package manager owns, and what the kernel swaps to."""
+
+import glob
+import os
+import re
+
+from genie_tui.engine.system import commands
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import unescape
+from genie_tui.engine.system.paths import read_head
+
+_LARGEST = 256 << 20
+# Most of each list is under these, which are protected as a whole anyway.
+_OUTSIDE_THE_SYSTEM = re.compile(rb"\n(/(?!usr/(?!local/)|etc/|lib/|s?bin/|boot/)[^\n]+)")
+
+
+def packaged_paths(host: Host) -> frozenset[str] | None:
+    """Files and folders that dpkg, pacman, apk or rpm installed, outside /usr and /etc. None if unknown."""
+    lists = [read_head(path, _LARGEST) for path in _files(host, "/var/lib/dpkg/info", "*.list")]
+    for path in _files(host, "/var/lib/pacman/local", "*/files"):
+        lists.append(b"\n/".join(line.rstrip(b"/") for line in read_head(path, _LARGEST).split(b"\n")))
+    lists.append(_apk(read_head(host.at("/lib/apk/db/installed"), _LARGEST)))
+    rpm = commands.find_program("rpm", (*host.search_path, "/usr/bin"))
+    if rpm and _files(host, "/var/lib/rpm", "*"):
+        answer = commands.run([rpm, "--root", host.root, "-qal"], env={}, timeout=60)
+        if not answer.ok:
+            return None
+        lists.append(answer.stdout)
+    paths = set(_OUTSIDE_THE_SYSTEM.findall(b"\n".join([b"", *lists])))
+    return frozenset(host.at(os.fsdecode(path)) for path in paths)
+
+
+def swap_files(host: Host) -> frozenset[str]:
+    """Those in use, and those that /etc/fstab turns on at boot."""
+    active = [line.split()[0] for line in read_head("/proc/swaps", 1 << 16).splitlines()[1:]]
+    rows = (line.split() for line in read_head(host.at("/etc/fstab"), 1 << 20).splitlines())
+    listed = [host.at(unescape(row[0])) for row in rows if row[2:3] == [b"swap"] and row[0][:1] == b"/"]
+    return frozenset([*map(unescape, active), *listed])
+
+
+def _files(host: Host, folder: str, pattern: str) -> list[str]:
+    return glob.glob(os.path.join(glob.escape(host.at(folder)), pattern))
+
+
+def _apk(database: bytes) -> bytes:
+    """apk lists a folder (`F:`), then the files in it (`R:`)."""
+    folder, paths = b"", []
+    for line in database.split(b"\n"):
+        if line.startswith(b"F:"):
+            folder = b"/" + line[2:]
+        elif line.startswith(b"R:"):
+            paths.append(folder + b"/" + line[2:])
+    return b"\n".join(paths)

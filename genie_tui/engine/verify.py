@@ -1,0 +1,118 @@
+"""After a run: look at the disk and say whether space came back and whether what mattered survived."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from threading import Event
+
+from genie_tui.engine.guard import broken
+from genie_tui.engine.insight.databases.find import known_databases
+from genie_tui.engine.insight.databases.health import Noted, check_databases, note_databases
+from genie_tui.engine.model import Check, Result, Survivor
+from genie_tui.engine.plan import REMOVALS, Plan, Seal
+from genie_tui.engine.rules.backups.snapshots import newest_snapshots
+from genie_tui.engine.rules.evidence import Evidence
+from genie_tui.engine.signs import DATABASE_SUFFIXES
+from genie_tui.engine.system.contents import measure
+from genie_tui.engine.system.paths import lineage, look, region, within
+from genie_tui.engine.system.volumes import Volume, settled, volume_of
+from genie_tui.engine.text import MIB, size
+
+_DATABASE_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Before:
+    """The state that a run is measured against."""
+
+    volumes: tuple[Volume, ...]
+    snapshots: tuple[Seal, ...]
+    databases: tuple[Noted, ...]
+
+
+def note_before(plan: Plan, evidence: Evidence) -> Before:
+    host, mounts = evidence.host, evidence.mounts
+    points = {mounts.holding(item.path).device: mounts.holding(item.path).point for item in plan.items}
+    going = {item.path for item in plan.items if item.ruling.action in REMOVALS}
+    approved = region(going)  # a snapshot that the operator gave up by name is no survivor
+    snapshots = [seal for path in newest_snapshots(host) if not approved(path) and (seal := _seal(path))]
+    held = {hold.path.removesuffix("-wal") for hold in evidence.processes.holds if not hold.deleted}
+    nearby = [
+        path
+        for path in sorted(held)
+        if within(path, host.root) and mounts.holding(path).device in points
+        if path.endswith(DATABASE_SUFFIXES) or look(path + "-wal")
+    ]
+    databases = [path for path in (*known_databases(host), *nearby) if going.isdisjoint(lineage(path))]
+    return Before(_settle(list(points.values())), tuple(snapshots), note_databases(host, databases))
+
+
+def measure_after(before: Before) -> tuple[Volume, ...]:
+    return _settle([volume.point for volume in before.volumes])
+
+
+def gain(before: Sequence[Volume], after: Sequence[Volume]) -> int:
+    """By unused blocks, which move at once, while `df`'s "available" waits for the root reserve to refill."""
+    earlier = {volume.point: volume.unused_bytes for volume in before}
+    return sum(volume.unused_bytes - earlier[volume.point] for volume in after)
+
+
+def check_space(
+    before: Before, after: Sequence[Volume], results: Sequence[Result], evidence: Evidence
+) -> list[Check]:
+    mounts, earlier = evidence.mounts, {volume.point: volume for volume in before.volumes}
+    checks = []
+    for volume in after:
+        here = (result for result in results if mounts.holding(result.path).device == volume.mount.device)
+        expected, measured = (
+            sum(result.freed_bytes for result in here),
+            gain([earlier[volume.point]], [volume]),
+        )
+        detail = f"{size(measured)} came back; {size(volume.free_bytes)} is free"
+        if volume.reserve_owed:
+            detail += f". df shows 0 until {size(volume.reserve_owed)} more refills the root reserve"
+        elif owed := earlier[volume.point].reserve_owed:
+            detail += f", after {size(owed)} refilled the root reserve"
+        short = expected - measured > max(MIB, expected // 10)
+        if short:
+            detail += f". That is {size(expected - measured)} less than was removed: {_why_short(volume)}"
+        checks.append(Check("free space", volume.point, "unchecked" if short else "ok", detail))
+    return checks
+
+
+def check_survivors(plan: Plan, before: Before, stop: Event) -> Iterator[Check]:
+    relied_on = {seal.path for seal in plan.survivors}
+    named = [("survivor", seal) for seal in plan.survivors]
+    named += [("newest snapshot", seal) for seal in before.snapshots if seal.path not in relied_on]
+    for name, seal in named:
+        if fate := broken(seal):
+            yield Check(name, seal.path, "failed", f"{seal.survivor.why}: it {fate}")
+        else:
+            state = "still there, unchanged" if seal.contents else "still there"
+            yield Check(name, seal.path, "ok", f"{seal.survivor.why}: {state}")
+    yield from check_databases(before.databases, timeout=_DATABASE_SECONDS, stop=stop)
+
+
+def _why_short(volume: Volume) -> str:
+    causes = "another program is writing, or a process that genie cannot see still has the files open"
+    if volume.mount.fstype in ("xfs", "btrfs", "zfs", "overlay"):
+        return f"a snapshot, a reflinked copy or a lower layer shares the blocks; or {causes}"
+    return causes
+
+
+def _seal(path: str) -> Seal | None:
+    try:
+        contents = measure(os.path.realpath(path))
+    except OSError:
+        return None
+    return Seal(Survivor(path, "the newest snapshot of its home"), contents.info, contents)
+
+
+def _settle(points: list[str]) -> tuple[Volume, ...]:
+    volumes = []
+    for point in points:
+        try:
+            volumes.append(settled(volume_of(point)))
+        except OSError:
+            continue  # a volume that does not answer goes unmeasured
+    return tuple(volumes)
