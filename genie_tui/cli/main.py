@@ -1,0 +1,123 @@
+"""The entry point: parse, find the machine, run each mode, and turn the outcome into an exit code."""
+
+import os
+import signal
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from importlib import import_module
+from typing import NoReturn
+
+from genie_tui.cli.output import Output, Status
+from genie_tui.cli.parser import parse
+from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped, cause
+from genie_tui.engine.session import Session
+from genie_tui.engine.settings.load import load_settings
+from genie_tui.engine.system.commands import kill_all
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.text import show
+
+_MODULES = {"trim": "remove", "offload": "remove"}
+_GRACE = 1.7  # seconds between a signal and the end, whatever is still going on
+
+
+def run(detect: Callable[..., Host] = Host.detect) -> NoReturn:
+    out = Output()
+    _stop_on_signals(out.stop)
+    code = main(sys.argv[1:], detect, out)
+    kill_all()
+    # Everything is written. Tearing down a big tree, or joining a thread stuck on a dead mount, only delays.
+    os._exit(code)
+
+
+def main(argv: Sequence[str], detect: Callable[..., Host] = Host.detect, out: Output | None = None) -> int:
+    out = out or Output()
+    out.as_json = "--json" in argv
+    try:
+        _run_modes(parse(argv), detect, out)
+        code = int(out.status == "partial")
+    except SystemExit:  # --help and --version
+        return _flush()
+    except Exception as error:  # no traceback reaches a user
+        code = _report(error, out)
+    if not out.finish():
+        out.tell("genie: the report could not be written in full")
+        return code or 1
+    return code
+
+
+def _run_modes(args: Namespace, detect: Callable[..., Host], out: Output) -> None:
+    with ExitStack() as stack:
+        host = detect(hermes_home=args.hermes_home, profile=args.profile)
+        if args.demo:
+            from genie_tui.demo.stage import demo_host
+
+            host = stack.enter_context(demo_host(host))
+            args.path = args.path and host.at(args.path)
+        session = Session(host, load_settings(host, args.config), args.read_only, args.dry_run)
+        if out.as_json:
+            from genie_tui.engine.settings.report import in_force
+
+            shown = {"tier_limit": str(args.tier or 2), "dry_run": str(session.rehearsing)}
+            out.data["config"] = in_force(host, session.settings) | shown
+        if set(args.modes).isdisjoint(("clean", "remove", "trim", "offload")) or session.rehearsing:
+            for unknown in session.settings.unknown_keys:
+                out.warn(unknown)
+        elif session.settings.unknown_keys:
+            raise BadInput(session.settings.unknown_keys[0])
+        if args.tier == 3 and "clean" in args.modes and "analyze" not in args.modes:
+            args.modes.append("analyze")
+        for mode in args.modes:
+            import_module(f"genie_tui.cli.{_MODULES.get(mode, mode)}").run(args, session, out)
+
+
+def _report(error: Exception, out: Output) -> int:
+    outcomes: list[tuple[type[Exception], Status, int]] = [
+        (BadInput, "error", 2),
+        (Refused, "refused", 3),
+        (Stopped, "partial", 1),
+        (Exception, "error", 1),
+    ]
+    out.status, code = next((status, code) for kind, status, code in outcomes if isinstance(error, kind))
+    if any(result["outcome"] != "planned" for result in out.data.get("results", ())):
+        out.status, code = "partial", 1  # 2 and 3 promise that nothing was changed
+    message = cause(error)
+    if isinstance(error, OSError) and isinstance(error.filename, str):
+        message = f"{show(error.filename)}: {message}"
+    elif not isinstance(error, GenieError | OSError):
+        message = f"internal error, {_where(error)}: {type(error).__name__}: {message}"
+    out.data["error"] = message
+    out.tell(f"genie: {message}")
+    return code
+
+
+def _where(error: BaseException) -> str:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return f"{os.path.basename(trace.tb_frame.f_code.co_filename)} line {trace.tb_lineno}" if trace else "?"
+
+
+def _flush() -> int:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        return int(not isinstance(error, BrokenPipeError))
+    return 0
+
+
+def _stop_on_signals(stop: threading.Event) -> None:
+    """Ask the work to stop, and make sure that it does. The manifest is already on disk, so that is safe."""
+
+    def enforce() -> None:
+        stop.wait()
+        threading.Event().wait(_GRACE)
+        kill_all()
+        os._exit(1)
+
+    threading.Thread(target=enforce, name="deadline", daemon=True).start()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup means it
+            signal.signal(number, lambda *_: stop.set())

@@ -1,0 +1,149 @@
+"""What a run says: text as it goes, or one JSON object at the end. Warnings and progress go to stderr."""
+
+import contextlib
+import json
+import os
+import select
+import sys
+import textwrap
+import time
+from collections.abc import Iterable
+from threading import Event
+from typing import Any, Literal, TextIO
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.text import plain
+
+Status = Literal["ok", "no action needed", "partial", "refused", "error"]
+SCHEMA = 1
+
+
+class Output:
+    def __init__(self, as_json: bool = False) -> None:
+        self.as_json = as_json
+        self.status: Status = "ok"
+        self.lines: list[str] = []
+        self.data: dict[str, Any] = {}
+        """The JSON keys."""
+        self.stop = Event()
+        """Set by Ctrl+C, SIGTERM and SIGHUP. Pass it to anything slow."""
+        self.raw = False
+        """Set by a mode that writes stdout itself."""
+        self._unwritten = b""
+        self._reader_left = False
+        self._progress_at = 0.0
+
+    def say(self, *lines: str) -> None:
+        """Lines of the report, as they are. Names in them have been through `text.show`."""
+        safe = [plain(line) for line in lines]
+        self.lines += safe
+        if not self.as_json:
+            self._write("".join(line + "\n" for line in safe))
+
+    def explain(self, prose: str, indent: int = 0) -> None:
+        """A sentence or two, folded on a terminal and left as one line for grep."""
+        width, margin = _columns(sys.stdout), " " * indent
+        if self.as_json or not width:
+            self.say(margin + prose)
+            return
+        folding = textwrap.TextWrapper(min(width - 1, 110), margin, margin, break_on_hyphens=False)
+        folding.break_long_words = False
+        self.say(*folding.wrap(prose))
+
+    def heading(self, title: str) -> None:
+        self.say(*([""] if self.lines else []), title)
+
+    def add(self, key: str, rows: Iterable[Any]) -> None:
+        """Extend a JSON list."""
+        self.data.setdefault(key, []).extend(rows)
+
+    def fail(self) -> None:
+        """Part of the work failed: the status is `partial`, and the exit code 1."""
+        self.status = "partial"
+
+    def warn(self, message: str) -> None:
+        self.add("warnings", [plain(message)])
+        self.tell(f"genie: {message}")
+
+    def tell(self, *lines: str) -> None:
+        """For the person at the terminal, beside the report."""
+        self._clear_progress()
+        _to_stderr("".join(plain(line) + "\n" for line in lines))
+
+    def progress(self, message: str) -> None:
+        """One line that overwrites itself; only on a terminal."""
+        width = _columns(sys.stderr)
+        if width and time.monotonic() - self._progress_at > 0.2:
+            self._progress_at = time.monotonic()
+            _to_stderr("\r" + plain(message)[: width - 1].ljust(width - 1), wait=False)
+
+    @property
+    def on_terminal(self) -> bool:
+        return _is_terminal(sys.stdout)
+
+    @property
+    def can_ask(self) -> bool:
+        return _is_terminal(sys.stdin) and (_is_terminal(sys.stderr) or _is_terminal(sys.stdout))
+
+    def ask(self, question: str) -> bool:
+        """Anything but a clear yes is a no, and so is a yes typed before the question appeared."""
+        import termios
+
+        self._clear_progress()
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        stream = sys.stderr if _is_terminal(sys.stderr) else sys.stdout
+        print(f"{question} [y/N] ", end="", file=stream, flush=True)
+        while not select.select([sys.stdin], [], [], 0.1)[0]:
+            if self.stop.is_set():
+                raise Stopped
+        return os.read(sys.stdin.fileno(), 1024).strip().lower() in (b"y", b"yes")
+
+    def finish(self) -> bool:
+        """Write what is left. False if stdout did not take all of it."""
+        document = {"schema": SCHEMA, "status": self.status, **self.data, "lines": self.lines}
+        self._write(json.dumps(document) + "\n" if self.as_json and not self.raw else "")
+        return not self._unwritten
+
+    def _write(self, text: str) -> None:
+        """A report sent to a file on the full disk is held back, and written once the run has made room."""
+        self._clear_progress()
+        if self._reader_left or sys.stdout is None:
+            return
+        try:
+            fd = sys.stdout.fileno()
+        except OSError:
+            sys.stdout.write(text)
+            return
+        self._unwritten += text.encode(sys.stdout.encoding, "backslashreplace")
+        try:
+            while self._unwritten:
+                self._unwritten = self._unwritten[os.write(fd, self._unwritten) :]
+        except BrokenPipeError:
+            self._reader_left, self._unwritten = True, b""
+        except OSError:
+            return
+
+    def _clear_progress(self) -> None:
+        if self._progress_at:
+            self._progress_at = 0.0
+            _to_stderr("\r" + " " * (_columns(sys.stderr) - 1) + "\r", wait=False)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
+def _columns(stream: TextIO | None) -> int:
+    """0 when it is no terminal."""
+    try:
+        return (os.get_terminal_size(stream.fileno()).columns or 80) if stream else 0
+    except OSError:
+        return 0
+
+
+def _to_stderr(text: str, wait: bool = True) -> None:
+    with contextlib.suppress(OSError, AttributeError):
+        if not _is_terminal(sys.stderr) and sys.stderr is not sys.__stderr__:
+            sys.stderr.write(text)
+        elif wait or select.select([], [sys.stderr], [], 0)[1]:  # a stalled terminal must not stall the work
+            os.write(sys.stderr.fileno(), text.encode(sys.stderr.encoding, "backslashreplace"))

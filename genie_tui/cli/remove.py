@@ -1,0 +1,33 @@
+"""`--remove`, `--trim` and `--offload`: exact paths that the operator names."""
+
+import os
+from argparse import Namespace
+
+from genie_tui.cli.change import carry_out
+from genie_tui.cli.output import Output
+from genie_tui.cli.scope import existing
+from genie_tui.cli.sections import kept_row, proposal_row
+from genie_tui.engine.errors import BadInput, Refused
+from genie_tui.engine.executor import exclusive
+from genie_tui.engine.guard import require_approval
+from genie_tui.engine.model import Action
+from genie_tui.engine.planner import plan_paths
+from genie_tui.engine.session import Session
+from genie_tui.engine.text import show
+
+
+def run(args: Namespace, session: Session, out: Output) -> None:
+    action = Action.TRIM if args.trim else Action.OFFLOAD if args.offload else Action.DELETE
+    if args.to and not os.path.isdir(existing(args.to)):
+        raise BadInput(f"--to {show(args.to)}: not a folder")
+    with exclusive(session):
+        plan = plan_paths(session, args.remove or args.trim or args.offload, action, args.to or "", out.stop)
+        out.add("proposals", map(proposal_row, plan.items))
+        out.add("kept", map(kept_row, plan.refused))
+        out.add("results", ())
+        for ruling in plan.refused[1:]:
+            out.warn(f"{show(ruling.path)}: {ruling.reason}")
+        require_approval(plan, args.accept_loss or ())
+        if not (args.yes or out.can_ask or session.rehearsing):
+            raise Refused("there is no terminal to ask on; add --yes to approve these paths")
+        carry_out(plan, args, session, out)

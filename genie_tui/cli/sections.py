@@ -1,0 +1,118 @@
+"""The parts that several reports share, each as text and as JSON."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from genie_tui.cli.output import Output
+from genie_tui.engine.model import Action, Check, Note, Result, Ruling
+from genie_tui.engine.plan import Item
+from genie_tui.engine.text import command_line, count, show, size
+
+_LISTED = 12  # paths under one heading, where the list is not itself what is being approved
+_MARKS = {"ok": "ok", "failed": "FAILED", "unchecked": "unchecked"}
+
+
+def proposal_row(item: Item) -> dict[str, Any]:
+    ruling = item.ruling
+    row = {
+        "path": item.path,
+        "class": ruling.kind,
+        "verdict": ruling.verdict,
+        "action": ruling.action,
+        "tier": ruling.tier,
+        "bytes": item.frees,
+        "reason": ruling.reason,
+        "consequence": ruling.consequence,
+        "category": ruling.category,
+    }
+    return row | ({"command": list(ruling.command.argv)} if ruling.command else {})
+
+
+def kept_row(ruling: Ruling) -> dict[str, Any]:
+    return {
+        "path": ruling.path,
+        "class": ruling.kind,
+        "verdict": ruling.verdict,
+        "reasons": list(ruling.reasons),
+    }
+
+
+def by_category(items: Iterable[Item]) -> dict[str, list[Item]]:
+    groups: dict[str, list[Item]] = {}
+    for item in sorted(items, key=lambda item: -item.frees):
+        groups.setdefault(item.ruling.category, []).append(item)
+    return dict(sorted(groups.items(), key=lambda group: -sum(item.frees for item in group[1])))
+
+
+def say_items(out: Output, items: Iterable[Item], every_path: bool = False) -> None:
+    for category, group in by_category(items).items():
+        if category:
+            out.say(f"  {category}: {size(sum(item.frees for item in group))}")
+        listed = group if every_path else group[:_LISTED]
+        same_loss = len({item.ruling.consequence for item in listed}) == 1
+        for item in listed:
+            ruling = item.ruling
+            out.say(f"  {size(item.frees):>10}  {ruling.action:<8} {show(item.path)}")
+            if ruling.command:
+                out.say(f"{'':14}runs: {command_line(*ruling.command.argv)}")
+            if len(listed) <= _LISTED or ruling.action is not Action.COMPRESS:
+                loss = "" if same_loss and len(listed) > 1 else f" {ruling.consequence}"
+                out.explain(f"{ruling.kind.label}, {ruling.verdict}: {ruling.reason}.{loss}", 14)
+        if rest := group[len(listed) :]:
+            freed = size(sum(item.frees for item in rest))
+            out.say(f"  {freed:>10}  in {len(rest):,} more (--json lists each)")
+        if same_loss and len(listed) > 1:
+            out.explain(f"For each: {listed[0].ruling.consequence}", 14)
+
+
+def say_kept(out: Output, kept: Sequence[Ruling]) -> None:
+    out.add("kept", map(kept_row, kept))
+    if kept:
+        out.heading("Kept, and why")
+    groups: dict[str, list[Ruling]] = {}
+    for ruling in sorted(kept, key=lambda ruling: (ruling.kind, ruling.path)):
+        groups.setdefault(ruling.kind.label, []).append(ruling)
+    for label, group in groups.items():
+        listed = group if label in ("backup", "clone") else group[:_LISTED]
+        for ruling in listed:
+            out.say(f"  {label:<9} {show(ruling.path)}")
+            out.explain(f"{ruling.verdict}: {ruling.reason}", 12)
+        if len(group) > len(listed):
+            out.say(f"  {label:<9} and {len(group) - len(listed):,} more (--json lists each)")
+
+
+def say_notes(out: Output, notes: Sequence[Note]) -> None:
+    if notes:
+        out.say("")
+    for note in notes:
+        out.explain(note.text)
+        if note.warning:
+            out.add("warnings", [note.text])
+        if note.failure:
+            out.fail()
+
+
+def say_results(out: Output, results: Sequence[Result]) -> None:
+    """Every result that needs attention, and enough of the rest."""
+    fine = sorted((r for r in results if not r.error), key=lambda result: -result.freed_bytes)
+    listed = [result for at, result in enumerate(fine) if at < 3 * _LISTED or result.note]
+    for result in [*listed, *(result for result in results if result.error)]:
+        out.say(
+            f"  {result.outcome:<11} {size(result.freed_bytes):>10}  {result.action:<8} {show(result.path)}"
+        )
+        if result.error:
+            out.explain(result.error, 14)
+        if result.note:
+            out.say(f"{'':14}{result.note}")
+    if len(fine) > len(listed):
+        out.say(f"  and {count(len(fine) - len(listed), 'more', 'more')} done")
+
+
+def say_checks(out: Output, checks: Sequence[Check]) -> None:
+    out.add("checks", map(asdict, checks))
+    if checks:
+        out.heading("Checks")
+    for check in checks:
+        out.say(f"  {_MARKS.get(check.result, check.result):<9} {check.check}: {show(check.path)}")
+        out.explain(check.detail, 12)
