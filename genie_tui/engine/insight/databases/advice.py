@@ -1,10 +1,12 @@
 """Would VACUUM help, would it fit, and what to do otherwise. Pure functions over the figures."""
 
 import math
+from collections.abc import Sequence
 
 from genie_tui.engine.insight.databases.breakdown import Breakdown
 from genie_tui.engine.insight.databases.figures import Database
 from genie_tui.engine.insight.databases.products import BACKUP, product_by_tables
+from genie_tui.engine.system.processes import Process
 from genie_tui.engine.system.sqlite.check import Integrity
 from genie_tui.engine.system.sqlite.header import State
 from genie_tui.engine.text import MIB, count, show, size
@@ -39,6 +41,11 @@ def wal_is_oversized(database: Database) -> bool:
     return database.wal_bytes >= _HUGE_WAL or database.wal_bytes > max(database.file_bytes, _NOTABLE_WAL)
 
 
+def needs_attention(database: Database) -> bool:
+    """Worth a line in a short report, however small it is."""
+    return database.state.damaged or database.state is State.HOT_JOURNAL or wal_is_oversized(database)
+
+
 def bloat_percent(database: Database) -> str:
     """Rounded down, so that `5.0%` is never shown for what is under 5%."""
     return f"{math.floor(database.bloat_pct * 10) / 10:.1f}%"
@@ -50,6 +57,13 @@ def arithmetic(database: Database) -> str:
         f"{count(database.page_count, 'page')} of {database.page_size:,} B, {database.freelist_count:,} free:"
         f" {size(database.live_bytes)} live, {size(database.bloat_bytes)} bloat ({bloat_percent(database)})"
     )
+
+
+def circumstances(database: Database, holders: Sequence[Process]) -> str:
+    """Its WAL, and who has it open."""
+    wal = f"WAL {size(database.wal_bytes)}" if database.wal_mode or database.wal_bytes else "No WAL"
+    names = ", ".join(map(str, holders[:3])) + (f" and {len(holders) - 3} more" if len(holders) > 3 else "")
+    return f"{wal}; open in {names}" if holders else f"{wal}; open in no process that genie can see"
 
 
 def label(database: Database, integrity: Integrity | None = None) -> str:

@@ -9,12 +9,14 @@ from threading import Event
 from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.insight.databases.breakdown import Breakdown, break_down
 from genie_tui.engine.insight.databases.figures import Database, list_databases, read_figures
+from genie_tui.engine.insight.databases.find import databases_in_scan, known_databases
 from genie_tui.engine.insight.databases.health import how_to_finish, integrity_check, search_check
 from genie_tui.engine.insight.databases.products import hermes_home_of
 from genie_tui.engine.model import Check
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.signs import SIDECAR_SUFFIXES
 from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.sqlite.check import Integrity, integrity
 from genie_tui.engine.system.sqlite.header import State
 from genie_tui.engine.text import HOUR, show
@@ -71,15 +73,16 @@ class Analysis:
 def begin_analysis(host: Host, path: str | None, stop: Event | None = None) -> Analysis:
     """One file, the databases under a folder, or with no path the agents' own. Raises `BadInput`."""
     if path is None:
-        return Analysis(host, list_databases(host, stop=stop), None, False, stop)
+        return Analysis(host, list_databases(host, known_databases(host), stop), None, False, stop)
     try:
         os.stat(path)
     except (OSError, ValueError) as error:
         raise BadInput(f"{show(path)}: {cause(error)}") from None
     if os.path.isdir(path):
         with Scan(host, path) as scan:
-            found = list_databases(host, scan.wait(stop).found(), scan.path, stop)
-        return Analysis(host, found, scan.path, False, stop)
+            found = databases_in_scan(scan.wait(stop))
+        found += [one for one in known_databases(host) if within(one, scan.path)]  # also on other mounts
+        return Analysis(host, list_databases(host, found, stop), scan.path, False, stop)
     main = path.rpartition("-")[0]
     databases = read_figures(
         host, [main if path.endswith(SIDECAR_SUFFIXES) and os.path.isfile(main) else path], stop

@@ -8,6 +8,7 @@ from threading import Event
 from typing import Any, Literal
 
 from genie_tui.engine.system.sqlite.child import Corrupt, GaveWay, Unanswered, ask
+from genie_tui.engine.text import show
 
 _REPORT_EVERY = 0.2
 _FULL_TEXT = re.compile(r"\bUSING\s+[\"'`\[]?fts([345])\b", re.IGNORECASE)
@@ -23,6 +24,10 @@ class Part:
     bytes: int
     table: str = ""
     """For an index, what it is an index of."""
+
+    @property
+    def title(self) -> str:
+        return show(self.name) + (f" (on {show(self.table)})" if self.table else "")
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
-from genie_tui.engine.insight.databases.find import candidates, known_databases, named_like_sqlite, once_each
+from genie_tui.engine.insight.databases.find import named_like_sqlite, once_each
 from genie_tui.engine.insight.databases.products import Product, product_of
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mounts, read_mounts
-from genie_tui.engine.system.paths import look, within
+from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.processes import Process, Processes
 from genie_tui.engine.system.sqlite.child import Unanswered, ask
 from genie_tui.engine.system.sqlite.header import State
@@ -78,14 +78,11 @@ def read_figures(host: Host, paths: Iterable[str], stop: Event | None = None) ->
     return sorted(found, key=lambda database: (-database.file_bytes - database.wal_bytes, database.path))
 
 
-def list_databases(
-    host: Host, found: Iterable[str] = (), under: str | None = None, stop: Event | None = None
-) -> list[Database]:
-    """The known databases, and those among what a scan `found`. With `under`, only the known ones there."""
-    known = [path for path in known_databases(host) if under is None or within(path, under)]
+def list_databases(host: Host, paths: Iterable[str], stop: Event | None = None) -> list[Database]:
+    """As `read_figures`, without the big files that turn out to be something else."""
     return [
         database
-        for database in read_figures(host, [*known, *candidates(found)], stop)
+        for database in read_figures(host, paths, stop)
         if database.page_size or database.state.damaged or named_like_sqlite(database.path)
     ]
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from threading import Event
 
 from genie_tui.engine.errors import Stopped
-from genie_tui.engine.insight.databases.find import once_each
+from genie_tui.engine.insight.databases.find import named_like_sqlite, once_each
 from genie_tui.engine.insight.databases.products import hermes_home_of
 from genie_tui.engine.model import Check
+from genie_tui.engine.signs import DATABASE_SUFFIXES
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import identity, look
 from genie_tui.engine.system.processes import Processes, sweep
@@ -53,7 +54,8 @@ def check_databases(noted: Iterable[Noted], *, timeout: float, stop: Event | Non
     checks = []
     for one in waiting:
         checks.append(presence := _still_there(one, processes))
-        if presence.result == "failed" or not (one.info.st_size or one.wal):
+        other_format = one.path.endswith(DATABASE_SUFFIXES) and not named_like_sqlite(one.path)
+        if presence.result == "failed" or other_format or not (one.info.st_size or one.wal):
             continue
         answer = _within(one.path, deadline - time.monotonic(), stop)
         checks.append(integrity_check(one.path, answer))

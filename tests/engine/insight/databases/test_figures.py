@@ -124,7 +124,7 @@ def test_the_same_for_a_reader_who_does_not_own_it(machine, monkeypatch, state):
 
     def as_stranger(module):
         """May read anything, so as to reach this interpreter and folder, but write only as user 4242."""
-        ids = ["--reuid=4242", "--regid=4242", "--clear-groups"]
+        ids = ["--reuid=4242", "--regid=4242", "--clear-groups", "--securebits=+no_setuid_fixup"]
         reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
         return [shutil.which("setpriv"), *ids, *reading, *real(module)]
 

@@ -1,7 +1,7 @@
 import os
 
 from genie_tui.engine.insight.databases.figures import list_databases
-from genie_tui.engine.insight.databases.find import known_databases
+from genie_tui.engine.insight.databases.find import databases_in_scan, known_databases
 from genie_tui.engine.scan.scanner import Scan
 from tests.support import sqlite
 
@@ -37,9 +37,8 @@ def test_a_scan_finds_databases_by_name_by_sidecar_and_by_size(machine):
     sqlite.live_writer(machine, machine.path("/data/Cookies"))
     machine.file("/data/encrypted.db")
     machine.file("/data/video.bin", 2 << 20)
-    sqlite.rollback(machine.path("~/.hermes/state.db"))
     with Scan(machine.host(), str(machine.path("/data"))) as scan:
-        found = list_databases(machine.host(), scan.wait().found(), under=scan.path)
+        found = list_databases(machine.host(), databases_in_scan(scan.wait()))
     assert [os.path.basename(one.path) for one in found] == [
         "History",
         "Cookies",

@@ -1,0 +1,142 @@
+"""`--analyze`: databases in depth and a home's big folders. Also the quick figures that other modes show."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from genie_tui.cli.output import Output
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.insight.databases import advice
+from genie_tui.engine.insight.databases.analysis import Analysis, begin_analysis
+from genie_tui.engine.insight.databases.breakdown import Breakdown
+from genie_tui.engine.insight.databases.figures import Database, holders, list_databases
+from genie_tui.engine.insight.databases.folders import BigFolder, big_folders
+from genie_tui.engine.session import Session
+from genie_tui.engine.system.processes import Processes, sweep
+from genie_tui.engine.system.sqlite.check import Integrity
+from genie_tui.engine.text import count, show, size
+
+_LISTED = 10  # databases in the quick figures, and parts of one database
+_EXPLAINED = 3
+
+
+def run(args: Namespace, session: Session, out: Output) -> None:
+    out.progress("Looking for databases")
+    analysis = begin_analysis(session.host, args.path, out.stop)
+    out.add("databases", [])
+    processes = sweep()
+    for database in analysis.databases:
+        _examine(analysis, database, processes, out)
+    if analysis.folder and not analysis.databases:
+        out.heading(f"No SQLite database under {show(analysis.folder)}.")
+    elif not analysis.databases:
+        out.heading("No agent has a database here. genie --analyze FOLDER looks for others.")
+    if not analysis.single:
+        out.progress("Measuring big folders")
+        _say_folders(out, big_folders(session, analysis.folder, out.stop))
+
+
+def quick(session: Session, out: Output, paths: Iterable[str]) -> None:
+    """The headline figures of those of `paths` that are databases and are not in the report yet."""
+    listed = {row["path"] for row in out.data.get("databases", ())}
+    databases = [one for one in list_databases(session.host, paths, out.stop) if one.path not in listed]
+    out.add("databases", map(_row, databases))
+    if not databases:
+        return
+    out.heading("Databases (genie --analyze DB sizes its tables)")
+    shown = [one for at, one in enumerate(databases) if at < _LISTED or advice.needs_attention(one)]
+    for at, database in enumerate(shown):
+        out.say(f"  {size(database.file_bytes):>10}  {show(database.path)}")
+        if database.measured:
+            out.explain(
+                f"{size(database.live_bytes)} live, {size(database.bloat_bytes)} bloat"
+                f" ({advice.bloat_percent(database)}), WAL {size(database.wal_bytes)}: {advice.label(database)}",
+                14,
+            )
+        if at < _EXPLAINED or advice.needs_attention(database) or not database.measured:
+            out.explain(" ".join(advice.advice(database)), 14)
+    if len(databases) > len(shown):
+        out.say(f"  and {len(databases) - len(shown):,} smaller (--json lists each)")
+
+
+def _examine(analysis: Analysis, database: Database, processes: Processes, out: Output) -> None:
+    """Each part is printed as soon as it is known. The advice comes last, since damage would change it."""
+    out.heading(f"{show(database.path)}  {size(database.file_bytes)}")
+    if database.measured:
+        out.explain(advice.arithmetic(database), 2)
+        out.explain(advice.circumstances(database, holders(database, processes)), 2)
+    breakdown, integrity = None, None
+
+    def counting(so_far: Breakdown) -> None:
+        out.progress(f"Sizing tables: {size(so_far.bytes)} of {size(database.live_bytes)} (Ctrl+C skips)")
+
+    def checking(read: int) -> None:
+        out.progress(f"Checking integrity: {size(read)} read (Ctrl+C skips)")
+
+    try:
+        if breakdown := analysis.breakdown(database, counting):
+            _say_breakdown(out, breakdown)
+        integrity, checks = analysis.checks(database, checking)
+        out.add("checks", map(asdict, checks))
+        for check in checks:
+            if check.result == "failed":
+                out.fail()
+            out.explain(f"{check.check}: {check.result.replace('failed', 'FAILED')} ({check.detail})", 2)
+    except Stopped:
+        out.explain("database integrity: unchecked (stopped)", 2)
+        raise
+    finally:
+        for paragraph in advice.advice(database, breakdown, integrity):
+            out.explain(paragraph, 2)
+        others = [row for row in out.data["databases"] if row["path"] != database.path]
+        out.data["databases"] = [*others, _row(database, breakdown, integrity)]
+
+
+def _say_breakdown(out: Output, breakdown: Breakdown) -> None:
+    total, rest = breakdown.bytes or 1, breakdown.parts[_LISTED:]
+    for part in breakdown.parts[:_LISTED]:
+        out.say(f"  {size(part.bytes):>10} {part.bytes / total:>4.0%}  {part.kind:<15}  {part.title}")
+    if rest:
+        amount = sum(part.bytes for part in rest)
+        out.say(
+            f"  {size(amount):>10} {amount / total:>4.0%}  in {count(len(rest), 'other')} (--json lists each)"
+        )
+    if breakdown.caveat:
+        out.explain(breakdown.caveat, 2)
+
+
+def _say_folders(out: Output, folders: list[BigFolder]) -> None:
+    out.add("findings", ({"kind": "big-folder", **asdict(folder)} for folder in folders))
+    if folders:
+        out.heading("Big folders (tier 3: analysed, never cleaned)")
+    for folder in folders:
+        out.say(f"  {size(folder.bytes):>10}  {show(folder.path)}")
+        out.explain(f"{folder.summary}. {folder.advice}", 14)
+
+
+def _row(
+    database: Database, breakdown: Breakdown | None = None, integrity: Integrity | None = None
+) -> dict[str, Any]:
+    figures = {
+        "page_size": database.page_size,
+        "page_count": database.page_count,
+        "freelist_count": database.freelist_count,
+        "live_bytes": database.live_bytes,
+        "bloat_bytes": database.bloat_bytes,
+        "bloat_pct": round(database.bloat_pct, 2),
+    }
+    parts = breakdown.parts if breakdown else ()
+    return {
+        "path": database.path,
+        "bytes": database.file_bytes,
+        **(figures if database.measured else dict.fromkeys(figures)),
+        "wal_bytes": database.wal_bytes,
+        "wal_oversized": advice.wal_is_oversized(database),
+        "stale": database.stale,
+        "vacuum_fits": advice.vacuum_fits(database),
+        "verdict": advice.label(database, integrity),
+        "advice": " ".join(advice.advice(database, breakdown, integrity)),
+        "objects": [{"name": part.name, "bytes": part.bytes, "kind": part.kind} for part in parts],
+        "objects_exact": bool(breakdown and breakdown.complete and not breakdown.approximate),
+    }
