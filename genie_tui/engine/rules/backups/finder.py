@@ -1,16 +1,130 @@
-"""Backups: where they are looked for, and the ruling on each."""
+"""Backups: turns retention's decisions into rulings, and reports on the box as a whole."""
 
 import os
+from collections.abc import Iterator
+from dataclasses import replace
 
+from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.backups import one_backup, snapshots
+from genie_tui.engine.rules.backups.freshness import freshness
+from genie_tui.engine.rules.backups.model import Decision, Fate, Member
+from genie_tui.engine.rules.backups.places import Place, places, roots
+from genie_tui.engine.rules.backups.series import decide
+from genie_tui.engine.rules.context import Context
 from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.signs import KEY_NAMES, KEY_SUFFIXES
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import children
+from genie_tui.engine.system.paths import lineage, within
+from genie_tui.engine.text import iso, show
 
 
 def backup_roots(host: Host, settings: Settings) -> list[str]:
     """The folders that hold nothing but backups, resolved. Only those that exist."""
-    named = list(settings.backup_paths)
-    for home in host.homes:
-        named += [*settings.for_home(home.path).backup_paths, f"{home.path}/backups"]
-        named += [f"{path}/backups" for path, _ in children(f"{home.path}/migrations")]
-    return list(dict.fromkeys(os.path.realpath(path) for path in named if os.path.isdir(path)))
+    return list(roots(host, settings))
+
+
+def find(context: Context) -> Iterator[Ruling | Note]:
+    yield freshness(context.settings, context.now).note
+    decided = list(_decisions(context))
+    staying = [
+        decision
+        for place, decision in decided
+        if decision.fate in (Fate.SURVIVES, Fate.INVALID)
+        and place.says_backup(os.path.basename(decision.member.path))
+    ]
+    counted, one = {decision.member.path for decision in staying}, one_backup.the_one(staying)
+    for place, decision in decided:
+        if decision.fate is Fate.SUPERSEDED:
+            ruling = _superseded(context, place, decision)
+        else:
+            ruling = _kept(decision)
+            if decision.member.path in counted:
+                ruling = _offered(ruling, decision, one)
+        own = _with_companions(ruling, decision.member)
+        yield from (each for each in own if context.wants(each.path))
+    if context.proposing:
+        yield from one_backup.report(staying, snapshots.newest_with_sizes(context))
+
+
+def _decisions(context: Context) -> Iterator[tuple[Place, Decision]]:
+    everywhere = places(context)
+    all_roots = [place.path for place in everywhere if place.root]
+    claimed: set[str] = set()  # what lies inside a dated backup is part of it
+    for place in everywhere:
+        if context.wants(place.path) and claimed.isdisjoint(lineage(place.path)):
+            for decision in decide(context, place):
+                member = decision.member
+                if any(within(root, member.path) for root in all_roots):
+                    continue  # a root of its own is judged entry by entry
+                if member.name.stamp or member.name.original:
+                    claimed.add(member.path)
+                yield place, decision
+
+
+def _superseded(context: Context, place: Place, decision: Decision) -> Ruling:
+    member, cover = decision.member, decision.relies_on[0]
+    stale = freshness(place.settings, context.now).objection
+    asks = place.why_ask(os.path.basename(member.path))
+    survivors = [Survivor(cover.path, f"the backup that covers {member.label}")]
+    survivors += [
+        Survivor(other.path, "the newest backup without state.db") for other in decision.relies_on[1:]
+    ]
+    if member.live:
+        survivors.append(Survivor(member.live.path, f"the live database behind {member.label}", live=True))
+    lost = f"You can no longer restore the state of {_day(member)}"
+    if member.has_state_db and not cover.has_state_db:
+        lost += ", nor this copy of state.db"
+    return Ruling(
+        member.path,
+        Kind.BACKUP,
+        Verdict.GUARDED if stale else Verdict.OWNER if asks else Verdict.AUTO,
+        tuple(filter(None, (stale or asks, *decision.reasons))),
+        f"{lost}; the backup of {_day(cover)} stays.",
+        category="Superseded backups",
+        tier=1,
+        proposed=True,
+        whole=True,
+        survivors=tuple(survivors),
+        series=os.path.join(place.path, member.name.series),
+        idle_before=context.now,
+    )
+
+
+def _kept(decision: Decision) -> Ruling:
+    member, name = decision.member, os.path.basename(decision.member.path)
+    dated = member.name.stamp or member.name.original
+    what = f"What it holds from {_day(member)}" if dated else "What it holds"
+    is_key = name in KEY_NAMES or name.endswith(KEY_SUFFIXES)
+    return Ruling(
+        member.path,
+        Kind.BACKUP,
+        Verdict.GUARDED,
+        decision.reasons,
+        f"{what} is gone for good: no other backup is proven to hold it.",
+        category="Backups",
+        tier=1,
+        whole=not (member.server or is_key),
+    )
+
+
+def _offered(ruling: Ruling, decision: Decision, one: Member | None) -> Ruling:
+    """Invalid backups, and valid ones beyond the first, are put to the operator."""
+    survivors = (Survivor(one.path, "the one backup to keep"),) if one else ()
+    if decision.fate is Fate.INVALID:
+        return replace(ruling, category="Invalid backups", proposed=True, survivors=survivors)
+    if one is None or decision.member is one:
+        return ruling
+    reasons = (*ruling.reasons, f"the policy is one backup, and the newest on the box is {show(one.path)}")
+    return replace(ruling, reasons=reasons, category="Extra backups", proposed=True, survivors=survivors)
+
+
+def _with_companions(ruling: Ruling, member: Member) -> Iterator[Ruling]:
+    yield ruling
+    for path in member.companions:
+        # Those of a backup that is merely offered are not worth a question each.
+        proposed = ruling.proposed and bool(ruling.series)
+        yield replace(ruling, path=path, reasons=(f"goes with {member.label}",), proposed=proposed)
+
+
+def _day(member: Member) -> str:
+    return iso(member.time)[:10]

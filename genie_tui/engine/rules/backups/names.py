@@ -112,6 +112,15 @@ def is_payload(name: str) -> bool:
     return unpacked(name).endswith(_PAYLOADS)
 
 
+def without_checksum(name: str) -> str:
+    """The name of the file that a checksum or signature is for. Other names stay as they are."""
+    return name.rpartition(".")[0] if name.lower().endswith((*CHECKSUMS, *SIGNATURES)) else name
+
+
+def says_backup(name: str) -> bool:
+    return bool(_WORD.search(name) or _MARKER.search(name))
+
+
 def is_damaged_copy(name: str) -> bool:
     """Whether it is what a program set aside when it found a file damaged."""
     return bool(_DAMAGE.search(name.lower()))

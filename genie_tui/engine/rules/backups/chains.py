@@ -1,0 +1,54 @@
+"""Backups whose parts depend on each other. They are never thinned."""
+
+import os
+import re
+from collections.abc import Collection
+
+from genie_tui.engine.rules.backups import names
+
+_STORES = {
+    "a restic repository": {"config", "data", "keys", "snapshots"},
+    "a borg repository": {"config", "data", "README"},
+    "a Kopia repository": {"kopia.repository.f"},
+    "a pgBackRest repository": {"backup.info"},
+    "an XtraBackup chain": {"xtrabackup_checkpoints"},
+}
+_WAL_SEGMENT = re.compile(r"[0-9A-F]{24}(?![0-9A-Za-z])")
+_WORDS = re.compile(r"[a-z]+")
+_BASES = {"full", "base", "basebackup"}
+
+
+def store_kind(entries: Collection[str]) -> str:
+    """What a folder with these names in it is, such as `a restic repository`. Empty for an ordinary one."""
+    present = set(entries)
+    for kind, marks in _STORES.items():
+        if marks <= present:
+            return kind
+    return "a WAL archive" if any(map(_WAL_SEGMENT.match, present)) else ""
+
+
+def store_at(folder: str) -> str:
+    try:
+        return store_kind(os.listdir(folder))
+    except OSError:
+        return ""
+
+
+def chained(entries: Collection[str]) -> set[str]:
+    """The links among a folder's names, and the full backups that they may build on."""
+    links = {name for name in entries if names.is_chain_link(name) and not name.lower().endswith(".log")}
+    if not links:
+        return links
+    subjects = set(map(_subject, links))
+    bases = {
+        name for name in entries if _subject(name) in subjects or _BASES & set(_WORDS.findall(name.lower()))
+    }
+    return links | bases
+
+
+def _subject(name: str) -> str:
+    """The first word that says what is backed up: `db` in `db-full-20260101.tar` and `incr-db-20260102.tar`."""
+    stamp = names.find_stamp(name)
+    stem = (names.undated(name, stamp) if stamp else name).lower().partition(".")[0]
+    words = (word for word in _WORDS.findall(stem) if word not in _BASES)
+    return next((word for word in words if not names.is_chain_link(f"{word}0")), "")

@@ -1,0 +1,46 @@
+"""The freshness gate: local backups may go only while the offsite copy is known to run."""
+
+import os
+from dataclasses import dataclass
+
+from genie_tui.engine.errors import cause
+from genie_tui.engine.model import Note
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.text import HOUR, count, show, span
+
+
+@dataclass(frozen=True)
+class Freshness:
+    stale: bool
+    detail: str
+
+    @property
+    def objection(self) -> str:
+        return f"the offsite copy may have stopped: {self.detail}" if self.stale else ""
+
+    @property
+    def note(self) -> Note:
+        if self.stale:
+            advice = "The offsite copy may have stopped, so every backup and snapshot is guarded."
+            return Note(f"Backup freshness: STALE, {self.detail}. {advice}", warning=True)
+        return Note(f"Backup freshness: {self.detail}.")
+
+
+def freshness(settings: Settings, now: float) -> Freshness:
+    folder = settings.backup_stamps_path
+    try:
+        names = [name for name in os.listdir(folder) if name.endswith(".ok")]
+        ages = {name: now - os.stat(os.path.join(folder, name)).st_mtime for name in sorted(names)}
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.lexists(folder):
+            return Freshness(False, f"not tracked, as there is no {show(folder) or 'stamps folder'}")
+        return Freshness(True, f"the stamps in {show(folder)} cannot be read ({cause(error)})")
+    if not ages:
+        return Freshness(True, f"{show(folder)} has no *.ok stamp")
+    oldest, newest = max(ages, key=ages.__getitem__), min(ages, key=ages.__getitem__)
+    limit = settings.backup_stamp_max_age_hours
+    if ages[oldest] > limit * HOUR:
+        return Freshness(True, f"{show(oldest)} is {span(ages[oldest])} old (the limit is {limit:g} hours)")
+    if ages[newest] < -HOUR:
+        return Freshness(True, f"{show(newest)} is dated in the future")
+    return Freshness(False, f"ok, {count(len(ages), 'stamp')}, the oldest from {span(ages[oldest])} ago")

@@ -1,0 +1,119 @@
+"""What a backup folder holds, and whether that is what its manifest promises."""
+
+import json
+import os
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+from genie_tui.engine.errors import cause
+from genie_tui.engine.signs import SERVER_MARKS, SIDECAR_SUFFIXES
+from genie_tui.engine.system.mounts import Mounts
+from genie_tui.engine.system.paths import read_whole
+from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.text import MIB, show
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """All names are relative to `path`."""
+
+    path: str
+    files: Mapping[str, os.stat_result]
+    """Everything but folders."""
+    repositories: tuple[str, ...]
+    """The folders that hold a `.git`, each with a final slash; the top is the empty name."""
+    unseen: str
+    """Why some of it could not be listed."""
+
+    @property
+    def size(self) -> int:
+        return sum(info.st_size for info in self.files.values())
+
+    @property
+    def modified(self) -> float | None:
+        """Merely reading a database leaves a fresh `-shm` and an empty `-wal`, so those do not count."""
+        times = (
+            info.st_mtime
+            for name, info in self.files.items()
+            if not name.endswith("-shm") and (info.st_size or not name.endswith(SIDECAR_SUFFIXES))
+        )
+        return max(times, default=None)
+
+    @property
+    def links(self) -> list[str]:
+        return [f"{self.path}/{name}" for name, info in self.files.items() if stat.S_ISLNK(info.st_mode)]
+
+    @property
+    def server(self) -> str:
+        """The database server whose data files it holds, if any."""
+        names = (name.rpartition("/")[2] for name in self.files)
+        return next((SERVER_MARKS[name] for name in names if name in SERVER_MARKS), "")
+
+    def size_of(self, name: str) -> int | None:
+        """None unless it is a plain file."""
+        info = self.files.get(os.path.normpath(name))
+        return info.st_size if info and stat.S_ISREG(info.st_mode) else None
+
+
+def take_inventory(path: str, stop: Event | None = None, mounts: Mounts | None = None) -> Inventory:
+    files: dict[str, os.stat_result] = {}
+    repositories = []
+    unseen = ""
+    try:
+        for step in walk(path, stop, mounts):
+            if isinstance(step, Blocked):
+                unseen = f"cannot be read at {show(step.path[len(path) + 1 :])} ({step.why})"
+            elif isinstance(step, Listed):
+                folder = f"{step.path}/"[len(path) + 1 :]
+                for name, info in step.entries:
+                    if name == ".git":
+                        repositories.append(folder)
+                    if not stat.S_ISDIR(info.st_mode):
+                        files[folder + name] = info
+    except OSError as error:
+        unseen = f"cannot be read ({cause(error)})"
+    return Inventory(path, files, tuple(repositories), unseen)
+
+
+def promised_files(inventory: Inventory) -> dict[str, int | None] | None:
+    """The files that the manifest lists, with their sizes where it gives them.
+
+    None if there is no manifest, or it has no list of files. Raises `ValueError` if it is damaged.
+    """
+    if MANIFEST not in inventory.files:
+        return None
+    try:
+        manifest = json.loads(read_whole(f"{inventory.path}/{MANIFEST}", 64 * MIB))
+    except (OSError, RecursionError) as error:
+        raise ValueError(cause(error)) from error
+    listed = manifest.get("files") if isinstance(manifest, dict) else None
+    if isinstance(listed, dict):
+        return {name: _size(entry) for name, entry in listed.items()}
+    if isinstance(listed, list):
+        return {name: _size(entry) for entry in listed if isinstance(name := _name(entry), str)}
+    return None
+
+
+def _name(entry: Any) -> Any:
+    return entry.get("path", entry.get("name")) if isinstance(entry, dict) else entry
+
+
+def _size(entry: Any) -> int | None:
+    size = entry.get("size", entry.get("bytes")) if isinstance(entry, dict) else entry
+    return size if type(size) is int else None
+
+
+def shortfall(inventory: Inventory, promised: Mapping[str, int | None]) -> str:
+    """How the folder falls short of its manifest, completing "it ...". Empty if it does not."""
+    for name, wanted in promised.items():
+        size = inventory.size_of(name)
+        if size is None:
+            return f"lacks {show(name)}, which its manifest lists"
+        if wanted not in (None, size):
+            return f"has {size:,} bytes of {show(name)} where its manifest lists {wanted:,}"
+    return ""

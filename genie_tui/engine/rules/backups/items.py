@@ -1,0 +1,62 @@
+"""Names the files of a backup so that they compare with those of the rest of its series."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from genie_tui.engine.rules.backups import names
+from genie_tui.engine.rules.backups.inventory import MANIFEST
+from genie_tui.engine.rules.backups.model import Item
+from genie_tui.engine.signs import DATABASE_SUFFIXES, KEY_NAMES, KEY_SUFFIXES
+
+# Cameras number their files afresh, so the same name in two folders says little.
+_MEDIA = (".jpg", ".jpeg", ".png", ".heic", ".dng", ".raw", ".cr2", ".nef", ".arw", ".mp4", ".mov", ".wav")
+_GIT_OBJECT = re.compile(r"(?:^|/)objects/(?:[0-9a-f]{2}|pack)/")
+_NESTED_SNAPSHOT = re.compile(r"(?<=state-snapshots/)[0-9]{8}-[0-9]{6}")
+
+
+def comparable(
+    sizes: Mapping[str, int], own: names.Name, sqlite: Collection[str] = (), clones: tuple[str, ...] = ()
+) -> dict[str, Item]:
+    """`sqlite` names the files known to be SQLite; `clones` the folders that are git work trees."""
+    keys = _keys([path for path in sizes if not _is_sidecar(path, sizes)], own.stamp)
+    items: dict[str, Item] = {}
+    for path, key in keys.items():
+        name = path.rpartition("/")[2]
+        in_clone = path.startswith(clones) and "/.git/" not in f"/{path}"
+        vital = (
+            path in sqlite or in_clone or _is_vital(path, name) or bool(clones and _GIT_OBJECT.search(path))
+        )
+        size = sizes[path] + (items[key].size if key in items else 0)
+        items[key] = Item(size, vital, path in sqlite, in_clone or name.lower().endswith(_MEDIA))
+    return items
+
+
+def _is_vital(path: str, name: str) -> bool:
+    return path == MANIFEST or name in KEY_NAMES or name.endswith(KEY_SUFFIXES) or names.is_payload(name)
+
+
+def _is_sidecar(path: str, sizes: Mapping[str, int]) -> bool:
+    database, _, suffix = path.rpartition("-")
+    return suffix in ("wal", "shm", "journal") and database in sizes and database.endswith(DATABASE_SUFFIXES)
+
+
+def _keys(paths: list[str], own: names.Stamp | None) -> dict[str, str]:
+    """Take the backup's own date out of an enclosing folder, and out of the names of its dumps."""
+    tops = {path.partition("/")[0] if "/" in path else "" for path in paths}
+    top = tops.pop() if len(tops) == 1 else ""
+    new_top = _without_date(top, own)
+    keys = {}
+    for path in paths:
+        folder, slash, name = (new_top + path[len(top) :]).rpartition("/")
+        if own and "20" in name and names.is_payload(names.without_checksum(name)):
+            name = _without_date(name, own)
+        keys[path] = folder + slash + name
+    uses = Counter(keys.values())
+    # Hermes's zips nest whichever snapshots there were at the time.
+    return {path: _NESTED_SNAPSHOT.sub("*", key if uses[key] == 1 else path) for path, key in keys.items()}
+
+
+def _without_date(name: str, own: names.Stamp | None) -> str:
+    stamp = names.find_stamp(name)
+    return names.undated(name, stamp) if stamp and own and 0 <= stamp.day - own.day <= 1 else name

@@ -1,0 +1,170 @@
+"""Gathers the evidence on one backup: first what is cheap, and on request a test in full."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.rules.backups import chains, names
+from genie_tui.engine.rules.backups.inventory import Inventory, promised_files, shortfall, take_inventory
+from genie_tui.engine.rules.backups.items import comparable
+from genie_tui.engine.rules.backups.model import Item, Live, Member
+from genie_tui.engine.rules.backups.soundness import check_digest, glance, prove
+from genie_tui.engine.rules.context import Context
+from genie_tui.engine.signs import SIDECAR_SUFFIXES, SQLITE_MAGIC
+from genie_tui.engine.system.archives import Reading, format_of
+from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.text import show
+
+_CHAINED = "is part of an incremental chain, which genie never thins"
+
+
+def examine_file(context: Context, member: Member, compared: bool) -> Member:
+    """`compared` says that the series has other members, which makes a tar worth listing."""
+    if not member.size:
+        return replace(member, items={}, fault="is empty")
+    name = _plain_name(member)
+    reading = glance(context, member.path, name)
+    if compared and reading.result == "ok" and reading.files is None and format_of(reading.head):
+        reading = prove(context, member.path, name)
+    member = _after(member, reading)
+    if reading.incremental:
+        return replace(member, pinned=_CHAINED)
+    if any(path.endswith(("-wal", "-journal")) and _size(path) for path in member.companions):
+        return replace(member, pinned="has changes in a -wal or -journal file, so it may be in use")
+    if reading.files is not None:
+        member = replace(member, items=comparable(reading.files, member.name))
+        return member if any(reading.files.values()) else replace(member, fault="is an empty archive")
+    sqlite, bare = reading.head.startswith(SQLITE_MAGIC), names.unpacked(name)
+    if name.lower().endswith((*names.SEALED, ".lz4")):
+        return replace(member, doubt="is in a format that genie cannot test")
+    if sqlite or bare.endswith(names.DUMPS):
+        return replace(member, items={bare: Item(member.size, vital=True, sqlite=sqlite)})
+    if member.flaw:
+        return member
+    if names.is_payload(name):
+        return replace(member, doubt="is in a format that genie cannot test")
+    return replace(member, pinned="is no database, dump or archive, so a newer file need not replace it")
+
+
+def examine_folder(context: Context, member: Member, inventory: Inventory) -> Member:
+    sizes = {name: inventory.size_of(name) or 0 for name in inventory.files}
+    sqlite = {name for name in sizes if _is_sqlite(inventory, name)}
+    member = replace(
+        member,
+        size=inventory.size,
+        modified=inventory.modified or member.touched,
+        items=None if inventory.unseen else comparable(sizes, member.name, sqlite, inventory.repositories),
+        doubt=inventory.unseen,
+        pinned=member.pinned or no_mere_copy(inventory),
+        server=may_be_serving(context, inventory),
+    )
+    if inventory.unseen:
+        return member
+    if not any(sizes.values()):
+        return replace(member, fault="is empty")
+    try:
+        member = replace(member, fault=shortfall(inventory, promised_files(inventory) or {}))
+    except ValueError:
+        return replace(member, fault="has a damaged manifest.json")
+    for name in _testable(inventory):
+        member = _after(member, glance(context, f"{member.path}/{name}", name), name)
+    return member
+
+
+def no_mere_copy(inventory: Inventory) -> str:
+    """Why no newer folder can stand in for this one, completing "it ...". Empty for an ordinary copy."""
+    top = {name.partition("/")[0] for name in inventory.files}
+    if "" in inventory.repositories:
+        return "is a git clone, and may hold work that exists nowhere else"
+    if server := inventory.server:
+        return f"holds {server} data files, which genie cannot test"
+    if store := chains.store_kind(top):
+        return f"is {store}, which genie never thins"
+    if any(names.is_chain_link(name) and (".tar" in name or name.endswith(".snar")) for name in top):
+        return _CHAINED
+    return ""
+
+
+def may_be_serving(context: Context, inventory: Inventory) -> bool:
+    """Server files count as a copy only if the server's own backup tool marked them as one."""
+    if not inventory.server:
+        return False
+    present = {name.rpartition("/")[2] for name in inventory.files}
+    copied = present & {"backup_label", "xtrabackup_info", "WiredTiger.backup"}
+    return not copied or "postmaster.pid" in present or bool(context.processes.under(inventory.path))
+
+
+def in_full(context: Context, member: Member) -> Member:
+    """The member, with any flaw that reading all of its archives, dumps and databases shows."""
+    if os.path.isdir(member.path):
+        inventory = take_inventory(member.path, context.stop, context.mounts)
+        files = {f"{member.path}/{name}": name for name in _testable(inventory)}
+    else:
+        files = {member.path: ""}
+    for path, inner in files.items():
+        member = _after(member, prove(context, path, inner or _plain_name(member)), inner)
+        for checksum in (path + suffix for suffix in names.CHECKSUMS):
+            if not member.flaw and look(checksum):
+                member = _after(member, check_digest(context, path, checksum), inner)
+        if member.flaw:
+            break
+    return member
+
+
+def find_live(member: Member) -> Live | None:
+    """The database beside a `.bak`."""
+    path = os.path.realpath(os.path.join(os.path.dirname(member.path), member.name.original))
+    info, wal = look(path), look(f"{path}-wal")
+    if not member.name.original or not info or not stat.S_ISREG(info.st_mode):
+        return None
+    modified = max(info.st_mtime, wal.st_mtime if wal and wal.st_size else 0)
+    is_sqlite = read_head(path, len(SQLITE_MAGIC)) == SQLITE_MAGIC
+    return Live(path, modified, "" if is_sqlite else "is no SQLite database that genie can test")
+
+
+def live_in_full(context: Context, live: Live) -> Live:
+    return replace(live, fault=_complaint(prove(context, live.path, live.path)))
+
+
+def _plain_name(member: Member) -> str:
+    """Its name without date or marker: `state.db` for `state-20260101.db` and `state.db.bak-1`."""
+    name = os.path.basename(member.path)
+    if member.name.original:
+        packing = os.path.splitext(name)[1]
+        return member.name.original + (packing if packing in (*names.PACKED, *names.SEALED) else "")
+    stamp = member.name.stamp
+    return name[: stamp.start].rstrip("-_.") + name[stamp.end :] if stamp else name
+
+
+def _is_sqlite(inventory: Inventory, name: str) -> bool:
+    size = inventory.size_of(name)
+    if not size or (size % 512 and not names.is_payload(name)):  # a database is whole pages
+        return False
+    return read_head(f"{inventory.path}/{name}", len(SQLITE_MAGIC)) == SQLITE_MAGIC
+
+
+def _testable(inventory: Inventory) -> Iterator[str]:
+    for name in sorted(inventory.files):
+        if inventory.size_of(name) is not None and not name.endswith(SIDECAR_SUFFIXES):
+            packed = name.lower().endswith(names.PACKED)
+            if packed or names.is_payload(name) or _is_sqlite(inventory, name):
+                yield name
+
+
+def _after(member: Member, reading: Reading, inner: str = "") -> Member:
+    if reading.result == "ok" or member.fault:
+        return member
+    said = f"holds {show(inner)}, which {_complaint(reading)}" if inner else _complaint(reading)
+    return replace(member, fault=said) if reading.result == "corrupt" else replace(member, doubt=said)
+
+
+def _complaint(reading: Reading) -> str:
+    if reading.result == "ok":
+        return ""
+    return f"{'is damaged' if reading.result == 'corrupt' else 'could not be tested'} ({reading.detail})"
+
+
+def _size(path: str) -> int:
+    info = look(path)
+    return info.st_size if info else 0

@@ -1,0 +1,94 @@
+"""The evidence that retention works on, and what it decides."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from genie_tui.engine.rules.backups.names import Name
+from genie_tui.engine.text import show
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One file in a backup."""
+
+    size: int
+    vital: bool = False
+    """A database, dump, archive, key or manifest: a cover may not lack it."""
+    sqlite: bool = False
+    exact: bool = False
+    """Under the same name, another size is another thing, as with photos."""
+
+
+@dataclass(frozen=True)
+class Live:
+    """The database that a `.bak` is a copy of."""
+
+    path: str
+    modified: float
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Member:
+    """One backup of a series. Each sentence is empty unless it applies, and completes "it ..."."""
+
+    path: str
+    name: Name
+    size: int
+    modified: float
+    """The newest mtime of its files."""
+    touched: float
+    """Its own mtime, which for a folder can differ."""
+    items: Mapping[str, Item] | None = None
+    """What it holds, under names that compare across the series. None if that is not known."""
+    companions: tuple[str, ...] = ()
+    """Its checksums, signatures and sidecars."""
+    fault: str = ""
+    """Why it is not sound."""
+    doubt: str = ""
+    """Why it cannot be proven sound."""
+    pending: str = ""
+    """Why it is not sound yet."""
+    pinned: str = ""
+    """Why it stays, whatever covers it."""
+    server: bool = False
+    """It may be the data folder of a database server, and no copy of one."""
+    live: Live | None = None
+
+    @property
+    def label(self) -> str:
+        return show(os.path.basename(self.path))
+
+    @property
+    def time(self) -> float:
+        return self.name.stamp.time if self.name.stamp else self.modified
+
+    @property
+    def flaw(self) -> str:
+        return self.pending or self.fault or self.doubt
+
+    @property
+    def has_state_db(self) -> bool:
+        return any(item.size and is_state_db(path) for path, item in (self.items or {}).items())
+
+
+def is_state_db(path: str) -> bool:
+    return path.rpartition("/")[2] == "state.db"
+
+
+class Fate(Enum):
+    SUPERSEDED = auto()
+    SURVIVES = auto()
+    INVALID = auto()  # it stays, but is unsound or not allowed
+    LEFT_ALONE = auto()  # retention does not apply to it, or not yet
+
+
+@dataclass(frozen=True)
+class Decision:
+    member: Member
+    fate: Fate
+    reasons: tuple[str, ...]
+    relies_on: tuple[Member, ...] = ()
+    """For a superseded member: its cover, then any other member that has to be sound."""

@@ -1,0 +1,37 @@
+"""The policy is live data plus one historical backup. This reports what the box holds beyond that."""
+
+from collections.abc import Sequence
+
+from genie_tui.engine.model import Note
+from genie_tui.engine.rules.backups.model import Decision, Fate, Member
+from genie_tui.engine.text import show, size, when
+
+_MOST_LISTED = 30
+
+
+def the_one(staying: Sequence[Decision]) -> Member | None:
+    """The backup to keep if there is to be only one: the newest valid one, a proven one if possible."""
+    valid = (decision.member for decision in staying if decision.fate is Fate.SURVIVES)
+    return max(valid, key=lambda member: (not member.doubt, member.time, member.path), default=None)
+
+
+def report(staying: Sequence[Decision], snapshots: Sequence[tuple[str, int, float]]) -> list[Note]:
+    """`snapshots` gives the path, size and time of each home's newest."""
+    one = the_one(staying)
+    rows = [(*snapshot, "a home's newest snapshot, never proposed") for snapshot in snapshots]
+    for decision in staying:
+        member = decision.member
+        role = "invalid" if decision.fate is Fate.INVALID else "the one to keep" if member is one else "extra"
+        rows.append((member.path, member.size, member.time, role))
+    if len(rows) < 2:
+        return []
+    rows.sort(key=lambda row: row[2], reverse=True)
+    total = size(sum(row[1] for row in rows))
+    notes = [Note(f"One-backup policy breached: {len(rows):,} backups stay on this box, {total} in all.")]
+    notes += [
+        Note(f"  {show(path)}, {size(amount)}, {when(time)}: {role}")
+        for path, amount, time, role in rows[:_MOST_LISTED]
+    ]
+    if rows[_MOST_LISTED:]:
+        notes.append(Note(f"  and {len(rows) - _MOST_LISTED:,} older ones, each listed with its verdict"))
+    return notes
