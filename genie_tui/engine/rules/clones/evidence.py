@@ -39,7 +39,7 @@ class Part:
     lost: tuple[Ref, ...] = ()
     """Refs that were pushed, but that the remotes no longer have."""
     overtaken: tuple[Ref, ...] = ()
-    """Refs that were pushed, where the remote has since moved to commits that cannot be followed here."""
+    """Refs that were pushed, where the remote has since moved on and would not send its newer commits."""
     lfs_unproven: int = 0
     """LFS objects that were not seen in a remote's store."""
     worktrees: tuple[str, ...] = ()

@@ -108,7 +108,8 @@ def unpushed(part: Part) -> Iterator[Fault]:
     if all(remote.failure for remote in asked) or part.lost:
         for remote in (remote for remote in asked if remote.failure):
             yield Fault(
-                f"remote {show(remote.name)} did not answer ({remote.failure})", "restore access to it"
+                f"remote {show(remote.name)} did not confirm the commits ({remote.failure})",
+                "restore access to it",
             )
     yield from _branches([ref for ref in part.refs if ref.is_branch])
     yield from _other_refs([ref for ref in part.unpushed if not ref.is_branch or _level(ref)])

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from genie_tui.engine.rules.clones.evidence import Part, Remote
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.system.git import lfs
+from genie_tui.engine.system.git.history import parents_on_server
 from genie_tui.engine.system.git.refs import Ref, not_reached, read_refs
 from genie_tui.engine.system.git.remote import Answer, Remotes, holds
 from genie_tui.engine.system.git.run import Config, Git, Repository, locate, locate_bare, remotes_in
 from genie_tui.engine.system.git.urls import local_path, normalise_url
-from genie_tui.engine.system.paths import look, within
+from genie_tui.engine.system.paths import look, read_head, within
+from genie_tui.engine.text import MIB
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class _Asked:
     remote: Remote
     answer: Answer | None = None
     local: Repository | None = None
+    url: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Pushes:
         unpushed = not_reached(git, missing, last_seen)
         heard_all = answered and all(one.answer or one.remote.inside for one in asked)
         doubted = [ref for ref in missing if ref not in unpushed] if heard_all else []
-        overtaken = [ref for ref in doubted if any(_may_hold(one, ref) for one in answered)]
+        doubted, followed = self._follow(git, doubted, answered, {ref.tip for ref in refs if ref.is_commit})
         stores = [one.local for one in asked if one.local]
         objects = lfs.stored(git.repository, git.stop).items()
         return replace(
@@ -48,8 +51,8 @@ class Pushes:
             refs=tuple(own),
             remotes=tuple(one.remote for one in asked),
             unpushed=tuple(unpushed),
-            lost=tuple(ref for ref in doubted if ref not in overtaken),
-            overtaken=tuple(overtaken),
+            lost=tuple(doubted) if followed else (),
+            overtaken=() if followed else tuple(doubted),
             lfs_unproven=sum(
                 not any(lfs.has(s, name, info.st_size) for s in stores) for name, info in objects
             ),
@@ -75,7 +78,9 @@ class Pushes:
         if not self.verify or not (folder or self.network):
             return _Asked(remote, None, local)
         answer = self.remotes.ask(folder or url, repository.uid)
-        return _Asked(replace(remote, asked=True, failure=answer.failure), answer, local)
+        if local and not _shallow(local) <= _shallow(repository):
+            answer = Answer(failure="it is shallow, and may lack older commits")
+        return _Asked(replace(remote, asked=True, failure=answer.failure), answer, local, url)
 
     def _missing_now(self, git: Git, own: list[Ref], answered: list[_Asked]) -> list[Ref]:
         tips = {tip for one in answered if one.answer for tip in one.answer.tips}
@@ -87,9 +92,19 @@ class Pushes:
             if not any(holds(git.host, remote, ref.tip, git.stop) for remote in local)
         ]
 
+    def _follow(
+        self, git: Git, doubted: list[Ref], answered: list[_Asked], have: set[str]
+    ) -> tuple[list[Ref], bool]:
+        """The refs that no server's newer commits lead back to, and whether every server let us look."""
+        followed = True
+        for one in (one for one in answered if not one.local):
+            if doubted and one.answer and (newer := one.answer.branch_tips - have):
+                parents = parents_on_server(git.host, one.url, git.repository.uid, newer, have, git.stop)
+                doubted = not_reached(git, doubted, parents or ())
+                followed = followed and parents is not None
+        return doubted, followed
 
-def _may_hold(asked: _Asked, ref: Ref) -> bool:
-    """Whether a remote's listing leaves it open that the ref is still there, further back."""
-    return bool(
-        asked.answer and not asked.local and (not ref.is_branch or ref.remote_name in asked.answer.refs)
-    )
+
+def _shallow(repository: Repository) -> set[bytes]:
+    """The commits at which its history is cut off."""
+    return set(read_head(f"{repository.common_dir}/shallow", MIB).split())

@@ -9,7 +9,7 @@ from genie_tui.engine.system.git.run import Git, Repository
 from genie_tui.engine.system.paths import children, look, read_head
 
 _FIELDS = ("refname", "objectname", "*objectname", "objecttype", "*objecttype", "HEAD")
-_UPSTREAM = ("upstream", "upstream:remoteref", "upstream:track")
+_UPSTREAM = ("upstream", "upstream:track")
 _FORMAT = "%00".join(f"%({field})" for field in (*_FIELDS, *_UPSTREAM))
 _UNDER_WAY = {
     "MERGE_HEAD": "merge",
@@ -31,8 +31,6 @@ class Ref:
     is_commit: bool = True
     upstream: str = ""
     """The remote-tracking ref that a branch follows, if that exists."""
-    remote_name: str = ""
-    """What the remote calls that branch."""
     ahead: int = 0
 
     @property
@@ -54,11 +52,11 @@ def read_refs(git: Git) -> list[Ref]:
 
 
 def _ref(*fields: str) -> Ref:
-    name, own, tagged, own_type, tagged_type, _, upstream, remote_name, track = fields
+    name, own, tagged, own_type, tagged_type, _, upstream, track = fields
     follows = upstream.startswith("refs/remotes/") and track != "[gone]"
     ahead = re.search(r"ahead (\d+)", track)
     is_commit = (tagged_type or own_type) == "commit"
-    return Ref(name, tagged or own, is_commit, upstream * follows, remote_name, int(ahead[1]) if ahead else 0)
+    return Ref(name, tagged or own, is_commit, upstream * follows, int(ahead[1]) if ahead else 0)
 
 
 def _head_is_unborn(git: Git) -> bool:

@@ -13,9 +13,11 @@ from genie_tui.engine.system.paths import within
 
 TIME_LIMIT = 15.0
 
-_SSH = "ssh -o BatchMode=yes -o StrictHostKeyChecking=yes -o UpdateHostKeys=no -o ControlMaster=no"
+_SSH_OPTIONS = ("BatchMode=yes", "StrictHostKeyChecking=yes", "UpdateHostKeys=no", "ControlMaster=no")
+SSH = ("ssh", *(f"-o{option}" for option in _SSH_OPTIONS))
 # The owner's helpers may hand out a password. They never hear how it went, or they would store or erase it.
 _LOOK_UP_ONLY = '!f() { unset GIT_CONFIG_PARAMETERS; [ "$1" != get ] || git credential fill; }; f'
+GIT = ("git", *as_options([*NO_PROGRAMS, "credential.helper=", f"credential.helper={_LOOK_UP_ONLY}"]))
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy", "ssl_cert_file", "ssl_cert_dir")
 _SESSION = ("ssh_auth_sock", "xdg_config_home", "xdg_runtime_dir", "dbus_session_bus_address")
 _NOT_ITS_OWN = ("refs/remotes/", "refs/stash")
@@ -25,7 +27,7 @@ _NOT_ITS_OWN = ("refs/remotes/", "refs/stash")
 class Answer:
     tips: frozenset[str] = frozenset()
     """The object of every ref, and the commit behind every annotated tag."""
-    refs: frozenset[str] = frozenset()
+    branch_tips: frozenset[str] = frozenset()
     failure: str = ""
 
 
@@ -35,18 +37,22 @@ def owner_environment(host: Host, uid: int) -> dict[str, str]:
     handed_on = _PROXIES + _SESSION if own else _PROXIES
     return {
         **{name: value for name, value in host.environ.items() if name.lower() in handed_on},
-        "HOME": host.home if own else home_of(host, uid),
+        "HOME": host.home if own else _home_of(host, uid),
         "PATH": ":".join(host.search_path),
         "LC_ALL": "C",
         "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_ASKPASS": "",
-        "GIT_SSH_COMMAND": _SSH,
+        "GIT_SSH_COMMAND": " ".join(SSH),
         "GCM_INTERACTIVE": "never",
     }
 
 
-def home_of(host: Host, uid: int) -> str:
+def outside_environment(host: Host, uid: int) -> dict[str, str]:
+    return {**owner_environment(host, uid), "GIT_DIR": "/dev/null"}  # even if / is a repository
+
+
+def _home_of(host: Host, uid: int) -> str:
     try:
         home = pwd.getpwuid(uid).pw_dir
     except KeyError:
@@ -67,10 +73,9 @@ class Remotes:
         server = url if os.path.isabs(url) else normalise_url(url).partition("/")[0] or url
         if known := self._answers.get((url, uid)) or self._silent.get(server):
             return known
-        settings = as_options([*NO_PROGRAMS, "credential.helper=", f"credential.helper={_LOOK_UP_ONLY}"])
         done = commands.run(
-            ["git", *settings, "ls-remote", "--", url],
-            env={**owner_environment(self._host, uid), "GIT_DIR": "/dev/null"},  # even if / is a repository
+            [*GIT, "ls-remote", "--", url],
+            env=outside_environment(self._host, uid),
             timeout=TIME_LIMIT,
             user=uid,
             stop=self._stop,
@@ -84,7 +89,10 @@ class Remotes:
 def _parse(listing: str) -> Answer:
     rows = [line.partition("\t")[::2] for line in listing.split("\n") if "\t" in line]
     rows = [(tip, ref) for tip, ref in rows if not ref.startswith(_NOT_ITS_OWN)]
-    return Answer(frozenset(tip for tip, _ in rows), frozenset(ref for _, ref in rows))
+    return Answer(
+        frozenset(tip for tip, _ in rows),
+        frozenset(tip for tip, ref in rows if ref.startswith("refs/heads/")),
+    )
 
 
 def holds(host: Host, remote: Repository, commit: str, stop: Event | None = None) -> bool:

@@ -33,6 +33,17 @@ def normalise_url(url: str, worktree: str = "/") -> str:
     return f"{server}/{_without_suffix(path.lstrip('/')).lower()}"
 
 
+def ssh_parts(url: str) -> tuple[str, str, str] | None:
+    """The login, the port and the path of a URL that git reaches through ssh."""
+    if match := _URL.fullmatch(url):
+        if match[1].lower() != "ssh" or not match[4]:
+            return None
+        path = unquote(match[4])
+        return url[match.end(1) + 3 : match.end(2)], match[3] or "", path[1:] if path[:2] == "/~" else path
+    match = _SCP.fullmatch(url)
+    return (url[: match.end(1)], "", match[2]) if match else None
+
+
 def without_secrets(text: str) -> str:
     """A URL, or a message that quotes one, less the user name and token that it may carry."""
     return _SECRET.sub("", text)

@@ -226,7 +226,7 @@ def test_lfs_objects_must_be_on_the_remote(machine):
 
 def test_a_remote_that_is_gone(machine, app):
     remote_of(machine, app).rename(machine.path("/srv/moved"))
-    assert_kept(ruling_on(machine, app), "remote origin did not answer")
+    assert_kept(ruling_on(machine, app), "remote origin did not confirm the commits")
     unverified = ruling_on(machine, app, git_clones_verify_remote=False)
     assert_goes(unverified)
     assert "the remote was not asked" in unverified.reason
@@ -236,7 +236,7 @@ def test_a_remote_that_hangs(machine, app, monkeypatch):
     serve_over_ssh(machine, app)
     program(machine, "ssh", "sleep 60")
     monkeypatch.setattr(remote, "TIME_LIMIT", 0.2)
-    assert_kept(ruling_on(machine, app), "did not answer (no answer within 0.2 seconds)")
+    assert_kept(ruling_on(machine, app), "did not confirm the commits (no answer within 0.2 seconds)")
 
 
 def test_a_dead_second_remote_does_not_block(machine, app):
@@ -244,11 +244,22 @@ def test_a_dead_second_remote_does_not_block(machine, app):
     assert_goes(ruling_on(machine, app))
 
 
-def test_a_remote_whose_history_was_rewritten(machine, app):
+@pytest.mark.parametrize("server", [False, True])
+def test_a_remote_whose_history_was_rewritten(machine, app, server):
     other = clone_of(machine, remote_of(machine, app), "/mnt/other")
-    git(other, "commit", "-q", "--amend", "-m", "Rewritten")
+    git(other, "commit", "-q", "--amend", "-m", f"Rewritten\n\nparent {git(app, 'rev-parse', 'HEAD')}\n")
     git(other, "push", "-qf")
+    if server:
+        serve_over_ssh(machine, app)
+        git(remote_of(machine, app), "config", "uploadpack.allowFilter", "true")
     assert_kept(ruling_on(machine, app), "the remote no longer has the commits of branch main")
+
+
+def test_a_shallow_remote(machine, app):
+    commit(app)
+    git(app, "push", "-q")
+    git(app, "remote", "set-url", "origin", clone_of(machine, f"file://{app}", "/mnt/thin", "--depth=1"))
+    assert_kept(ruling_on(machine, app), "it is shallow")
 
 
 def test_a_remote_on_this_machine_that_has_moved_on(machine, app):
@@ -260,7 +271,7 @@ def test_a_remote_on_another_machine_that_has_moved_on(machine, app):
     push_from_elsewhere(machine, app)
     serve_over_ssh(machine, app)
     assert_kept(ruling_on(machine, app), "the remote has moved on")
-    git(app, "fetch", "-q", remote_of(machine, app), "main:refs/remotes/origin/main")
+    git(remote_of(machine, app), "config", "uploadpack.allowFilter", "true")
     assert_goes(ruling_on(machine, app))
 
 
