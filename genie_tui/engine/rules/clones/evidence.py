@@ -11,7 +11,7 @@ from genie_tui.engine.system.git.status import Status
 class Remote:
     name: str
     address: str
-    """Normalised, so it holds no password."""
+    """Its path, or its URL less any password."""
     folder: str | None = None
     """Where it is, if it is on this machine."""
     inside: bool = False

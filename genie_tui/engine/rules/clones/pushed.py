@@ -10,7 +10,7 @@ from genie_tui.engine.system.git.history import parents_on_server
 from genie_tui.engine.system.git.refs import Ref, not_reached, read_refs
 from genie_tui.engine.system.git.remote import Answer, Remotes, holds
 from genie_tui.engine.system.git.run import Config, Git, Repository, locate, locate_bare, remotes_in
-from genie_tui.engine.system.git.urls import local_path, normalise_url
+from genie_tui.engine.system.git.urls import local_path, without_secrets
 from genie_tui.engine.system.paths import look, read_head, within
 from genie_tui.engine.text import MIB
 
@@ -64,7 +64,7 @@ class Pushes:
             remote, folder = Remote(name, written), None  # only a child with a time limit may touch it
         else:
             folder = local_path(url, repository.path)
-            remote = Remote(name, normalise_url(url, repository.path))
+            remote = Remote(name, without_secrets(url))
         local = None
         if folder:
             if within(folder, self.clone):

@@ -1,0 +1,60 @@
+"""The gate inside the whole engine: survey, plan, guard, deletion and verification."""
+
+import pytest
+
+from genie_tui.engine.errors import Refused
+from genie_tui.engine.executor import execute
+from genie_tui.engine.planner import plan_paths
+from genie_tui.engine.proposals import survey
+from tests.support.git import clone_of, commit, git, pushed_clone, remote_of
+
+
+@pytest.fixture(autouse=True)
+def hermes(machine):
+    machine.folder("~/.hermes")
+
+
+def safe_plan(machine):
+    return survey(machine.session(), only_safe=True).safe_plan()
+
+
+def test_the_idle_clone_goes_and_its_neighbour_with_unpushed_work_stays(machine):
+    idle = pushed_clone(machine, files={"tests/server.pem": "a fixture"})
+    busy = pushed_clone(machine, "~/projects/busy")
+    commit(busy)
+    machine.age(busy, 30)
+    report = execute(machine.session(), safe_plan(machine))
+    assert report.complete
+    assert (idle.exists(), busy.exists()) == (False, True)
+    assert str(remote_of(machine, idle)) in [check.path for check in report.checks]
+
+
+def test_an_ignored_secret_needs_its_loss_accepted(machine):
+    clone = pushed_clone(machine, files={".gitignore": ".env"})
+    machine.file(clone / ".env")
+    with pytest.raises(Refused, match=r"ignored path \(\.env\)"):
+        execute(machine.session(), plan_paths(machine.session(), [str(clone)]))
+
+
+def test_clones_that_are_each_others_remote_both_stay(machine):
+    one = pushed_clone(machine, "~/projects/one")
+    git(one, "remote", "set-url", "origin", clone_of(machine, one, "~/projects/two"))
+    machine.age(one, 30)
+    assert safe_plan(machine).items == ()
+
+
+def test_a_remote_in_stale_temp_stays(machine):
+    clone = pushed_clone(machine)
+    remote = remote_of(machine, clone).rename(machine.folder("/tmp/work") / "app.git")
+    git(clone, "remote", "set-url", "origin", remote)
+    machine.ahead = 40 * 86400
+    execute(machine.session(), safe_plan(machine))
+    assert remote.exists()
+
+
+def test_a_remote_that_vanishes_after_the_plan_saves_the_clone(machine):
+    clone = pushed_clone(machine)
+    plan = safe_plan(machine)
+    remote_of(machine, clone).rename(machine.path("/srv/moved"))
+    assert [result.outcome for result in execute(machine.session(), plan).results] == ["skipped"]
+    assert clone.exists()
