@@ -20,7 +20,8 @@ def as_markdown(host: Host, upkeep: Upkeep, results: Sequence[Result]) -> Iterat
         about = f"{show(item['profile'])}: " if several and item["profile"] else ""
         yield f"- [ ] {'**Urgent:** ' * item['urgent']}{about}{item['text']}"
     yield from [] if items else ["None."]
-    yield from ("", "## Changes", "", *(list(_changes(upkeep, results)) or ["None."]))
+    changes = [*_changes(upkeep, results), *(f"- {line}" for line in upkeep.held_back)]
+    yield from ("", "## Changes", "", *(changes or ["None."]))
     for home, sections in upkeep.homes.items():
         yield from ("", f"## {show(home.name)}: {show(home.path)}")
         for section in sections:
@@ -35,7 +36,12 @@ def as_json(upkeep: Upkeep) -> dict[str, Any]:
         {"path": home.path, "profile": home.name, **{section.area: section.facts for section in sections}}
         for home, sections in upkeep.homes.items()
     ]
-    return {"homes": homes, "system": upkeep.system.facts, "action_items": action_items(upkeep)}
+    return {
+        "homes": homes,
+        "system": upkeep.system.facts,
+        "action_items": action_items(upkeep),
+        "held_back": upkeep.held_back,
+    }
 
 
 def action_items(upkeep: Upkeep) -> list[dict[str, Any]]:

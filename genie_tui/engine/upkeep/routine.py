@@ -1,9 +1,9 @@
 """The daily self-check: `examine` looks and plans, and `carry_out` does what was planned."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from threading import Event
+from typing import NamedTuple
 
 from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped, cause
 from genie_tui.engine.executor import Report, exclusive, execute
@@ -17,14 +17,23 @@ from genie_tui.engine.system.host import Home
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import show
 from genie_tui.engine.upkeep import litter, memory, skill_archive, skills, system, workspace_git
-from genie_tui.engine.upkeep.model import Chore, Item, Section, some
+from genie_tui.engine.upkeep.model import Chore, Section, some
+
+
+class Sections(NamedTuple):
+    memory: Section
+    skills: Section
+    litter: Section
+    git: Section
 
 
 @dataclass(frozen=True)
 class Upkeep:
-    homes: dict[Home, tuple[Section, ...]]
+    homes: dict[Home, Sections]
     system: Section
     chores: tuple[Chore, ...]
+    held_back: tuple[str, ...]
+    """Chores that may not be done, each as a sentence."""
     litter: Plan
     spared: tuple[Ruling, ...]
     """Litter that stays: held, kept, or someone else's."""
@@ -33,40 +42,39 @@ class Upkeep:
 def examine(
     session: Session,
     commit: bool = False,
-    archive: Sequence[str] = (),
-    restore: Sequence[str] = (),
+    archive: str | None = None,
+    restore: str | None = None,
     stop: Event | None = None,
 ) -> Upkeep:
     """Writes nothing. Skills are named in the active home; one that cannot move raises."""
     host, now = session.host, session.host.clock()
     keeping = Keeping(host, session.settings)
-    chores = _skill_moves(session, keeping, archive, restore)
-    homes: dict[Home, tuple[Section, ...]] = {}
+    moves = _skill_moves(session, keeping, archive, restore)
+    homes: dict[Home, Sections] = {}
     rulings: list[Ruling] = []
     big_logs: list[tuple[str, int]] = []
     for home in host.managed_homes:
         found = litter.take_inventory(host, home, now, stop)
-        homes[home] = (
-            memory.check(host, home),
-            skills.check(home, now),
-            litter.describe(found),
-            workspace_git.check(host, home, now, commit, stop),
-        )
+        remembered = memory.check(host, home)
+        changing = bool(remembered.chores) or any(host.home_of(move.path) == home for move in moves)
+        history = workspace_git.check(host, home, now, commit, stop, changing)
+        homes[home] = Sections(remembered, skills.check(home, now), litter.describe(found), history)
         big_logs += found.big_logs
         rulings += [] if _only_rehearses(session, home) else found.litter
-        for section in homes[home]:
-            for chore in section.chores:
-                if why := _objection(session, keeping, chore):
-                    section.items.append(Item(f"Not done ({chore.what}, {show(chore.path)}): {why}"))
-                else:
-                    chores.append(chore)
+    chores, held_back = list(moves), []
+    for chore in (chore for sections in homes.values() for section in sections for chore in section.chores):
+        if why := _objection(session, keeping, chore):
+            held_back.append(f"{show(chore.path)}: did not {chore.what}: {why}")
+        else:
+            chores.append(chore)
     plan = plan_rulings(session, rulings, stop) if rulings else Plan()
     going = [item for item in plan.items if item.verdict is Verdict.AUTO]
     spared = (*plan.refused, *(item.ruling for item in plan.items if item.verdict is not Verdict.AUTO))
-    for home, (_, _, section, _) in homes.items():
+    for home, sections in homes.items():
         if own := [f"{show(one.path)} ({one.reason})" for one in spared if host.home_of(one.path) == home]:
-            section.lines.append(f"Litter that stays: {some(own, '; ', 3)}")
-    return Upkeep(homes, system.check(host, big_logs, stop), tuple(chores), assemble(going), spared)
+            sections.litter.lines.append(f"Litter that stays: {some(own, '; ', 3)}")
+    machine = system.check(host, big_logs, stop)
+    return Upkeep(homes, machine, tuple(chores), tuple(held_back), assemble(going), spared)
 
 
 def carry_out(session: Session, upkeep: Upkeep, stop: Event | None = None) -> Report:
@@ -92,6 +100,21 @@ def carry_out(session: Session, upkeep: Upkeep, stop: Event | None = None) -> Re
         )
 
 
+def reviewed(session: Session, upkeep: Upkeep) -> Upkeep:
+    """With the homes as they are after the chores, so that no action item asks for what was just done."""
+    host, now = session.host, session.host.clock()
+    homes = {
+        home: Sections(
+            memory.check(host, home),
+            skills.check(home, now),
+            old.litter,
+            workspace_git.check(host, home, now, False),
+        )
+        for home, old in upkeep.homes.items()
+    }
+    return replace(upkeep, homes=homes)
+
+
 def _attempt(session: Session, chore: Chore, manifest: Manifest, stop: Event | None) -> Result:
     if stop and stop.is_set():
         return Result(chore.path, chore.action, "skipped", error="the run was stopped before this began")
@@ -106,21 +129,19 @@ def _attempt(session: Session, chore: Chore, manifest: Manifest, stop: Event | N
         return Result(chore.path, chore.action, "failed", error=cause(error))
 
 
-def _skill_moves(
-    session: Session, keeping: Keeping, archive: Sequence[str], restore: Sequence[str]
-) -> list[Chore]:
+def _skill_moves(session: Session, keeping: Keeping, archive: str | None, restore: str | None) -> list[Chore]:
     host = session.host
     if not (archive or restore):
         return []
     if not (home := host.home_of(host.active_home)):
         raise BadInput(f"there is no Hermes home at {show(host.active_home)}, so there are no skills")
-    moves = [skill_archive.archiving(host, home, name) for name in archive]
-    moves += [skill_archive.restoring(home, name) for name in restore]
+    moves = [skill_archive.archiving(host, home, archive)] if archive else []
+    moves += [skill_archive.restoring(home, restore)] if restore else []
     for move in moves:
         inside = next(keeping.under(move.path, []), None)
         if why := _objection(session, keeping, replace(move, path=inside or move.path)):
             raise Refused(f"{show(move.path)} stays: {why}")
-    return list(dict.fromkeys(moves))
+    return moves
 
 
 def _only_rehearses(session: Session, home: Home | None) -> bool:

@@ -47,12 +47,13 @@ def perishable(host: Host) -> str | None:
     return next((word for word in own_command(host)[0] if any(within(word, top) for top in places)), None)
 
 
-def jobs(host: Host, config: str | None, profile: str | None, tier: int | None, commit: bool) -> list[Job]:
+def jobs(host: Host, config: str | None, profile: str | None) -> list[Job]:
     """A scheduler's environment is nearly empty, so each command carries all that locates its settings."""
     program, variables = own_command(host)
     variables = {"HOME": host.home, **variables}
     variables |= {name: host.environ[name] for name in _LOCATORS if os.path.isabs(host.environ.get(name, ""))}
     start = ["/usr/bin/env", *(f"{name}={value}" for name, value in variables.items()), *program]
+    config = host.home + config[1:] if config and config.startswith("~/") else config
     common = ["--config", os.path.abspath(config)] if config else []
     if active := host.home_of(host.active_home):
         common += ["--hermes-home", host.hermes_root]
@@ -60,8 +61,8 @@ def jobs(host: Host, config: str | None, profile: str | None, tier: int | None, 
     for word in (*start, *common):
         if plain(word) != word:
             raise BadInput(f"{show(word)} holds a character that a schedule cannot carry")
-    upkeep = (*start, "--maintain", *(["--commit"] if commit else []), *common)
-    clean = (*start, "--clean", *(["--tier", str(tier)] if tier else []), *common)
+    upkeep = (*start, "--maintain", *common)
+    clean = (*start, "--clean", *common)
     return [
         Job(
             "genie-upkeep",
@@ -84,8 +85,8 @@ def jobs(host: Host, config: str | None, profile: str | None, tier: int | None, 
     ]
 
 
-def for_cron(planned: Sequence[Job]) -> list[str]:
-    lines = ["# Add these lines with: crontab -e"]
+def for_cron(host: Host, planned: Sequence[Job]) -> list[str]:
+    lines = [f"# As {_user(host.uid)}, add these lines with: crontab -e"]
     for job in planned:
         lines += [f"# {job.about}", f"{job.cron} " + command_line(*job.argv).replace("%", "\\%")]
     return lines
@@ -129,8 +130,9 @@ def _unit_word(word: str) -> str:
 
 def for_hermes(host: Host, planned: Sequence[Job]) -> list[str]:
     """A shell script. `hermes cron create` cannot set `context_from`, so it calls Hermes's own module."""
-    scripts = os.path.join(host.active_home, "scripts")
-    lines = ["#!/bin/sh", f"# Run this once, as {_owner(host)}. A job that exists already is left as it is."]
+    scripts, home = os.path.join(host.active_home, "scripts"), host.home_of(host.active_home)
+    user = _user(home.uid if home else host.uid)
+    lines = ["#!/bin/sh", f"# Run this once, as {user}. A job that exists already is left as it is."]
     lines += ["set -e", command_line("mkdir", "-p", scripts)]
     for job in planned:
         lines += ["", f"cat > {command_line(f'{scripts}/{job.name}.sh')} <<'END'", f"# {job.about}"]
@@ -155,12 +157,11 @@ def for_hermes(host: Host, planned: Sequence[Job]) -> list[str]:
     return [*lines, "END"]
 
 
-def _owner(host: Host) -> str:
-    home = host.home_of(host.active_home)
+def _user(uid: int) -> str:
     try:
-        return pwd.getpwuid(home.uid if home else host.uid).pw_name
+        return pwd.getpwuid(uid).pw_name
     except KeyError:
-        return "the user that Hermes runs as"
+        return f"uid {uid}"
 
 
 def _hermes_python(host: Host) -> str:

@@ -21,19 +21,22 @@ _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "re
 _QUIET = ("commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false", "init.defaultBranch=main")
 
 
-def check(host: Host, home: Home, now: float, commit: bool, stop: Event | None = None) -> Section:
+def check(
+    host: Host, home: Home, now: float, commit: bool, stop: Event | None = None, changing: bool = False
+) -> Section:
+    """With `changing`, another chore will give a clean home something to commit."""
     section = Section("git", facts={"repository": None})
     repository = _repository_of(host, home)
     pending = True
     if repository is None:
-        section.lines.append("Not a git repository" + ("" if commit else "; --commit starts one"))
+        section.lines.append("Not a git repository; --commit starts one")
     else:
         try:
             pending = _describe(section, _git(host, home, repository, stop), home, now)
         except GitFailed as error:
             section.lines.append("The repository cannot be read")
             section.items.append(Item(f"git cannot read {show(repository.git_dir)}: {error}"))
-    if commit and pending:
+    if commit and (pending or changing):
         what = "commit its changes, locally" if repository else "start a git repository and commit, locally"
         section.chores.append(Chore("commit", home.path, what, partial(_commit, host, home, stop)))
     return section

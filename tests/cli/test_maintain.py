@@ -1,0 +1,113 @@
+import pytest
+
+from genie_tui.engine.system.locks import locked
+from genie_tui.engine.upkeep import litter, system
+from genie_tui.engine.upkeep.routine import carry_out, examine
+from tests.support.agent_home import skill
+
+MEMORY = "~/.hermes/memories/MEMORY.md"
+TWICE = "a\n§\nb\n§\na"
+
+
+@pytest.fixture
+def draft(machine):
+    machine.file(MEMORY, TWICE)
+    machine.file("~/.hermes/memories/USER.md", "x" * 1370)
+    skill(machine, "pdf")
+    return machine.file("~/.hermes/memories/.mem_ab12cd34.tmp", days=8)
+
+
+def outcomes(results):
+    return [(result["action"], result["outcome"]) for result in results]
+
+
+def test_a_run_tidies_reports_and_is_on_record(machine, draft):
+    source = machine.file("~/.hermes/skills/pdf/x.py")
+    machine.age(machine.file("~/.hermes/skills/pdf/__pycache__/x.cpython-311.pyc").parent, 8)
+    ran = machine.genie("--maintain", "--commit", "--archive-skill", "pdf")
+    assert (ran.code, ran.err) == (0, "")
+    assert "- [ ] **Urgent:** USER.md holds 1,370 of 1,375 characters" in ran.out
+    assert "- Removed 2 items of litter" in ran.out
+    assert "- Branch main, 0 uncommitted changes" in ran.out
+    assert not draft.exists()
+    assert machine.path(MEMORY).read_text() == "a\n§\nb"
+    archived = machine.path("~/.hermes/skills/.archive/pdf")
+    assert sorted(path.name for path in archived.iterdir()) == ["SKILL.md", source.name]
+    runs = machine.genie("--history", "--json").json["runs"]
+    assert outcomes(runs[0]["results"]) == [("archive-skill", "done"), ("dedupe", "done"), ("commit", "done")]
+    assert outcomes(runs[1]["results"]) == [("delete", "done")] * 2
+
+    before = machine.state()
+    again = machine.genie("--maintain", "--commit", "--json").json
+    assert (again["results"], again["homes"][0]["git"]["uncommitted"]) == ([], 0)
+    assert machine.state() == before
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--read-only"])
+def test_a_rehearsal_writes_nothing(machine, draft, flag):
+    before = machine.state()
+    report = machine.genie("--maintain", flag, "--json").json
+    assert outcomes(report["results"]) == [("delete", "planned"), ("dedupe", "planned")]
+    named = machine.genie("--maintain", flag, "--commit", "--archive-skill", "pdf")
+    assert named.code == (3 if flag == "--read-only" else 0)
+    assert machine.state() == before
+
+
+def test_a_bad_name_an_unknown_key_or_another_run_changes_nothing(machine, draft):
+    assert machine.genie("--maintain", "--archive-skill", "nope").code == 2
+    with locked(str(machine.root)):
+        assert machine.genie("--maintain").code == 3
+    machine.configure(protected_path="~/.hermes")
+    assert machine.genie("--maintain").code == 2
+    assert (draft.exists(), machine.path(MEMORY).read_text()) == (True, TWICE)
+
+
+def test_held_litter_stays_and_is_named(machine, draft):
+    machine.hold(draft)
+    ran = machine.genie("--maintain", "--json")
+    assert (ran.code, [kept["path"] for kept in ran.json["kept"]]) == (0, [str(draft)])
+    assert draft.exists()
+
+
+def test_the_keep_list_holds_against_every_change(machine, draft):
+    machine.configure(protected_paths=["~/.hermes/memories", "~/.hermes/skills/pdf/SKILL.md"])
+    assert machine.genie("--maintain", "--archive-skill", "pdf").code == 3
+    assert "is on the keep list" in machine.genie("--maintain").out
+    assert (draft.exists(), machine.path(MEMORY).read_text()) == (True, TWICE)
+
+
+def test_a_path_kept_after_the_approval_is_skipped(machine, draft):
+    session = machine.session()
+    upkeep = examine(session)
+    machine.file("~/.hermes/FILESYSTEM.md", "```yaml\nnever_touch: memories\n```")
+    assert {result.outcome for result in carry_out(session, upkeep).results} == {"skipped"}
+    assert machine.path(MEMORY).read_text() == TWICE
+
+
+def test_a_profile_that_rehearses_and_another_users_home_are_left_alone(machine, draft):
+    machine.file("~/.hermes/profiles/b/config.yaml", "skills: {config: {genie: {dry_run: true}}}")
+    for home in ("~/.hermes/profiles/b", "/home/ann/.hermes"):
+        machine.file(f"{home}/memories/MEMORY.md", TWICE)
+        machine.file(f"{home}/.jobs_ab12cd34.tmp", days=8)
+    before = machine.state("~/.hermes/profiles") | machine.state("/home")
+    assert machine.genie("--maintain", "--commit").code == 0
+    assert machine.state("~/.hermes/profiles") | machine.state("/home") == before
+    assert not draft.exists()
+
+
+def test_one_failure_does_not_stop_the_rest_and_is_exit_1(machine, draft):
+    machine.file("~/.hermes/memories/backups", "a file where the folder should be")
+    ran = machine.genie("--maintain", "--commit", "--json")
+    assert outcomes(ran.json["results"]) == [("delete", "done"), ("dedupe", "failed"), ("commit", "done")]
+    assert (ran.code, machine.path(MEMORY).read_text()) == (1, TWICE)
+
+
+def test_big_logs_are_named_with_or_without_a_home(machine, monkeypatch):
+    for module in (litter, system):
+        monkeypatch.setattr(module, "BIG_LOG", 10_000)
+    syslog = machine.file("/var/log/syslog", 20_000)
+    ran = machine.genie("--maintain")
+    assert (ran.code, f"genie --trim {syslog}" in ran.out, "No Hermes home" in ran.out) == (0, True, True)
+    own = machine.file("~/.hermes/logs/agent.log", 30_000)
+    logs = machine.genie("--maintain", "--json").json["system"]["big_logs"]
+    assert [log["path"] for log in logs] == [str(own), str(syslog)]
