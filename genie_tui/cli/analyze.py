@@ -49,11 +49,9 @@ def quick(session: Session, out: Output, paths: Iterable[str]) -> None:
     for at, database in enumerate(shown):
         out.say(f"  {size(database.file_bytes):>10}  {show(database.path)}")
         if database.measured:
-            out.explain(
-                f"{size(database.live_bytes)} live, {size(database.bloat_bytes)} bloat"
-                f" ({advice.bloat_percent(database)}), WAL {size(database.wal_bytes)}: {advice.label(database)}",
-                14,
-            )
+            bloat = f"{size(database.bloat_bytes)} bloat ({advice.bloat_percent(database)})"
+            figures = f"{size(database.live_bytes)} live, {bloat}, WAL {size(database.wal_bytes)}"
+            out.explain(f"{figures}: {advice.label(database)}", 14)
         if at < _EXPLAINED or advice.needs_attention(database) or not database.measured:
             out.explain(" ".join(advice.advice(database)), 14)
     if len(databases) > len(shown):

@@ -101,7 +101,8 @@ def advice(
 def _vacuum(database: Database) -> str:
     gain, needs, free = size(database.bloat_bytes), vacuum_needs(database), database.volume_free
     if database.bloat_pct < WORTHWHILE_PERCENT:
-        return f"Bloat is under {WORTHWHILE_PERCENT}%, so do not VACUUM: it would free only {gain}."
+        little = f"only {gain}" if database.bloat_bytes else "next to nothing"
+        return f"Bloat is under {WORTHWHILE_PERCENT}%, so do not VACUUM: it would free {little}."
     cost = f"It needs {size(needs)} (2 x {size(database.live_bytes)} live + {_MARGIN_PERCENT}%)"
     if free is None:
         return f"VACUUM would free {gain}. {cost}; the free space is not known."

@@ -9,7 +9,7 @@ from threading import Event
 from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.insight.databases.breakdown import Breakdown, break_down
 from genie_tui.engine.insight.databases.figures import Database, list_databases, read_figures
-from genie_tui.engine.insight.databases.find import databases_in_scan, known_databases
+from genie_tui.engine.insight.databases.find import candidates, known_databases
 from genie_tui.engine.insight.databases.health import how_to_finish, integrity_check, search_check
 from genie_tui.engine.insight.databases.products import hermes_home_of
 from genie_tui.engine.model import Check
@@ -18,7 +18,6 @@ from genie_tui.engine.signs import SIDECAR_SUFFIXES
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.sqlite.check import Integrity, integrity
-from genie_tui.engine.system.sqlite.header import State
 from genie_tui.engine.text import HOUR, show
 
 ONE_DATABASE_SECONDS = 2 * HOUR
@@ -39,8 +38,8 @@ class Analysis:
     _spent: dict[str, float] = field(default_factory=dict)
 
     def breakdown(self, database: Database, progress: Callable[[Breakdown], None]) -> Breakdown | None:
-        """None for a file that has no pages to count."""
-        if not database.measured or database.state is State.HOT_JOURNAL:
+        """None for a file that cannot be read now; its advice says why."""
+        if not (database.measured and database.state.readable):
             return None
         started, left = time.monotonic(), self._left("breakdown", database)
         found = break_down(database.path, timeout=left, stop=self.stop, progress=progress)
@@ -80,7 +79,7 @@ def begin_analysis(host: Host, path: str | None, stop: Event | None = None) -> A
         raise BadInput(f"{show(path)}: {cause(error)}") from None
     if os.path.isdir(path):
         with Scan(host, path) as scan:
-            found = databases_in_scan(scan.wait(stop))
+            found = candidates(scan.wait(stop).found())
         found += [one for one in known_databases(host) if within(one, scan.path)]  # also on other mounts
         return Analysis(host, list_databases(host, found, stop), scan.path, False, stop)
     main = path.rpartition("-")[0]

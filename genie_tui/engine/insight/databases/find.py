@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 
-from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.signs import SIDECAR_SUFFIXES
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import children, look
@@ -33,10 +32,10 @@ def known_databases(host: Host) -> list[str]:
     return once_each(paths)
 
 
-def databases_in_scan(tree: Tree) -> list[str]:
+def candidates(found: Iterable[str]) -> list[str]:
     """Of a scan's telling names and big files, those whose header is worth reading."""
     paths = []
-    for path in tree.found():
+    for path in found:
         if path.endswith(SIDECAR_SUFFIXES):
             paths.append(path.rpartition("-")[0])
         elif named_like_sqlite(path) or _is_whole_pages(path):

@@ -1,7 +1,7 @@
 import os
 
 from genie_tui.engine.insight.databases.figures import list_databases
-from genie_tui.engine.insight.databases.find import databases_in_scan, known_databases
+from genie_tui.engine.insight.databases.find import candidates, known_databases
 from genie_tui.engine.scan.scanner import Scan
 from tests.support import sqlite
 
@@ -38,7 +38,7 @@ def test_a_scan_finds_databases_by_name_by_sidecar_and_by_size(machine):
     machine.file("/data/encrypted.db")
     machine.file("/data/video.bin", 2 << 20)
     with Scan(machine.host(), str(machine.path("/data"))) as scan:
-        found = list_databases(machine.host(), databases_in_scan(scan.wait()))
+        found = list_databases(machine.host(), candidates(scan.wait().found()))
     assert [os.path.basename(one.path) for one in found] == [
         "History",
         "Cookies",
