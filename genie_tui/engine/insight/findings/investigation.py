@@ -6,6 +6,7 @@ from threading import Event
 
 from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.insight.findings.case import Case, Inquiry
+from genie_tui.engine.insight.findings.cliff import age_cliffs
 from genie_tui.engine.insight.findings.clones import repositories
 from genie_tui.engine.insight.findings.concentration import concentration
 from genie_tui.engine.insight.findings.growing import first_sample, growing_now
@@ -29,6 +30,7 @@ _INQUIRIES: dict[str, Inquiry] = {
     "missing space": missing_space,
     "concentration": concentration,
     "recent growth": recent_files,
+    "age cliff": age_cliffs,
     "write-only data": write_only,
     "the real writer": real_writers,
     "dead retention": dead_retention,
@@ -48,6 +50,10 @@ class Investigation:
     checks: tuple[Checked, ...] = ()
     working_on: str = ""
     """The topic that comes next; empty when all is done."""
+
+    @property
+    def unchecked(self) -> list[str]:
+        return list(dict.fromkeys(line for check in self.checks for line in check.unchecked))
 
 
 def investigate(session: Session, tree: Tree, stop: Event | None = None) -> Iterator[Investigation]:
@@ -69,7 +75,7 @@ def investigate(session: Session, tree: Tree, stop: Event | None = None) -> Iter
         try:
             results = list(inquiry(case))
         except OSError as error:
-            results = [Checked(topic, "nothing", (f"any of it: {cause(error)}",))]
+            results = [Checked(topic, "nothing", (f"{topic}: {cause(error)}",))]
         state = _with(state, results)
     yield state
 

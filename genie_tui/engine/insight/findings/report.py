@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import stat
-from collections.abc import Iterator
 
 from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.insight.findings.investigation import Investigation
@@ -21,11 +20,13 @@ def account_rows(account: Reconciliation) -> list[tuple[str, str]]:
     ]
 
 
-def details(finding: Finding) -> Iterator[tuple[str, str]]:
-    """What stands under a finding's summary, each line with its label."""
-    yield from (("Evidence", line) for line in finding.evidence)
-    yield from (("Not checked", line) for line in finding.unchecked)
-    yield "Next", finding.advice
+def details(finding: Finding) -> list[str]:
+    """What stands under a finding's summary."""
+    return [
+        *finding.evidence,
+        *(f"Not checked: {line}" for line in finding.unchecked),
+        f"Next: {finding.advice}",
+    ]
 
 
 def as_json(finding: Finding) -> dict[str, object]:
@@ -50,11 +51,10 @@ def markdown(found: Investigation) -> str:
     for number, finding in enumerate(findings, 1):
         lines += ["", f"### {number}. {finding.kind}, {size(finding.bytes)}: {_escaped(show(finding.path))}"]
         lines += ["", f"{_escaped(finding.summary)}.", ""]
-        lines += [f"- {label}: {_escaped(line)}" for label, line in details(finding)]
+        lines += [f"- {_escaped(line)}" for line in details(finding)]
     lines += [*([] if findings else ["", "No findings."]), "", "### What was checked", ""]
-    for check in found.checks:
-        lines.append(f"- {check.topic}: {_escaped(check.looked_at)}")
-        lines += [f"  - Not checked: {_escaped(line)}" for line in check.unchecked]
+    lines += [f"- {check.topic}: {_escaped(check.looked_at)}" for check in found.checks]
+    lines += [f"- Not checked: {_escaped(line)}" for line in found.unchecked]
     return "\n".join([*lines, ""])
 
 

@@ -1,0 +1,71 @@
+"""What a limit on age would free in the folders where files pile up."""
+
+from collections.abc import Iterator
+
+from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.effects import prunes_in
+from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.scan.tree import Node
+from genie_tui.engine.signs import BACKUP_FOLDERS
+from genie_tui.engine.system.paths import lineage, within
+from genie_tui.engine.text import count, size
+
+_LIMITS = (7, 14, 30, 90)
+_MOST = 5
+_PILES = {
+    *("log", "logs", "output", "outputs", "sessions", "checkpoints", "snapshots", "dumps", "archive"),
+    *("archives", "recordings", "screenshots", "traces", "journal", "spool", "tmp", "crash", "runs"),
+    *BACKUP_FOLDERS,
+}
+
+
+def age_cliffs(case: Case) -> Iterator[Finding | Checked]:
+    pruned = [
+        (top, f"pruned by {step.place}: {step}")
+        for job in case.jobs.jobs
+        if job.enabled
+        for step, top in prunes_in(job.steps)
+        if not case.is_installed(step.source)
+    ]
+    asked = set() if case.whole or case.tree.path == case.host.root else {case.tree.path}
+    named = {top for top, _ in pruned}
+    piles = {
+        path: node
+        for path, node in case.folders
+        if node.bytes >= case.big and (node.name in _PILES or path in named) and not case.is_installed(path)
+    }
+    outermost = [path for path in piles if sum(folder in piles for folder in lineage(path)) == 1]
+    chosen = sorted({*asked, *sorted(outermost, key=lambda path: -piles[path].bytes)[:_MOST]})
+    for path in chosen:
+        node = case.tree.find(path)
+        if node and node.bytes >= case.big:
+            yield from _cliff(case, path, node, some((line for top, line in pruned if within(path, top)), 2))
+    yield Checked("age cliff", f"the ages of the files in {count(len(chosen), 'folder')} where files pile up")
+
+
+def _cliff(case: Case, path: str, node: Node, prunes: tuple[str, ...]) -> Iterator[Finding]:
+    buckets = case.tree.ages(path)
+    if sum(bucket.files for bucket in buckets) < 2:
+        return
+    frees = {days: sum(b.bytes for b in buckets if b.days >= days) for days in _LIMITS}
+    files = {days: sum(b.files for b in buckets if b.days >= days) for days in _LIMITS}
+    # The most lenient limit that still frees half of what the strictest would.
+    best = max(days for days in _LIMITS if 2 * frees[days] >= frees[7])
+    if 20 * frees[7] < node.bytes:
+        nearly = "nearly " if frees[7] else ""
+        summary = f"No age limit helps: {nearly}all of its {size(node.bytes)} is under 7 days old"
+        advice = "A prune by age is no cure here. Write less, or keep a fixed number or size."
+    else:
+        summary = f"A {best}-day limit would free {size(frees[best])} of {size(node.bytes)}"
+        summary += "" if frees[30] else "; a 30-day limit frees nothing"
+        advice = f"If {best} days of these are enough, thin the folder by age and have a job keep it so."
+    yield Finding(
+        "age-cliff",
+        path,
+        frees[7],
+        summary,
+        advice,
+        (*(f"over {d} days old: {size(frees[d])} in {count(files[d], 'file')}" for d in _LIMITS), *prunes),
+        ("whether the old files are still needed; files with several hard links are not counted",),
+        {"frees": {str(days): amount for days, amount in frees.items()}},
+    )

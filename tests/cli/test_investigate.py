@@ -1,0 +1,75 @@
+import pytest
+
+from genie_tui.engine.insight.findings import investigation
+from tests.support.machine import MIB
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(investigation, "SAMPLE_SECONDS", 0)
+
+
+def test_findings_are_ranked_and_the_parts_add_up(machine):
+    log = machine.file("/var/log/app.log", 3 * MIB)
+    holder = machine.hold(log, "ab")
+    log.unlink()
+    machine.file("/srv/new\x1b[2J.iso", 2 * MIB)
+    ran = machine.genie("--investigate", machine.root, "--json")
+    findings, account = ran.json["findings"], ran.json["reconciliation"]
+    assert ran.code == 0
+    assert (findings[0]["kind"], findings[0]["pid"], findings[0]["path"]) == (
+        "deleted-open",
+        holder.pid,
+        str(log),
+    )
+    assert [f["bytes"] for f in findings] == sorted((f["bytes"] for f in findings), reverse=True)
+    assert all(f["summary"] and f["advice"] for f in findings)
+    assert sum(part["bytes"] for part in account["parts"]) == ran.json["volumes"][0]["used_bytes"]
+    assert "\x1b" not in "".join(ran.json["lines"])
+
+
+def test_finding_nothing_says_what_was_checked(machine):
+    ran = machine.genie("--investigate", machine.folder("/srv"))
+    assert "No findings." in ran.out
+    assert "growing now: " in ran.out
+
+
+def test_the_report_is_appended_to(machine):
+    machine.file("/srv/<b>[x](y)", 2 * MIB)
+    audit = machine.file("~/audit.md", "My notes")
+    for _ in range(2):
+        before = audit.read_text()
+        assert machine.genie("--investigate", machine.path("/srv"), "--report", audit).code == 0
+        assert audit.read_text().startswith(before + "\n## Disk audit of ")
+    assert r"\<b>\[x\](y)" in audit.read_text()
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--read-only"])
+def test_nothing_is_written_when_nothing_may_be(machine, flag):
+    machine.file("/srv/file", 2 * MIB)
+    before = machine.state()
+    ran = machine.genie("--investigate", machine.root, "--report", machine.path("~/audit.md"), flag)
+    assert (ran.code, machine.state()) == (0, before)
+    assert "was not written" in ran.err
+
+
+def test_a_report_that_cannot_be_written_is_exit_1_after_the_findings(machine):
+    ran = machine.genie("--investigate", machine.root, "--report", machine.path("/gone/audit.md"))
+    assert (ran.code, "Checked" in ran.out) == (1, True)
+    assert "could not be written" in ran.err
+
+
+@pytest.mark.root
+def test_a_full_disk_leaves_the_report_as_it_was(machine):
+    machine.mount("/data", size="1M")
+    audit = machine.file("/data/audit.md", "x" * 4000)
+    machine.fill("/data/fill")
+    for file in (audit, machine.path("/data/new.md")):
+        assert machine.genie("--investigate", machine.path("/data"), "--report", file).code == 1
+    assert audit.read_text() == "x" * 4000
+    assert not machine.path("/data/new.md").exists()
+
+
+def test_a_file_or_a_missing_path_is_bad_input(machine):
+    assert machine.genie("--investigate", machine.file("/srv/file")).code == 2
+    assert machine.genie("--investigate", machine.path("/gone")).code == 2
