@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from threading import Event
 
 from genie_tui.engine.errors import BadInput, GenieError, cause
+from genie_tui.engine.executor import exclusive
 from genie_tui.engine.rules.filesystem_md import built_in_places
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
@@ -74,17 +75,19 @@ def discover(session: Session, stop: Event | None = None) -> Discovery:
 
 def save(session: Session, discovery: Discovery) -> None:
     """Write it, unless rehearsing. On `GenieError` the old file is as it was."""
-    session.allow_changes()
-    if session.rehearsing or discovery.new == discovery.old:
-        return
-    try:
-        path = owned_files.resolve(discovery.path)
-        if not within(path, session.host.root):
-            raise GenieError(f"{show(path)} is outside {show(session.host.root)}")
-        owned_files.make_folders(os.path.dirname(path))
-        owned_files.write_file(path, discovery.new, discovery.old)
-    except OSError as error:
-        raise GenieError(f"cannot write {show(discovery.path)}: {cause(error)}; nothing was lost") from None
+    with exclusive(session):
+        if session.rehearsing or discovery.new == discovery.old:
+            return
+        try:
+            path = owned_files.resolve(discovery.path)
+            if not within(path, session.host.root):
+                raise GenieError(f"{show(path)} is outside {show(session.host.root)}")
+            owned_files.make_folders(os.path.dirname(path))
+            owned_files.write_file(path, discovery.new, discovery.old)
+        except OSError as error:
+            raise GenieError(
+                f"cannot write {show(discovery.path)}: {cause(error)}; nothing was lost"
+            ) from None
 
 
 def _target(session: Session) -> Source:

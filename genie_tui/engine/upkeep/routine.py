@@ -58,7 +58,7 @@ def examine(
         remembered = memory.check(host, home)
         changing = bool(remembered.chores) or any(host.home_of(move.path) == home for move in moves)
         history = workspace_git.check(host, home, now, commit, stop, changing)
-        homes[home] = Sections(remembered, skills.check(home, now), litter.describe(found), history)
+        homes[home] = Sections(remembered, skills.check(host, home, now), litter.describe(found), history)
         big_logs += found.big_logs
         rulings += [] if _only_rehearses(session, home) else found.litter
     chores, held_back = list(moves), []
@@ -106,7 +106,7 @@ def reviewed(session: Session, upkeep: Upkeep) -> Upkeep:
     homes = {
         home: Sections(
             memory.check(host, home),
-            skills.check(home, now),
+            skills.check(host, home, now),
             old.litter,
             workspace_git.check(host, home, now, False),
         )

@@ -34,6 +34,14 @@ def restoring(home: Home, name: str) -> Chore:
     return Chore("restore-skill", skill.folder, what, partial(_restore, home, name, skill))
 
 
+def maintain_command(host: Host, home: Home, *words: str) -> str:
+    """A `genie --maintain` for the operator to paste, which reaches this home."""
+    usual = home.root == os.path.realpath(os.path.join(host.home, ".hermes"))
+    where = [] if usual else ["--hermes-home", home.root]
+    where += ["--profile", home.name] if len(host.managed_homes) > 1 else []
+    return command_line("genie", "--maintain", *where, *words)
+
+
 def _archivable(library: Library, name: str) -> Skill:
     named = [skill for skill in library.skills if skill.name == name]
     named = named or [skill for skill in library.skills if name.rstrip("/") in library.names(skill)]
@@ -98,7 +106,7 @@ def _archive(host: Host, home: Home, skill: Skill) -> str:
         _move(
             library, skill, place, {"state": "archived", "archived_at": now, _CAME_FROM: library.place(skill)}
         )
-    undo = command_line("genie", "--maintain", "--profile", home.name, "--restore-skill", skill.name)
+    undo = maintain_command(host, home, "--restore-skill", skill.name)
     return f"archived as {show(place)}; to bring it back: `{undo}`"
 
 

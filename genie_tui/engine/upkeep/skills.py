@@ -2,10 +2,11 @@
 
 from itertools import combinations
 
-from genie_tui.engine.system.host import Home
-from genie_tui.engine.text import DAY, command_line, count, show
+from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.text import DAY, count, show
 from genie_tui.engine.upkeep.keywords import alike, keywords
 from genie_tui.engine.upkeep.model import Item, Section, some
+from genie_tui.engine.upkeep.skill_archive import maintain_command
 from genie_tui.engine.upkeep.skill_library import Library, Skill, read_library
 
 _TOO_MANY = 50
@@ -13,7 +14,7 @@ _UNUSED_DAYS = 60
 _NOT_COUNTED = ("hermes", "mcp", "_archive", ".restore-backups", ".curator_backups")
 
 
-def check(home: Home, now: float) -> Section:
+def check(host: Host, home: Home, now: float) -> Section:
     library = read_library(home)
     tops = {skill: library.place(skill).partition("/")[0] for skill in library.skills}
     skills = [skill for skill, top in tops.items() if top not in _NOT_COUNTED]
@@ -39,9 +40,7 @@ def check(home: Home, now: float) -> Section:
         items.append(f"{len(skills):,} skills is over {_TOO_MANY}, and each one lengthens every prompt")
     if unused:
         listed = some([f"{show(skill.name)} ({idle[skill]:,} days)" for skill in unused])
-        command = command_line(
-            "genie", "--maintain", "--profile", home.name, "--archive-skill", unused[0].name
-        )
+        command = maintain_command(host, home, "--archive-skill", unused[0].name)
         items.append(f"Unused skills: {listed}. To archive one: `{command}`")
     if pairs:
         listed = some([f"{show(one.name)} and {show(other.name)}" for one, other in pairs], "; ")

@@ -22,7 +22,7 @@ def check(host: Host, logs_in_homes: Iterable[tuple[str, int]], stop: Event | No
     _disks(section, host)
     _memory(section)
     logs = sorted([*logs_in_homes, *_system_logs(host, stop)], key=lambda log: -log[1])
-    section.lines.append(f"Logs over {size(BIG_LOG)}: {len(logs) or 'none'}")
+    section.lines.append(f"Logs over 100 MiB: {len(logs) or 'none'}")
     section.facts["big_logs"] = [{"path": path, "bytes": amount} for path, amount in logs]
     for path, amount in logs:
         command = command_line(

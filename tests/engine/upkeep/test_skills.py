@@ -12,7 +12,7 @@ USAGE = "~/.hermes/skills/.usage.json"
 
 
 def check(machine):
-    return skills.check(home_of(machine), machine.now())
+    return skills.check(machine.host(), home_of(machine), machine.now())
 
 
 def archive(machine, name):
