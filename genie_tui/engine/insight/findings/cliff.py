@@ -59,6 +59,9 @@ def _cliff(case: Case, path: str, node: Node, prunes: tuple[str, ...]) -> Iterat
         summary = f"A {best}-day limit would free {size(frees[best])} of {size(node.bytes)}"
         summary += "" if frees[30] else "; a 30-day limit frees nothing"
         advice = f"If {best} days of these are enough, thin the folder by age and have a job keep it so."
+    if frees[7] and not BACKUP_FOLDERS.isdisjoint(path.split("/")):
+        advice = "Do not thin backups by age alone: an old one may be the last complete one. "
+        advice += "genie --assess shows which of them a newer one covers."
     yield Finding(
         "age-cliff",
         path,

@@ -58,7 +58,7 @@ def concentration(case: Case) -> Iterator[Finding | Checked]:
             f"{size(part)}  {show(os.path.basename(inner))}"
             for inner, part in _inside(tree, path, lambda node: node.bytes, files)[:3]
         ]
-        evidence += _among_many(tree, path)
+        evidence += _among_many(tree, path, weight)
         if len(heavy) > 1:
             evidence.append(f"{count(len(heavy), 'path')} hold {min(100, 100 * together // total)}% together")
         yield Finding(
@@ -74,13 +74,13 @@ def concentration(case: Case) -> Iterator[Finding | Checked]:
     yield Checked("concentration", f"the sizes of {count(len(case.folders), 'folder')}")
 
 
-def _among_many(tree: Tree, path: str) -> Iterator[str]:
+def _among_many(tree: Tree, path: str, weight: int) -> Iterator[str]:
     """The nearest place where it is one of a crowd, such as one agent of nineteen."""
     for folder in lineage(path):
         node = tree.find(folder)
         if node and node.parent and len(crowd := node.parent.subfolders()) >= _CROWD:
             others = sum(other.bytes for other in crowd) - node.bytes
-            if node.bytes > others:
+            if weight > 2 * others:
                 yield (
                     f"{show(node.name)} is 1 of {len(crowd):,} folders in {show(os.path.dirname(folder))}; "
                     f"the other {len(crowd) - 1:,} hold {size(others)} together"

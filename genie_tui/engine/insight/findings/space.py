@@ -78,7 +78,7 @@ def _covered(case: Case, found: Covered) -> Finding:
         point,
         found.bytes,
         f"{count(found.files, 'file')} hidden under the {found.mount.fstype} mounted here",
-        f"They were written while nothing was mounted here. To reach them, run {expose} "
+        f"They were probably written while nothing was mounted here. To reach them, run {expose} "
         f"and look in {show(os.path.join(view, os.path.relpath(point, volume)))}.",
         tuple(f"{size(amount)}  {show(name)}" for amount, name in found.biggest),
         () if found.whole else ("all of them: the size is a lower bound",),

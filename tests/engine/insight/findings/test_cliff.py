@@ -27,3 +27,10 @@ def test_old_programs_and_photos_are_no_pile_unless_asked_about(machine):
         machine.file(name, MIB, days=400)
     assert found(machine, age_cliffs) == []
     assert found(machine, age_cliffs, "~/photos")[0].summary.startswith("A 90-day limit would free 2.0 MiB")
+
+
+def test_backups_are_never_to_be_thinned_by_age_alone(machine):
+    machine.file("~/backups/2026-01-01/state.db", 2 * MIB, days=20)
+    machine.file("~/backups/2026-01-20/config.yaml")
+    (finding,) = found(machine, age_cliffs)
+    assert finding.advice.startswith("Do not thin backups by age alone")
