@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from genie_tui.cli import analyze
 from genie_tui.cli.du import finish_scan
 from genie_tui.cli.output import Output
-from genie_tui.cli.scope import Scope, scope_of, top_of
+from genie_tui.cli.scope import Scope, scope_of
 from genie_tui.cli.sections import proposal_row, say_items, say_kept, say_notes
 from genie_tui.cli.volumes import say_volumes
 from genie_tui.engine.errors import BadInput
@@ -22,7 +22,7 @@ from genie_tui.engine.rules.backups.freshness import freshness
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
-from genie_tui.engine.system.volumes import Volume
+from genie_tui.engine.system.volumes import Volume, top_of
 from genie_tui.engine.text import show, size
 
 

@@ -21,6 +21,9 @@ _ROWS = 200
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:
+    if args.imported:
+        _imported(args.imported, out)
+        return
     path = starting_point(session.host, args.path)
     out.add("volumes", [volume_row(volume_of(path))])
     if not os.path.isdir(path):
@@ -84,3 +87,12 @@ def _one_file(path: str, session: Session, out: Output) -> None:
     tree = Tree(folder, Node(None, "", info.st_blocks, info.st_size, 1))
     row = Entry(name, info.st_mode, info.st_blocks * 512, info.st_size, info.st_mtime)
     say_level(out, tree, folder, [row], [Previewer(session).ruling(path, tree).kind])
+
+
+def _imported(file: str, out: Output) -> None:
+    """Its paths may be another machine's, so nothing here is asked about them."""
+    from genie_tui.engine.scan.ncdu_import import load_export
+
+    source = load_export(file, out.stop)
+    rows = one_level(source, source.tree.path)
+    say_level(out, source.tree, source.tree.path, rows, [Kind.OTHER] * len(rows))

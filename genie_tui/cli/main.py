@@ -6,7 +6,6 @@ import sys
 import threading
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from importlib import import_module
 from typing import NoReturn
 
@@ -49,7 +48,7 @@ def main(argv: Sequence[str], detect: Callable[..., Host] = Host.detect, out: Ou
 
 
 def _run_modes(args: Namespace, detect: Callable[..., Host], out: Output) -> None:
-    with ExitStack() as stack:
+    with out.cleanups as stack:
         host = detect(hermes_home=args.hermes_home, profile=args.profile)
         if args.demo:
             from genie_tui.demo.stage import demo_host

@@ -27,6 +27,8 @@ class Output:
         """The JSON keys."""
         self.stop = Event()
         """Set by Ctrl+C, SIGTERM and SIGHUP. Pass it to anything slow."""
+        self.cleanups = contextlib.ExitStack()
+        """What must be undone however the run ends."""
         self.raw = False
         """Set by a mode that writes stdout itself."""
         self._unwritten = b""

@@ -8,7 +8,7 @@ from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import within
-from genie_tui.engine.system.volumes import Volume, fullest, list_volumes, volume_of
+from genie_tui.engine.system.volumes import Volume, fullest, list_volumes, top_of, volume_of
 from genie_tui.engine.text import show
 
 
@@ -40,10 +40,6 @@ def existing(path: str) -> str:
 def starting_point(host: Host, path: str | None) -> str:
     """PATH, or the top of the fullest volume."""
     return existing(path) if path else top_of(fullest(list_volumes(host)), host)
-
-
-def top_of(volume: Volume | None, host: Host) -> str:
-    return volume.point if volume and within(volume.point, host.root) else host.root
 
 
 def scope_of(session: Session, typed: str | None) -> Scope:

@@ -7,6 +7,7 @@ from typing import Any
 from genie_tui.cli.output import Output
 from genie_tui.engine.model import Action, Check, Note, Result, Ruling
 from genie_tui.engine.plan import Item
+from genie_tui.engine.proposals import by_category
 from genie_tui.engine.text import command_line, count, show, size
 
 _LISTED = 12  # paths under one heading, where the list is not itself what is being approved
@@ -36,13 +37,6 @@ def kept_row(ruling: Ruling) -> dict[str, Any]:
         "verdict": ruling.verdict,
         "reasons": list(ruling.reasons),
     }
-
-
-def by_category(items: Iterable[Item]) -> dict[str, list[Item]]:
-    groups: dict[str, list[Item]] = {}
-    for item in sorted(items, key=lambda item: -item.frees):
-        groups.setdefault(item.ruling.category, []).append(item)
-    return dict(sorted(groups.items(), key=lambda group: -sum(item.frees for item in group[1])))
 
 
 def say_items(out: Output, items: Iterable[Item], every_path: bool = False) -> None:

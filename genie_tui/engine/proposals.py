@@ -32,6 +32,17 @@ class Survey:
         """What `--clean` runs."""
         return assemble(self.safe(tier))
 
+    def without(self, path: str) -> "Survey":
+        return replace(self, proposals=tuple(item for item in self.proposals if not overlap(item.path, path)))
+
+
+def by_category(items: Iterable[Item]) -> dict[str, list[Item]]:
+    """The biggest category first, each with its biggest item first."""
+    groups: dict[str, list[Item]] = {}
+    for item in sorted(items, key=lambda item: -item.frees):
+        groups.setdefault(item.ruling.category, []).append(item)
+    return dict(sorted(groups.items(), key=lambda group: -sum(item.frees for item in group[1])))
+
 
 def survey(
     session: Session,

@@ -8,6 +8,9 @@ import struct
 libc = ctypes.CDLL(None, use_errno=True)
 
 _AT_EMPTY_PATH = 0x1000
+_AT_NOFOLLOW = 0x100
+_STATX_BTIME = 0x800
+_STATX_BTIME_OFFSET = 80
 _STATX_MNT_ID = 0x1000
 _STATX_MNT_ID_OFFSET = 144
 
@@ -32,6 +35,18 @@ def mount_id(fd: int) -> int:
             if line.startswith("mnt_id:"):
                 return int(line.split()[1])
     raise OSError(errno.ENOSYS, "the kernel does not say which mount this is")
+
+
+def birth(dir_fd: int, name: str) -> tuple[int, int] | None:
+    """When an entry was made, where the filesystem records that."""
+    answer = ctypes.create_string_buffer(256)
+    if (
+        hasattr(libc, "statx")
+        and libc.statx(dir_fd, os.fsencode(name), _AT_NOFOLLOW, _STATX_BTIME, answer) == 0
+    ):
+        (known,) = struct.unpack_from("I", answer)
+        return struct.unpack_from("qI", answer, _STATX_BTIME_OFFSET) if known & _STATX_BTIME else None
+    return None
 
 
 def sync_filesystem(fd: int) -> None:

@@ -54,6 +54,9 @@ class Volume:
         """How much must be freed before `free_bytes` moves at all."""
         return 0 if self.free_bytes else max(0, self.reserve_bytes - self.unused_bytes)
 
+    def free_after(self, freed: int) -> int:
+        return max(0, self.free_bytes + freed - self.reserve_owed)
+
 
 def list_volumes(host: Host) -> list[Volume]:
     """Every filesystem that stores files, once each, fullest first. One that hangs is left out."""
@@ -72,6 +75,11 @@ def fullest(volumes: list[Volume]) -> Volume | None:
     writable = [volume for volume in volumes if not volume.mount.read_only]
     disks = [v for v in writable if not v.mount.may_hang and (v.point == "/" or not v.mount.in_memory)]
     return max(disks or writable or volumes, key=lambda volume: volume.fullness, default=None)
+
+
+def top_of(volume: Volume | None, host: Host) -> str:
+    """Where to start browsing a volume."""
+    return volume.point if volume and within(volume.point, host.root) else host.root
 
 
 def volume_of(path: str, mounts: Mounts | None = None) -> Volume:

@@ -1,0 +1,89 @@
+"""Two Line API widgets. They draw only what is visible, and send only the lines that changed."""
+
+from collections.abc import Callable, Sequence
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+_PLAIN = Style()
+_CURSOR = Style(reverse=True)
+
+
+class _Painted(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: list[Strip] = []
+
+    def render_line(self, y: int) -> Strip:
+        return self._shown[y] if y < len(self._shown) else Strip.blank(self.size.width, _PLAIN)
+
+    def _strip(self, text: Text, width: int, highlighted: bool = False) -> Strip:
+        if highlighted:  # one plain reversed run reads in every palette, and in none
+            segments = [Segment(text.plain, _CURSOR)]
+        else:
+            segments = [Segment(part.text, part.style or _PLAIN) for part in text.render(self.app.console)]
+        return Strip(segments).adjust_cell_length(width, _CURSOR if highlighted else _PLAIN).simplify()
+
+    def _show(self, strips: list[Strip]) -> None:
+        earlier, self._shown = self._shown, strips
+        for y in range(max(len(earlier), len(strips))):
+            if earlier[y : y + 1] != strips[y : y + 1]:
+                self.refresh(Region(0, y, self.app.size.width, 1))
+
+
+class Lines(_Painted):
+    """A few lines of text, as tall as they are."""
+
+    def show(self, lines: Sequence[Text]) -> None:
+        if len(lines) != len(self._shown) or not lines:
+            self.styles.height = len(lines)
+        self._show([self._strip(text, self.app.size.width) for text in lines])
+
+
+class Rows(_Painted):
+    """A list of any length. With no cursor it is a page of text that scrolls."""
+
+    class Resized(Message):
+        """More or fewer rows fit now."""
+
+    def __init__(self, with_cursor: bool = True) -> None:
+        super().__init__()
+        self.with_cursor = with_cursor
+        self.count = self.cursor = self.top = 0
+
+    @property
+    def page(self) -> int:
+        return max(1, self.size.height)
+
+    @property
+    def visible_rows(self) -> range:
+        return range(self.top, min(self.count, self.top + self.page))
+
+    def move(self, by: int) -> None:
+        if self.with_cursor:
+            self.cursor = max(0, min(self.cursor + by, self.count - 1))
+        else:
+            self.top += by
+
+    def show(self, count: int, draw: Callable[[int], Text]) -> None:
+        """`draw` gives the row at an index. The first cell of the cursor's row becomes `>`."""
+        self.count, self.cursor = count, max(0, min(self.cursor, count - 1))
+        if self.with_cursor:
+            self.top = max(min(self.top, self.cursor), self.cursor - self.page + 1)
+        self.top = max(0, min(self.top, count - self.page))
+        strips = []
+        for index in self.visible_rows:
+            here = self.with_cursor and index == self.cursor
+            text = Text(">" + draw(index).plain[1:]) if here else draw(index)
+            strips.append(self._strip(text, self.app.size.width, here))
+        self._show(strips)
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())

@@ -1,0 +1,79 @@
+"""Past runs, and every file of one."""
+
+from rich.text import Text
+
+from genie_tui.engine.store.history import Run, list_runs, read_run
+from genie_tui.engine.text import count, show, size, when
+from genie_tui.screens.base import ListScreen, PageScreen, bind
+from genie_tui.screens.result import outcome_lines
+from genie_tui.widgets.paint import fit, line, prose
+
+
+class HistoryScreen(ListScreen[None]):
+    BINDINGS = bind(("enter,right,l", "open"))
+    KEYS = (("Enter", "every file of this run"), ("Esc", "back"))
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._runs: list[Run] = []
+
+    def on_mount(self) -> None:
+        host = self.triage.session.host
+        self.background(lambda: list_runs(host), self._runs.extend)
+
+    def head(self) -> list[Text]:
+        titles = f"  {'started (UTC)':<19} {'freed':>11}  outcome"
+        return [line((" History, newest first", "bold")), line(), line((titles, "dim"))]
+
+    def row_count(self) -> int:
+        return len(self._runs)
+
+    def row(self, index: int) -> Text:
+        run = self._runs[index]
+        fine = (
+            run.finished and not any(result.error for result in run.results) and "FAILED" not in run.summary
+        )
+        started = run.started[:19].replace("T", " ")
+        return line(
+            f"  {started:<19} {size(run.freed_bytes):>11}  ", (run.summary, "green" if fine else "yellow")
+        )
+
+    def details(self) -> list[Text]:
+        if not self._runs:
+            return prose("" if self.working else "No run is on record.", self.width)
+        run = self._runs[self.rows.cursor]
+        biggest = sorted(run.results, key=lambda result: -result.freed_bytes)[:3]
+        lines = [line(f" {result.action} ", fit(show(result.path), self.width - 12)) for result in biggest]
+        return prose(f"Its manifest: {run.problem}.", self.width, style="red") if run.problem else lines
+
+    def action_open(self) -> None:
+        if self._runs:
+            host, name = self.triage.session.host, self._runs[self.rows.cursor].id
+            self.background(lambda: read_run(host, name), lambda run: self.app.push_screen(RunScreen(run)))
+
+
+class RunScreen(PageScreen[None]):
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._run = run
+
+    def head(self) -> list[Text]:
+        return [*prose(f"Run {show(self._run.id)}: {self._run.summary}", self.width, style="bold"), line()]
+
+    def page(self) -> list[Text]:
+        run = self._run
+        title = line((f" Removed: {count(len(run.files), 'file')}", "bold"))
+        manifest = prose(f"Manifest: {show(run.manifest)}", self.width)
+        return [*outcome_lines(run.results, run.checks, self.width), line(), *manifest, line(), title]
+
+    def row_count(self) -> int:
+        return super().row_count() + len(self._run.files)
+
+    def row(self, index: int) -> Text:
+        """Files are drawn as they scroll into view: there can be millions."""
+        if (at := index - super().row_count()) < 0:
+            return super().row(index)
+        file = self._run.files[at]
+        return line(
+            f" {size(file.bytes):>10}  {when(file.mtime)[:10]}  ", fit(show(file.path), self.width - 26)
+        )

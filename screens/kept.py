@@ -1,0 +1,34 @@
+"""What the rules looked at and will not propose, and why."""
+
+from rich.text import Text
+
+from genie_tui.engine.proposals import Survey
+from genie_tui.screens.base import PageScreen
+from genie_tui.widgets.paint import KIND_COLOURS, full_path, line, prose
+
+_LISTED = 1000
+
+
+class KeptScreen(PageScreen[None]):
+    def __init__(self, survey: Survey) -> None:
+        super().__init__()
+        self._survey = survey
+
+    def head(self) -> list[Text]:
+        return [line((" What stays, and why", "bold")), line()]
+
+    def page(self) -> list[Text]:
+        notes, kept = (
+            self._survey.notes,
+            sorted(self._survey.kept, key=lambda ruling: (ruling.kind, ruling.path)),
+        )
+        lines = [
+            text for note in notes for text in prose(note.text, self.width, style="yellow" * note.warning)
+        ]
+        lines += [line()] * bool(notes)
+        for ruling in kept[:_LISTED]:
+            why = line((ruling.kind.label, KIND_COLOURS[ruling.kind]), f", {ruling.verdict}: {ruling.reason}")
+            lines += [*full_path(ruling.path, self.width), *prose(why, self.width, 3)]
+        return lines + [line(f" and {len(kept) - _LISTED:,} more; genie --assess --json lists each")] * (
+            len(kept) > _LISTED
+        )

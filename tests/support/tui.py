@@ -1,0 +1,89 @@
+"""Drive the real app with key presses, and read its screen as text."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from genie_tui.app import GenieApp
+from genie_tui.engine.scan.scanner import Scan
+from genie_tui.screens.triage import Triage
+
+
+class Operator:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    @property
+    def lines(self):
+        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def words(self):
+        """The screen as one line, so that a sentence can be found wherever it was folded."""
+        return " ".join(self.text.split())
+
+    @property
+    def cursor_row(self):
+        return next(text for text in self.lines if text.startswith(">"))
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text):
+        """Type a line, and Enter."""
+        await self.pilot.press(*text)
+        await self.press("enter")
+
+    async def select(self, name):
+        """Move the cursor to the first row that shows `name`."""
+        await self.pilot.press("home")
+        for _ in range(self.app.screen.rows.count):
+            if name in self.cursor_row:
+                return await self.settle()
+            await self.pilot.press("down")
+        raise AssertionError(f"no row shows {name}:\n{self.text}")
+
+    async def until(self, condition, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"gave up waiting on:\n{self.text}"
+            await asyncio.sleep(0.01)
+
+    async def settle(self):
+        """Wait until the scan, the rules and every screen's threads have nothing left to do."""
+        triage = self.app.triage
+
+        def busy():
+            working = any(getattr(screen, "working", 0) for screen in self.app.screen_stack)
+            return working or triage.scanning or triage.surveying
+
+        while self.app.is_running and not self.app._exit:
+            await self.until(lambda: not busy() or self.app._exit)
+            if hasattr(self.app.screen, "redraw"):
+                self.app.screen.redraw()
+            await self.pilot.pause(0)
+            if not busy():
+                return
+
+
+@asynccontextmanager
+async def browse(machine, path="/", size=(80, 24), session=None, source=None, goal=None):
+    """The app on a test machine, settled."""
+    session = session or machine.session()
+    source = source or Scan(session.host, str(machine.path(path)))
+    app = GenieApp(Triage(session, source, goal), source.tree.path)
+    try:
+        async with app.run_test(size=size) as pilot:
+            operator = Operator(app, pilot)
+            await operator.settle()
+            yield operator
+    finally:
+        app.triage.wind_down()
+        if app.triage.scan:
+            app.triage.scan.close()
