@@ -9,12 +9,11 @@ from threading import Event
 from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.insight.databases.breakdown import Breakdown, break_down
 from genie_tui.engine.insight.databases.figures import Database, list_databases, read_figures
-from genie_tui.engine.insight.databases.find import candidates, known_databases
+from genie_tui.engine.insight.databases.find import candidates, known_databases, main_file
 from genie_tui.engine.insight.databases.health import how_to_finish, integrity_check, search_check
 from genie_tui.engine.insight.databases.products import hermes_home_of
 from genie_tui.engine.model import Check
 from genie_tui.engine.scan.scanner import Scan
-from genie_tui.engine.signs import SIDECAR_SUFFIXES
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.sqlite.check import Integrity, integrity
@@ -82,10 +81,7 @@ def begin_analysis(host: Host, path: str | None, stop: Event | None = None) -> A
             found = candidates(scan.wait(stop).found())
         found += [one for one in known_databases(host) if within(one, scan.path)]  # also on other mounts
         return Analysis(host, list_databases(host, found, stop), scan.path, False, stop)
-    main = path.rpartition("-")[0]
-    databases = read_figures(
-        host, [main if path.endswith(SIDECAR_SUFFIXES) and os.path.isfile(main) else path], stop
-    )
+    databases = read_figures(host, [main_file(path)], stop)
     if not databases:
         raise BadInput(f"{show(path)}: not a file or a folder")
     return Analysis(host, databases, None, True, stop)

@@ -19,6 +19,12 @@ def named_like_sqlite(path: str) -> bool:
     return path.endswith(_SQLITE_SUFFIXES)
 
 
+def main_file(path: str) -> str:
+    """The database that a sidecar belongs to. Any other path is its own."""
+    main = path.rpartition("-")[0]
+    return main if path.endswith(SIDECAR_SUFFIXES) and os.path.isfile(main) else path
+
+
 def known_databases(host: Host) -> list[str]:
     """The agents' own databases, found without a walk: resolved, and once each."""
     paths = [
