@@ -57,7 +57,7 @@ def recheck(target: Target, job: Job) -> None:
 
 def apply(target: Target, job: Job) -> Applied:
     with opened_folder(os.path.dirname(target.path)) as folder, planned_file(target) as source:
-        _require_idle(source, target)
+        _require_unchanged(source, target)
         name, holds = _choose_name(folder, source, target, job)
         made = os.path.join(os.path.dirname(target.path), name)
         if holds is Holds.SAME:
@@ -101,11 +101,16 @@ def _require_room(target: Target, job: Job) -> None:
         raise Unsuitable(f"no room for the archive: it needs about {size(needed)} and {size(free)} is free")
 
 
-def _require_idle(source: int, target: Target) -> None:
+def _require_unchanged(source: int, target: Target) -> None:
     now, planned = os.fstat(source), target.contents.info
     if version(now) != version(planned) or now.st_ctime_ns != planned.st_ctime_ns:
         raise Unsuitable("it changed after the plan was made")
+
+
+def _require_idle(source: int, target: Target) -> None:
+    """The last look before the original goes. A line written after that would be lost."""
     _require_no_writer(source, target.path, "it")
+    _require_unchanged(source, target)
 
 
 def _require_no_writer(fd: int, path: str, subject: str) -> None:
@@ -172,7 +177,7 @@ def _replace(folder: int, source: int, name: str, target: Target, job: Job) -> i
         os.utime(archive.fd, (now, now))
         archive.sync()
         holds = gzipped.compare(archive.fd, source, job)
-        _require_idle(source, target)
+        _require_unchanged(source, target)
         if holds is not Holds.SAME:
             raise GenieError("the archive did not read back as the original, which stays")
         try:
