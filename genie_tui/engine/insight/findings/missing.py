@@ -112,11 +112,9 @@ def unseen_processes(processes: Processes) -> tuple[str, ...]:
 
 def _remainder(left: int, tree: Tree, volume: Volume) -> Part:
     if left < 0:
-        return Part(
-            "rest", left, "counted twice: shared or compressed blocks, or files deleted since the scan"
-        )
+        return Part("rest", left, "overcounted: shared, compressed or just deleted")
     if tree.path != volume.point or volume.mount.root != "/" or volume.mount.fstype == "overlay":
         return Part("not-scanned", left, "elsewhere on this filesystem, not scanned")
     if tree.unreadable:
         return Part("unreadable", left, f"{count(len(tree.unreadable), 'unreadable folder')}, and the rest")
-    return Part("rest", left, "the rest: the filesystem's own records, and changes since the scan")
+    return Part("rest", left, "the rest: filesystem records, changes since the scan")

@@ -3,6 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from genie_tui.engine.system.paths import lineage, look
+
+_PERIODS = {"now": "growing now", "3 days": "changed lately", "last scan": "grew since last scan"}
+_GONE = ("deleted-open", "dead-retention", "growth")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -19,6 +24,20 @@ class Finding:
     """What the evidence cannot show."""
     facts: Mapping[str, object] = field(default_factory=dict)
     """More keys for JSON, such as `pid`."""
+
+    @property
+    def label(self) -> str:
+        """The kind in an operator's words."""
+        return _PERIODS.get(str(self.facts.get("period")), self.kind.replace("-", " "))
+
+    @property
+    def place(self) -> str:
+        """The path, or the nearest folder above it when it is deleted or missing."""
+        return (
+            next((path for path in lineage(self.path) if look(path)), "/")
+            if self.kind in _GONE
+            else self.path
+        )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,55 @@
+import pytest
+
+from genie_tui.engine.insight.findings import investigation
+from tests.support.machine import MIB
+from tests.support.tui import browse
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(investigation, "SAMPLE_SECONDS", 0)
+
+
+async def test_it_leads_with_df_and_enter_goes_to_the_finding(machine):
+    log = machine.file("/var/log/gone.log", 3 * MIB)
+    holder = machine.hold(log, "ab")
+    log.unlink()
+    machine.file("/srv/deep/[b]new.iso", 2 * MIB)
+    async with browse(machine) as operator:
+        await operator.press("w")
+        assert operator.lines[0].startswith(" df counts")
+        assert "deleted open" in operator.cursor_row
+        assert f"({holder.pid})" in operator.words
+        await operator.select("changed lately")
+        await operator.press("i")
+        assert "Not checked: how much of it is new" in operator.words
+        await operator.press("escape", "enter")
+        assert "[b]new.iso" in operator.cursor_row
+
+
+async def test_a_deleted_file_leads_to_its_folder(machine):
+    machine.hold(machine.file("/var/spool/gone", MIB))
+    machine.path("/var/spool/gone").unlink()
+    async with browse(machine) as operator:
+        await operator.press("w", "enter")
+        assert "spool" in operator.cursor_row
+
+
+async def test_with_no_findings_it_says_what_was_checked(machine):
+    async with browse(machine) as operator:
+        await operator.press("w", "enter", "i")
+        assert "No findings" in operator.words
+        await operator.press("c")
+        assert "dead retention: 0 prunes" in operator.words
+
+
+async def test_findings_show_before_the_sample_ends_and_leaving_stops_it(machine, monkeypatch):
+    monkeypatch.setattr(investigation, "SAMPLE_SECONDS", 600)
+    machine.file("/srv/new.iso", 2 * MIB)
+    async with browse(machine) as operator:
+        await operator.pilot.press("w")
+        await operator.until(lambda: "checking: growing now" in operator.words)
+        screen = operator.app.screen
+        assert "new.iso" in operator.cursor_row
+        await operator.press("escape")
+        await operator.until(screen.stop.is_set)
