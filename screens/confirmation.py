@@ -49,13 +49,13 @@ def refuse_if_read_only(screen: ListScreen[Any]) -> bool:
 
 
 def confirm(
-    screen: ListScreen[Any], make_plan: Callable[[Event], Plan], afterwards: Callable[[], object]
+    screen: ListScreen[Any], make_plan: Callable[[Event], Plan], afterwards: Callable[[], None]
 ) -> None:
     """Show a plan, and run it if it is approved. `afterwards` is called only if it ran."""
 
     def answered(plan: Plan | None) -> None:
         if plan:
-            screen.app.push_screen(ResultScreen(plan), lambda _: afterwards() and None)
+            screen.app.push_screen(ResultScreen(plan), lambda _: afterwards())
 
     if not refuse_if_read_only(screen):
         screen.app.push_screen(ConfirmationScreen(make_plan), answered)

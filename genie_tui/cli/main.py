@@ -19,6 +19,7 @@ from genie_tui.engine.system.host import Host
 from genie_tui.engine.text import show
 
 _MODULES = {"trim": "remove", "offload": "remove"}
+_CHANGING = {"clean", "remove", "trim", "offload", "discover", "maintain"}
 _GRACE = 1.7  # seconds between a signal and the end, whatever is still going on
 
 
@@ -61,7 +62,7 @@ def _run_modes(args: Namespace, detect: Callable[..., Host], out: Output) -> Non
 
             shown = {"tier_limit": str(args.tier or 2), "dry_run": str(session.rehearsing)}
             out.data["config"] = in_force(host, session.settings) | shown
-        if set(args.modes).isdisjoint(("clean", "remove", "trim", "offload")) or session.rehearsing:
+        if _CHANGING.isdisjoint(args.modes) or not session.may_write:
             for unknown in session.settings.unknown_keys:
                 out.warn(unknown)
         elif session.settings.unknown_keys:

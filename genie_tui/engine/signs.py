@@ -23,7 +23,7 @@ BACKUP_FOLDERS = frozenset({"backup", "backups", "Backup", "Backups", ".backups"
 
 NAMES = frozenset(
     {
-        *(".git", ".aioson", ".hermes", "CACHEDIR.TAG", "pyvenv.cfg"),
+        *(".git", "HEAD", ".aioson", ".hermes", "CACHEDIR.TAG", "pyvenv.cfg"),
         *KEY_NAMES,
         *SERVER_MARKS,
         *REDIS_NAMES,

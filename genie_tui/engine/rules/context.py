@@ -29,6 +29,8 @@ class Context:
     """Telling names (`signs.py`) and big files that a scan or a walk came across, anywhere."""
     proposing: bool = True
     """False when only named paths are being judged, so that no one needs a tool's preview."""
+    may_write: bool = False
+    """Whether a probe may run a tool that writes even to preview."""
 
 
 Finder = Callable[[Context], Iterable[Ruling | Note]]
@@ -54,4 +56,5 @@ def make_context(
         session.memo,
         tuple(found),
         proposing,
+        session.may_write,
     )

@@ -19,6 +19,8 @@ def doubts(ruling: Ruling, evidence: Evidence, seen: Seen) -> Iterator[str]:
         yield problem
     if (home := host.home_of(ruling.path)) and not home.managed:
         yield f"it is in another agent's home; pass --hermes-home {show(home.root)} to clean that one"
+    if home and evidence.session.settings.for_home(home.path).dry_run > evidence.session.settings.dry_run:
+        yield "its home's settings say dry_run"
     if user := _names_it(ruling.path, evidence):
         yield f"{user} was started on it and is still running"
     if contents is None:

@@ -19,7 +19,7 @@ from genie_tui.engine.signs import SERVER_MARKS
 from genie_tui.engine.system.paths import lineage, look, within
 
 _MOST_REASONS = 4
-_MARKS_ITS_FOLDER = {".git", "CACHEDIR.TAG", *SERVER_MARKS}
+_MARKS_ITS_FOLDER = {".git", "HEAD", "CACHEDIR.TAG", *SERVER_MARKS}
 _TRIMMED = "Its middle is gone for good; the first 1 MiB and the last 10 MiB stay."
 _OFFLOADED = "It leaves this place for an archive on another volume; history shows how to restore it."
 
@@ -77,6 +77,8 @@ def _inside(own: Ruling, evidence: Evidence, claims: Claims, seen: Seen) -> Iter
     ]
     for sign in seen.signs:
         folder, name = os.path.split(sign)
+        if name == "HEAD" and "/.git/" in sign:
+            continue  # its clone speaks for it
         named += [folder if name in _MARKS_ITS_FOLDER else sign, *evidence.places.from_sign(sign)]
     vital, spoken_for = set(fixed), {top} if own.whole else set()
     for path in sorted({*fixed, *([] if own.whole else named)} - {top}):

@@ -3,12 +3,13 @@
 import os
 import re
 import stat
+from itertools import islice
 
 from genie_tui.engine import signs
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.rules.backups.names import looks_like_backup
 from genie_tui.engine.rules.evidence import Evidence
-from genie_tui.engine.system.paths import look, parent_of, read_head
+from genie_tui.engine.system.paths import lineage, look, parent_of, read_head
 from genie_tui.engine.text import show
 
 _LOG = re.compile(r".*\.log([.-][\d-]+)?(\.(gz|xz|bz2|zst|old))?|nohup\.out|.*\.trace", re.DOTALL)
@@ -50,7 +51,7 @@ def vital(path: str, info: os.stat_result | None, evidence: Evidence, in_home: b
     ):
         loss = "A key or password cannot be made again, and this may be its only copy."
         return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("looks like a key or a secret",), loss)
-    if "/.git/" in path + "/":
+    if "/.git/" in path + "/" or _in_bare_repository(path, evidence):
         loss = "Commits, branches and stashes that were never pushed are gone for good."
         return Ruling(path, Kind.CLONE, Verdict.GUARDED, ("part of a git repository's history",), loss)
     return None
@@ -98,6 +99,13 @@ def _database(path: str, info: os.stat_result | None, evidence: Evidence, in_hom
         return live("a live database in an agent's home")
     loss = "Its data is gone for good, and its program may only be stopped."
     return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("a database that nothing has open",), loss)
+
+
+def _in_bare_repository(path: str, evidence: Evidence) -> bool:
+    nearby = islice(lineage(path), 6)  # as deep as a repository goes
+    return any(
+        all(evidence.exists(folder, name) for name in ("HEAD", "objects", "refs")) for folder in nearby
+    )
 
 
 def _is_core_dump(path: str) -> bool:

@@ -30,12 +30,7 @@ def _runtime(context: Context, project: str) -> Iterator[Ruling]:
     database = f"{project}/.aioson/runtime/aios.sqlite"
     info = look(database)
     # Even to preview, aioson opens its database for writing.
-    if (
-        not info
-        or info.st_size < MIB
-        or wanted_store(context, database) != database
-        or context.settings.dry_run
-    ):
+    if not info or info.st_size < MIB or wanted_store(context, database) != database or not context.may_write:
         return
     aioson, user = installed(context, "aioson", database), info.st_uid
     # Versions without `runtime:storage` do not know --dry-run either: they ignore it, and prune.

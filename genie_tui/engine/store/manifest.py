@@ -93,8 +93,9 @@ class Manifest:
             except OSError:
                 continue
             whole = _append(fd, b"".join(self._lines))
-            with contextlib.suppress(OSError):
-                os.unlink((earlier or "") if whole else path)
+            if useless := earlier if whole else path:
+                with contextlib.suppress(OSError):
+                    os.unlink(useless)
             if whole:
                 self._fd, self.path = fd, path
                 return

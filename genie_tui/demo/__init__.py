@@ -1,0 +1,1 @@
+"""`--demo`: a throwaway machine to practise on."""
