@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 
@@ -110,3 +111,19 @@ def test_a_session_reopened_only_in_the_wal_is_active(machine):
     sqlite.owner(machine, state(machine), "UPDATE sessions SET ended_at = NULL")
     transcript(machine, "a")
     assert only(machine).verdict is Verdict.NEVER
+
+
+def test_clean_compresses_it_at_tier_2_and_only_once(machine):
+    state(machine)
+    machine.configure(min_usage_percent=0)
+    path, orphan = transcript(machine, "a"), transcript(machine, "deleted")
+    original = path.read_bytes()
+    assert machine.genie("--clean", "--tier", "1").code == 0
+    assert path.exists()
+    ran = machine.genie("--clean", "--json")
+    assert [(one["path"], one["outcome"]) for one in ran.json["results"]] == [(str(path), "done")]
+    assert ran.json["results"][0]["freed_bytes"] > 0
+    assert gzip.decompress(path.with_suffix(".json.gz").read_bytes()) == original
+    assert orphan.exists() and not path.exists()
+    assert {"check": "Hermes search", "result": "ok"}.items() <= ran.json["checks"][-1].items()
+    assert not machine.genie("--clean", "--json").json.get("results")
