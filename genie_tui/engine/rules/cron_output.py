@@ -4,9 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
-from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
+from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.rules.logs import File, compression, files_by_folder, through_link
 from genie_tui.engine.settings.model import Settings
@@ -42,7 +41,6 @@ def _one_job(outputs: list[File], limit: float, now: float) -> Iterator[Ruling]:
     oldest_first = [path for path, _ in sorted(outputs, key=lambda file: (file[1].st_mtime_ns, file[0]))]
     # Hermes hands the newest *.md, by mtime, to a job that names this one in `context_from`.
     read_next = next((path for path in reversed(oldest_first) if path.endswith(".md")), oldest_first[-1])
-    survivors = (Survivor(read_next, "the job's newest output", live=True),)
     for path, info in outputs:
         age = now - info.st_mtime
         if age <= limit * DAY:
@@ -57,8 +55,7 @@ def _one_job(outputs: list[File], limit: float, now: float) -> Iterator[Ruling]:
                 category="Old cron output",
             )
         elif info.st_size:
-            ruling = compression(path, "a job's output", age, limit, now, "Old cron output")
-            yield replace(ruling, survivors=survivors)
+            yield compression(path, "a job's output", age, limit, now, "Old cron output")
 
 
 def _old_archive(path: str, age: float) -> Ruling:

@@ -20,7 +20,6 @@ def test_each_jobs_newest_by_mtime_stays(machine):
     ruled = found(machine, {"a/1.md": 20, "a/2.md": 30, "a/3.md": 40, "b/1.md": 9, "b/2.md": 6, "b/3.md": 1})
     assert proposed(ruled) == {"a/2.md", "a/3.md", "b/1.md"}
     assert (ruled["a/2.md"].verdict, ruled["a/2.md"].action) == (Verdict.AUTO, Action.COMPRESS)
-    assert ruled["a/2.md"].survivors[0].path.endswith("a/1.md")
     assert ruled.keys() - proposed(ruled) == {"a/1.md"}  # young ones surprise nobody
 
 
