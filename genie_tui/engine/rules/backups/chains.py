@@ -47,7 +47,7 @@ def chained(entries: Collection[str]) -> set[str]:
 
 
 def _subject(name: str) -> str:
-    """The first word that says what is backed up: `db` in `db-full-20260101.tar` and `incr-db-20260102.tar`."""
+    """What is backed up: `db` in `db-full-20260101.tar` and `incr-db-20260102.tar`."""
     stamp = names.find_stamp(name)
     stem = (names.undated(name, stamp) if stamp else name).lower().partition(".")[0]
     words = (word for word in _WORDS.findall(stem) if word not in _BASES)

@@ -1,8 +1,9 @@
 """Backups: turns retention's decisions into rulings, and reports on the box as a whole."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
 from genie_tui.engine.rules.backups import one_backup, snapshots
@@ -11,6 +12,7 @@ from genie_tui.engine.rules.backups.model import Decision, Fate, Member
 from genie_tui.engine.rules.backups.places import Place, places, roots
 from genie_tui.engine.rules.backups.series import decide
 from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.keeping import Keeping
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.signs import KEY_NAMES, KEY_SUFFIXES
 from genie_tui.engine.system.host import Host
@@ -33,6 +35,7 @@ def find(context: Context) -> Iterator[Ruling | Note]:
         and place.says_backup(os.path.basename(decision.member.path))
     ]
     counted, one = {decision.member.path for decision in staying}, one_backup.the_one(staying)
+    keeping = cache(lambda: Keeping(context.host, context.settings))
     for place, decision in decided:
         if decision.fate is Fate.SUPERSEDED:
             ruling = _superseded(context, place, decision)
@@ -40,7 +43,7 @@ def find(context: Context) -> Iterator[Ruling | Note]:
             ruling = _kept(decision)
             if decision.member.path in counted:
                 ruling = _offered(ruling, decision, one)
-        own = _with_companions(ruling, decision.member)
+        own = _with_companions(context, keeping, ruling, decision.member)
         yield from (each for each in own if context.wants(each.path))
     if context.proposing:
         yield from one_backup.report(staying, snapshots.newest_with_sizes(context))
@@ -118,8 +121,12 @@ def _offered(ruling: Ruling, decision: Decision, one: Member | None) -> Ruling:
     return replace(ruling, reasons=reasons, category="Extra backups", proposed=True, survivors=survivors)
 
 
-def _with_companions(ruling: Ruling, member: Member) -> Iterator[Ruling]:
+def _with_companions(
+    context: Context, keeping: Callable[[], Keeping], ruling: Ruling, member: Member
+) -> Iterator[Ruling]:
     yield ruling
+    if member.companions and (context.processes.under(member.path) or keeping().keeps(member.path)):
+        ruling = replace(ruling, verdict=Verdict.GUARDED, proposed=False, series="")  # it stays, so they do
     for path in member.companions:
         # Those of a backup that is merely offered are not worth a question each.
         proposed = ruling.proposed and bool(ruling.series)

@@ -77,7 +77,7 @@ def places(context: Context) -> list[Place]:
         for folder in _folders_with_copies(context, os.path.realpath(f"{home.path}/commons/db")):
             asks = "" if home.managed else _UNMANAGED
             found.setdefault(folder, Place(folder, settings.for_home(home.path), False, asks, True))
-    for folder in {folder for path in context.found if (folder := _folder_to_look_in(path))}:
+    for folder in filter(None, set(map(_folder_to_look_in, context.found))):
         if not any(os.path.basename(above) == SNAPSHOTS for above in lineage(folder)):
             owner = host.home_of(folder)
             own = settings.for_home(owner.path) if owner else settings

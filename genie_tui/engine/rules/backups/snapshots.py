@@ -32,7 +32,7 @@ _TESTED_UP_TO = 256 * MIB  # checking a bigger state.db takes minutes, at the wo
 
 
 def newest_snapshots(host: Host) -> list[str]:
-    """Each home's newest snapshot, by name alone. One dated in the future counts only if there is no other."""
+    """Each home's newest snapshot, by name alone. One dated in the future counts as a last resort."""
     now, newest = host.clock(), []
     for folder in _folders(host):
         if times := _times(folder):

@@ -1,0 +1,210 @@
+"""Series, cover and soundness, on real files."""
+
+import gzip
+import hashlib
+import json
+import os
+
+import pytest
+
+from tests.support.backups import DATABASE, ROTTEN_DATABASE, Rulings, backup, dated, flipped, tar, zipped
+
+FILES = {f"notes/{n}.md": b"text" * 50 for n in range(20)}
+FULL = {"styx.db": DATABASE, **FILES}
+DUMP = b"--\n-- PostgreSQL database dump\n--\n" + b"INSERT INTO t VALUES (1);\n" * 99
+WHOLE_DUMP = DUMP + b"-- PostgreSQL database dump complete\n"
+NOISE = {"data": os.urandom(5000)}
+
+
+def pair(box, pattern, old, new):
+    return backup(box, pattern, 9, old), backup(box, pattern, 2, new)
+
+
+def without(files, *names):
+    return {name: data for name, data in files.items() if name not in names}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "old", "new"),
+    [
+        ("%Y-%m-%d", FULL, FULL),
+        ("%Y-%m-%d", FULL, without(FULL, "notes/3.md")),
+        ("%Y-%m-%d", {**FULL, "styx.db": ROTTEN_DATABASE}, FULL),
+        ("%Y-%m-%d", {"chronicle.lbug": b"LBUG1"}, {"chronicle.lbug": b"LBUG2"}),
+        ("%Y-%m-%d", {**FULL, "state.db": DATABASE * 9}, FULL),
+        ("app-%Y%m%d.db", DATABASE, DATABASE),
+        ("app-%Y%m%d.db", b"", DATABASE),
+        ("app.db.%Y%m%d", DATABASE, DATABASE),
+        ("app-%Y%m%d.db.gz", gzip.compress(DATABASE), gzip.compress(DATABASE)),
+        ("pg-%Y%m%d.sql.gz", gzip.compress(WHOLE_DUMP), gzip.compress(WHOLE_DUMP)),
+        ("site-%Y%m%d.tar.gz", tar(FULL), tar(FULL)),
+        ("site-%Y%m%d.zip", zipped(FULL), zipped(FULL)),
+        (
+            "pre-update-%Y-%m-%d-%H%M%S.zip",
+            zipped({"state-snapshots/20260101-000000-pre-update/kanban.db": DATABASE}),
+            zipped({"state-snapshots/20260202-000000-pre-update/kanban.db": DATABASE}),
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_covered_backup_goes(box, pattern, old, new):
+    old, new = pair(box, pattern, old, new)
+    rulings = Rulings(box)
+    assert rulings.auto == {old}
+    assert [survivor.path for survivor in rulings[old].survivors] == [str(new)]
+    assert rulings[old].whole and rulings[old].series and rulings[old].tier == 1
+    assert (rulings[new].verdict, rulings[new].proposed) == ("guarded", False)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "old", "new", "why"),
+    [
+        ("%Y-%m-%d", FULL, FILES, "lacks styx.db"),
+        ("%Y-%m-%d", FULL, {**FULL, "styx.db": b""}, "no good copy of styx.db"),
+        ("%Y-%m-%d", FULL, {**FULL, "styx.db": b"x" * len(DATABASE)}, "no good copy of styx.db"),
+        ("%Y-%m-%d", FULL, {**FULL, "styx.db": ROTTEN_DATABASE}, "damaged"),
+        ("%Y-%m-%d", FULL, {**FULL, "styx.db": DATABASE[:-4096]}, "cut short"),
+        ("%Y-%m-%d", FULL, {**FULL, "more.tgz": tar(NOISE)[:-99]}, "cut short"),
+        ("%Y-%m-%d", FULL, without(FULL, "notes/1.md", "notes/2.md"), "lacks 2 of"),
+        ("%Y-%m-%d", {**FULL, "big": 99000}, {**FULL, "big": 9}, "under half"),
+        ("%Y-%m-%d", {**FULL, "big": 9000}, FULL, "such as big"),
+        ("%Y-%m-%d", {**FULL, ".env": "K=1"}, FULL, "lacks .env"),
+        ("%Y-%m-%d", {**FULL, "manifest.json": "{}"}, FULL, "lacks manifest.json"),
+        ("%Y-%m-%d", FULL, {**FULL, "manifest.json": "{"}, "damaged manifest"),
+        ("%Y-%m-%d", FULL, {**FULL, "manifest.json": json.dumps({"files": {"a": 1}})}, "manifest lists"),
+        ("%Y-%m-%d", FULL, {}, "is empty"),
+        ("%Y-%m-%d", {"IMG_1.jpg": 900}, {"IMG_2.jpg": 900}, "IMG_1.jpg"),
+        ("%Y-%m-%d", {"IMG_1.jpg": 900}, {"IMG_1.jpg": 950}, "IMG_1.jpg"),
+        ("%Y-%m-%d", {**FULL, ".git/HEAD": "x"}, {**FULL, ".git/HEAD": "x"}, "git clone"),
+        ("%Y-%m-%d", {**FULL, "r/.git/objects/ab/c": "x"}, {**FULL, "r/.git/HEAD": "x"}, "objects/ab/c"),
+        ("%Y-%m-%d", {"r/.git/HEAD": "x", "r/a": "edited"}, {"r/.git/HEAD": "x", "r/a": "plain"}, "r/a"),
+        ("%Y-%m-%d", {"PG_VERSION": "15"}, {"PG_VERSION": "15"}, "PostgreSQL"),
+        ("app-%Y%m%d.db", DATABASE, ROTTEN_DATABASE, "damaged"),
+        ("app-%Y%m%d.db", 5000, 5000, "cannot test"),
+        ("app-%Y%m%d.db", DATABASE, bytes(len(DATABASE)), "zeros"),
+        ("pg-%Y%m%d.sql", WHOLE_DUMP, DUMP, "closing line"),
+        ("pg-%Y%m%d.dump", b"PGDMP" + bytes(99), b"PGDMP" + bytes(99), "could not be tested"),
+        ("site-%Y%m%d.zip", zipped(NOISE), flipped(zipped(NOISE)), "CRC"),
+        ("site-%Y%m%d.zip", zipped(FULL), zipped(FULL)[:-99], "cut short"),
+        ("site-%Y%m%d.zip", zipped(FULL)[:-99], zipped(FULL), "cut short"),
+        ("site-%Y%m%d.tar.gz", tar(FULL), tar(FILES), "lacks styx.db"),
+        ("site-%Y%m%d.tar.gz", tar(FULL), gzip.compress(b"error"), "no tar archive"),
+        ("site-%Y%m%d.tar.gz.gpg", 900, 900, "cannot test"),
+        ("notes-%Y%m%d.txt", "one", "two", "no database, dump or archive"),
+        ("app-%Y%m%d.log.gz", gzip.compress(b"1"), gzip.compress(b"2"), "no database, dump or archive"),
+        ("state.db.malformed-backup-%Y%m%d_%H%M%S", DATABASE, DATABASE, "damaged file"),
+        ("site-incr-%Y%m%d.tar.gz", tar(FULL), tar(FULL), "chain"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_proven_is_guarded(box, pattern, old, new, why):
+    old, new = pair(box, pattern, old, new)
+    rulings = Rulings(box)
+    assert rulings[old].verdict == rulings[new].verdict == "guarded"
+    assert why in rulings[old].reason
+
+
+def test_a_damaged_newest_is_invalid_and_the_one_before_it_covers(box):
+    oldest = backup(box, "app-%Y%m%d.db", 20)
+    good, bad = pair(box, "app-%Y%m%d.db", DATABASE, ROTTEN_DATABASE)
+    rulings = Rulings(box)
+    assert rulings.auto == {oldest}
+    assert rulings[oldest].survivors[0].path == str(good)
+    assert rulings[bad].proposed and rulings[bad].reason.startswith("invalid")
+    assert not rulings[good].proposed
+
+
+def test_a_backups_own_date_inside_it_does_not_hide_the_match(box):
+    old, _ = (
+        backup(box, "site-%Y%m%d.tgz", days, tar({dated(box, "site-%Y%m%d/db-%Y%m%d.sql", days): DUMP}))
+        for days in (9, 2)
+    )
+    assert Rulings(box).auto == {old}
+
+
+def test_name_and_mtime_must_agree(box):
+    old, _ = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    box.age(old, 1)
+    assert "earlier mtime" in Rulings(box)[old].reason
+
+
+@pytest.mark.parametrize("why", ["future", "10 minutes", "being written by"])
+def test_a_member_that_is_not_sound_yet_covers_nothing(box, why):
+    backup(box, "app-%Y%m%d.db", 9)
+    new = backup(box, "app-%Y%m%d.db", -3 if why == "future" else 1)
+    box.age(new, 0 if why == "10 minutes" else 1)
+    if why == "being written by":
+        box.hold(new, "ab")
+    rulings = Rulings(box)
+    assert not rulings.auto
+    assert why in rulings[new].reason and not rulings[new].proposed
+
+
+def test_a_checksum_goes_with_its_backup_and_must_match(box):
+    old, new = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    sums = [box.file(f"{path}.sha256", hashlib.sha256(DATABASE).hexdigest()) for path in (old, new)]
+    assert Rulings(box).auto == {old, sums[0]}
+    assert Rulings(box, protected_paths=(str(old),))[sums[0]].verdict == "guarded"
+    sums[1].write_text(hashlib.sha256(b"other").hexdigest())
+    assert not Rulings(box).auto
+
+
+def test_a_copy_with_a_wal_stays_with_it(box):
+    old, _ = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    box.file(f"{old}-wal", days=9)
+    assert not Rulings(box).auto
+
+
+@pytest.mark.parametrize("link", ["db-incr-%Y%m%d.tgz", "db-%Y%m%d.z01", "%Y" * 6])
+def test_the_bases_of_a_chain_stay(box, link):
+    pair(box, "db-full-%Y%m%d.tgz", tar(FULL), tar(FULL))
+    backup(box, link, 8, tar(FILES))
+    assert not Rulings(box).auto
+
+
+def test_a_store_is_never_thinned(box):
+    store = {"config": "x", "data/a": "x", "keys/a": "x", "snapshots/a": "x"}
+    old, _ = pair(box, "%Y%m%d", store, store)
+    assert "restic" in Rulings(box)[old].reason
+
+
+def test_a_backup_that_a_newer_one_links_into_stays(box):
+    old, new = pair(box, "%Y%m%d", FULL, FULL)
+    (new / "link").symlink_to(old / "styx.db")
+    box.age(new, 2)
+    assert "symlink" in Rulings(box)[old].reason
+
+
+def test_the_newest_without_state_db_also_stays(box):
+    oldest = backup(box, "%Y%m%d", 20, FULL)
+    valid, holder = pair(box, "%Y%m%d", FULL, {**FULL, "state.db": DATABASE})
+    rulings = Rulings(box)
+    assert rulings.auto == {oldest}
+    assert rulings[holder].proposed and "state.db" in rulings[holder].reason
+    allowed = Rulings(box, allow_local_state_db_backup=True)
+    assert allowed.auto == {oldest, valid} and not allowed[holder].proposed
+
+
+@pytest.mark.parametrize(
+    ("live", "days", "goes"),
+    [(DATABASE, 1, True), (DATABASE, 30, False), (ROTTEN_DATABASE, 1, False), (None, 1, False)],
+    ids=["sound", "older", "damaged", "missing"],
+)
+def test_a_bak_needs_its_live_database(box, live, days, goes):
+    old, _ = pair(box, "~/.hermes/commons/db/styx/styx.db.bak-%Y%m%d", DATABASE, DATABASE)
+    if live:
+        box.file(old.parent / "styx.db", live, days=days)
+    rulings = Rulings(box)
+    assert rulings.auto == ({old} if goes else set())
+    assert any(survivor.live for survivor in rulings[old].survivors) == goes
+    assert str(old.parent / "styx.db") not in rulings.by_path
+
+
+def test_only_covers_are_tested_in_full_and_only_while_they_stay_the_same(box):
+    backup(box, "lone-%Y%m%d.db", 3)
+    old, new = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    context = box.context()
+    assert Rulings(box, context=context).auto == {old}
+    assert len(context.memo) == 1
+    box.file(new, ROTTEN_DATABASE, days=2)
+    assert not Rulings(box, context=context).auto

@@ -1,0 +1,59 @@
+import gzip
+import os
+import shutil
+import subprocess
+from threading import Event
+
+import pytest
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.system.archives import list_zip, read_through
+from tests.support.backups import flipped, tar, zipped
+
+FILES = {"./a/one": os.urandom(100_000), "two": os.urandom(512)}
+PLAIN = tar(FILES, "")
+
+
+def read(machine, data, timeout=60, **options):
+    return read_through(str(machine.file("/archive", data)), timeout=timeout, **options)
+
+
+@pytest.mark.parametrize("packing", ["zip", "gz", "bz2", "xz", "zstd"])
+def test_lists_a_good_archive_and_notices_damage(machine, packing):
+    if packing != "zstd":
+        data = zipped(FILES) if packing == "zip" else tar(FILES, packing)
+    elif shutil.which("zstd"):
+        data = subprocess.run(["zstd"], input=PLAIN, capture_output=True, check=True).stdout
+    else:
+        pytest.skip("needs zstd")
+    path = machine.host().search_path
+    assert read(machine, data, search_path=path).files == {"a/one": 100_000, "two": 512}
+    for damaged in (data[:-7], flipped(data)):
+        assert read(machine, damaged, search_path=path).result == "corrupt"
+
+
+def test_a_tar_must_reach_its_end_mark(machine):
+    second = PLAIN.index(b"two\0\0")
+    assert read(machine, PLAIN).result == "ok"
+    for damaged in (PLAIN[:second], PLAIN[:5000], PLAIN[:second] + b"X" + PLAIN[second + 1 :]):
+        assert read(machine, gzip.compress(damaged)).result == "corrupt"
+
+
+def test_recognises_an_incremental_tar(machine):
+    folder = machine.file("/data/a").parent
+    argv = ["tar", "-c", "-g", machine.path("/snar"), "-C", folder, "."]
+    assert read(machine, subprocess.run(argv, capture_output=True, check=True).stdout).incremental
+
+
+def test_what_could_not_be_read_is_unchecked(machine):
+    os.mkfifo(machine.path("/pipe"))
+    assert list_zip(str(machine.path("/pipe"))).result == "unchecked"
+    assert read(machine, PLAIN, timeout=-1).result == "unchecked"
+    assert read(machine, b"\x28\xb5\x2f\xfd").detail == "zstd is not installed"
+
+
+def test_stops(machine):
+    stop = Event()
+    stop.set()
+    with pytest.raises(Stopped):
+        read(machine, PLAIN, stop=stop)
