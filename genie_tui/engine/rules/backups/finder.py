@@ -117,7 +117,7 @@ def _offered(ruling: Ruling, decision: Decision, one: Member | None) -> Ruling:
         return replace(ruling, category="Invalid backups", proposed=True, survivors=survivors)
     if one is None or decision.member is one:
         return ruling
-    reasons = (*ruling.reasons, f"the policy is one backup, and the newest on the box is {show(one.path)}")
+    reasons = (*ruling.reasons, f"the policy is one backup, and the one to keep is {show(one.path)}")
     return replace(ruling, reasons=reasons, category="Extra backups", proposed=True, survivors=survivors)
 
 

@@ -72,3 +72,10 @@ def test_extra_survivors_are_reported_and_proposed_as_guarded(box):
     assert all(str(path) in rulings.notes for path in (extra, one, rollback))
     assert {rulings[path].verdict for path in (extra, one, rollback, live_copy)} == {"guarded"}
     assert [path for path, ruling in rulings.by_path.items() if ruling.proposed] == [str(extra)]
+
+
+def test_a_partial_retry_is_not_the_one_to_keep(box):
+    full = backup(box, "%Y%m%d", 5, {"styx.db": DATABASE, "notes": "x"})
+    partial = backup(box, "%Y%m%d", 2, {"notes": "x"})
+    rulings = Rulings(box)
+    assert (rulings[full].proposed, rulings[partial].proposed) == (False, True)
