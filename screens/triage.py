@@ -151,7 +151,7 @@ class Triage:
                     self.version += 1
         except Stopped:
             return
-        except (GenieError, OSError) as error:
+        except Exception as error:  # browsing goes on, and the header says what happened
             self.trouble = cause(error)
         finally:
             if not cancel.is_set():

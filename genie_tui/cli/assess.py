@@ -89,7 +89,7 @@ def _say_consumers(trees: list[Tree], found: Survey, session: Session, out: Outp
     previewer.learn(found.claims)
     for tree in trees:
         out.heading(f"Biggest in {show(tree.path)} ({size(tree.root.bytes)} in all)")
-        for path, amount in biggest_consumers(tree):
+        for path, amount, rest in biggest_consumers(tree):
             kind = previewer.ruling(path, tree).kind
-            out.say(f"  {size(amount):>10}  {kind.label:<9} {show(path)}")
-            out.add("consumers", [{"path": path, "bytes": amount, "class": kind}])
+            out.say(f"  {size(amount):>10}  {kind.label:<9} {'the rest of ' * rest}{show(path)}")
+            out.add("consumers", [{"path": path, "bytes": amount, "class": kind, "rest": rest}])

@@ -85,9 +85,7 @@ def _same_file(hold: Hold) -> bool:
 def _mounts(path: str, evidence: Evidence, seen: Seen) -> Iterator[Objection]:
     blocked = seen.contents.blocked if seen.contents else ()
     points = [*(mount.point for mount in evidence.mounts.below(path)), *(b.path for b in blocked if b.mount)]
-    if path in evidence.mounts.by_point:
-        yield Objection(Verdict.NEVER, "a mount point", "Open it and remove what is inside.")
-    elif points:
+    if points:
         why = f"holds the mount point {inner_name(points[0], path)}"
         yield Objection(Verdict.NEVER, why, "Unmount that first, or remove what is beside it.")
     elif blocked:

@@ -25,7 +25,13 @@ _OFFLOADED = "It leaves this place for an archive on another volume; history sho
 
 
 def judge(path: str, action: Action, evidence: Evidence, claims: Claims, seen: Seen) -> Ruling:
+    if path in evidence.mounts.by_point and action is not Action.COMMAND:  # before any stat, which could hang
+        return Ruling(
+            path, Kind.PROTECTED, Verdict.NEVER, ("a mount point",), "Open it and remove what is inside."
+        )
     own = _own(path, action, evidence, claims)
+    if own.verdict is Verdict.NEVER and own.kind is Kind.PROTECTED and _is_folder(path):
+        return own  # who else has a hand in /usr or a home folder is beside the point
     objections = list(barriers(own, action, evidence, seen))
     survivors = own.survivors
     if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and _is_folder(path):
