@@ -1,0 +1,87 @@
+import os
+
+import pytest
+
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.insight.growth import growth_since_last
+from genie_tui.engine.scan.listing import one_level
+from genie_tui.engine.store import summaries
+from genie_tui.engine.store.summaries import save_summary
+from tests.support.machine import MIB
+from tests.support.scans import saved_files, scanned
+
+
+def remember(machine, name="/data"):
+    save_summary(machine.session(), scanned(machine, name).tree)
+
+
+def grown(machine, name="/data"):
+    scan = scanned(machine, name)
+    growth = growth_since_last(machine.host(), scan.path)
+    return {r.name: growth.grew_by(f"{scan.path}/{r.name}", r.bytes) for r in one_level(scan, scan.path)}
+
+
+def test_a_small_folder_that_grew_outranks_a_big_one_that_did_not(machine):
+    machine.file("/data/a/f", 8 * MIB)
+    machine.folder("/data/b")
+    assert growth_since_last(machine.host(), str(machine.path("/data"))) is None
+    remember(machine)
+    machine.file("/data/b/f", 2 * MIB)
+    assert grown(machine) == {"a": 0, "b": 2 * MIB}
+    assert grown(machine, "/data/b") == {"f": 2 * MIB}
+
+
+def test_big_files_and_new_folders_are_known_and_small_files_are_not(machine):
+    for name, amount in (("caf\udce9.log", 2 * MIB), ("shrinks", 3 * MIB), ("small", MIB // 2)):
+        machine.file(f"/data/{name}", amount)
+    remember(machine)
+    for name, amount in (("caf\udce9.log", 3 * MIB), ("shrinks", MIB), ("small", MIB), ("new/f", 8192)):
+        machine.file(f"/data/{name}", amount)
+    new = machine.path("/data/new").stat().st_blocks * 512 + 8192
+    assert grown(machine) == {"caf\udce9.log": MIB, "shrinks": -2 * MIB, "small": None, "new": new}
+
+
+def test_a_folder_too_small_to_be_saved_is_not_called_new(machine, monkeypatch):
+    monkeypatch.setattr(summaries, "_MOST_FOLDERS", 2)
+    machine.file("/data/big/f", MIB)
+    machine.file("/data/little/f", 8192)
+    remember(machine)
+    assert grown(machine) == {"big": 0, "little": None}
+
+
+def test_what_could_not_be_read_then_is_not_growth_now(machine):
+    machine.folder("/data/locked")
+    tree = scanned(machine, "/data").tree
+    tree.unreadable[tree.path + "/locked"] = "Permission denied"
+    save_summary(machine.session(), tree)
+    machine.file("/data/locked/f", MIB)
+    assert grown(machine) == {"locked": None}
+
+
+def test_the_newest_scan_that_covers_the_folder_is_used(machine):
+    machine.file("/data/a/f", MIB)
+    remember(machine, "/data/a")
+    machine.file("/data/a/f", 2 * MIB)
+    machine.ahead = 3600
+    remember(machine)
+    assert grown(machine, "/data/a") == {"f": 0}
+    since = growth_since_last(machine.host(), str(machine.path("/data/a"))).since
+    assert since == pytest.approx(machine.now(), abs=600)
+
+
+@pytest.mark.root
+def test_a_scan_says_nothing_of_a_volume_mounted_under_it(machine):
+    point = machine.mount("/data/disk")
+    remember(machine)
+    assert growth_since_last(machine.host(), str(point)) is None
+
+
+def test_a_damaged_summary_is_named_and_then_replaced(machine):
+    machine.file("/data/f", MIB)
+    remember(machine)
+    (file,) = saved_files(machine)
+    os.truncate(file, file.stat().st_size - 2)
+    with pytest.raises(GenieError, match=f"{file.name} is damaged"):
+        grown(machine)
+    remember(machine)
+    assert grown(machine) == {"f": 0}
