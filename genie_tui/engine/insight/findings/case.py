@@ -18,7 +18,13 @@ from genie_tui.engine.system.processes import Processes
 from genie_tui.engine.text import MIB
 
 _SYSTEM = ("/usr", "/lib", "/lib64", "/bin", "/sbin", "/boot", "/snap", "/nix", "/var/lib/flatpak")
-_STORES = ("/var/lib/docker", "/var/lib/containerd", "/var/lib/containers")
+_STORES = (
+    "/var/lib/docker",
+    "/var/lib/containerd",
+    "/var/lib/containers",
+    "/var/cache/apt",
+    "/var/cache/dnf",
+)
 _PACKAGED = ("/site-packages/", "/dist-packages/", "/node_modules/", "/pkg/mod/", "/.cargo/registry/")
 
 

@@ -65,7 +65,7 @@ def concentration(case: Case) -> Iterator[Finding | Checked]:
             "concentration",
             path,
             weight,
-            f"Holds {100 * weight // total}% of all that is under {show(tree.path)}",
+            f"Holds {100 * weight // total}% of what the scan found under {show(tree.path)}",
             "Start here: nothing done elsewhere can free as much."
             if 2 * weight > total
             else "Look here before the small things.",

@@ -49,7 +49,7 @@ class Reconciliation:
     def is_large(self, name: str) -> bool:
         """A twentieth of the used space, or 100 MiB. Every filesystem has some `rest`: its own records."""
         used = self.volume.used_bytes
-        if name in ("rest", "unreadable"):
+        if name == "rest":
             return self.bytes_in(name) >= max(used // 10, self.volume.total_bytes // 25, 32 * MIB)
         return self.bytes_in(name) >= max(MIB, min(used // 20, 100 * MIB))
 
@@ -82,9 +82,9 @@ def reconcile(tree: Tree, processes: Processes | None = None, stop: Event | None
         unchecked.append(f"the size of {count(unsized, 'deleted file')} still mapped in memory (needs root)")
     covering = mounts_on(volume.point, tree.path, mounts)
     try:
-        covered = covered_files(volume.point, covering, stop)
+        covered, looked = covered_files(volume.point, covering, stop), ""
     except OSError as error:
-        covered = []
+        covered, looked = [], " (could not be checked)"
         why = "needs root" if isinstance(error, PermissionError) else cause(error)
         unchecked.append(f"what lies under {count(len(covering), 'mount point')} ({why})")
     unchecked += [f"part of what lies under {show(c.mount.point)}" for c in covered if not c.whole]
@@ -96,7 +96,9 @@ def reconcile(tree: Tree, processes: Processes | None = None, stop: Event | None
             "visible files" if everything else f"visible files under {show(tree.path)}",
         ),
         Part("deleted-open", sum(file.bytes or 0 for file in deleted), "deleted, but still open"),
-        Part("under-mount", sum(c.bytes for c in covered if not c.shown), "hidden under mount points"),
+        Part(
+            "under-mount", sum(c.bytes for c in covered if not c.shown), f"hidden under mount points{looked}"
+        ),
     ]
     left = _remainder(volume.used_bytes - sum(part.bytes for part in known), tree, volume)
     hidden = tuple(found for found in covered if not found.shown)

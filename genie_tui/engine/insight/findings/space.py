@@ -110,7 +110,7 @@ def _remainder(case: Case) -> Iterator[Finding]:
             else "Part of it is the filesystem's journal and tables. Also look for deleted files held from "
             "another container or by a loop device (`losetup -l`).",
             (account.heading,),
-            account.unchecked,
+            ("files written since the scan, which also count here", *account.unchecked),
         )
 
 
