@@ -29,7 +29,7 @@ class FindingsScreen(ListScreen[str | None]):
 
         def work() -> None:
             tree = triage.scan.wait(self.stop) if triage.scan else triage.tree
-            for state in investigate(triage.session, tree, self.stop):
+            for state in investigate(triage.session, tree, self.stop, triage.growth):
                 self._latest = state
 
         self.background(work, lambda _: None)

@@ -15,6 +15,7 @@ from genie_tui.engine.insight.findings.missing import Reconciliation
 from genie_tui.engine.insight.findings.report import account_rows, append_audit, as_json, details, markdown
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.session import Session
+from genie_tui.engine.store.summaries import save_summary
 from genie_tui.engine.text import count, show, size
 
 _OF_ONE_KIND = 12
@@ -33,6 +34,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
         out.progress(f"Looking at: {found.working_on}")
     _say_findings(out, found)
     _say_checks(out, found)
+    save_summary(session, tree)
     if args.report is None:
         return
     if session.may_write:

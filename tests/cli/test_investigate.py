@@ -73,3 +73,31 @@ def test_a_full_disk_leaves_the_report_as_it_was(machine):
 def test_a_file_or_a_missing_path_is_bad_input(machine):
     assert machine.genie("--investigate", machine.file("/srv/file")).code == 2
     assert machine.genie("--investigate", machine.path("/gone")).code == 2
+
+
+def grown(machine):
+    findings = machine.genie("--investigate", machine.path("/srv"), "--json").json["findings"]
+    return {
+        f["path"].rpartition("/srv")[2]: f["bytes"] // MIB for f in findings if f.get("period") == "last scan"
+    }
+
+
+def test_a_second_run_says_what_grew_since_the_first(machine):
+    machine.file("/srv/steady/big", 8 * MIB)
+    machine.file("/srv/app/app.log", MIB)
+    assert grown(machine) == {}
+    machine.ahead = 7200
+    machine.file("/srv/app/app.log", 4 * MIB)
+    for number in range(8):
+        machine.file(f"/srv/app/spool/{number}", MIB // 4)
+    assert grown(machine) == {"/app/app.log": 3, "/app/spool": 2}
+    assert grown(machine) == {}
+
+
+def test_a_damaged_saved_scan_is_said_and_replaced(machine):
+    machine.genie("--investigate", machine.folder("/srv"))
+    (saved,) = machine.home.rglob("*.summary")
+    saved.write_bytes(b"rubbish")
+    ran = machine.genie("--investigate", machine.path("/srv"))
+    assert (ran.code, "is damaged" in ran.out) == (0, True)
+    assert "compared with the scan of" in machine.genie("--investigate", machine.path("/srv")).out

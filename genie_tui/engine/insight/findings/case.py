@@ -9,6 +9,7 @@ from threading import Event
 from genie_tui.engine.errors import Stopped
 from genie_tui.engine.insight.findings.missing import Reconciliation
 from genie_tui.engine.insight.findings.model import Checked, Finding
+from genie_tui.engine.insight.growth import Growth
 from genie_tui.engine.scan.tree import BigFile, Node, Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.host import Host
@@ -36,6 +37,8 @@ class Case:
     account: Reconciliation
     now: float
     stop: Event
+    earlier: Growth | None = None
+    """The last saved scan, where the caller has already read it."""
 
     @property
     def host(self) -> Host:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from genie_tui.engine.insight.ages import histogram
 from genie_tui.engine.insight.findings.case import Case
 from genie_tui.engine.insight.findings.effects import prunes_in
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
@@ -10,7 +11,6 @@ from genie_tui.engine.signs import BACKUP_FOLDERS
 from genie_tui.engine.system.paths import lineage, within
 from genie_tui.engine.text import count, size
 
-_LIMITS = (7, 14, 30, 90)
 _MOST = 5
 _PILES = {
     *("log", "logs", "output", "outputs", "sessions", "checkpoints", "snapshots", "dumps", "archive"),
@@ -44,16 +44,18 @@ def age_cliffs(case: Case) -> Iterator[Finding | Checked]:
 
 
 def _cliff(case: Case, path: str, node: Node, prunes: tuple[str, ...]) -> Iterator[Finding]:
-    buckets = case.tree.ages(path)
-    if sum(bucket.files for bucket in buckets) < 2:
+    ages = histogram(case.tree, path)
+    if ages.files < 2:
         return
-    frees = {days: sum(b.bytes for b in buckets if b.days >= days) for days in _LIMITS}
-    files = {days: sum(b.files for b in buckets if b.days >= days) for days in _LIMITS}
+    frees = {limit.days: limit.bytes for limit in ages.limits}
+    rows = [
+        f"over {old.days} days old: {size(old.bytes)} in {count(old.files, 'file')}" for old in ages.limits
+    ]
     # The most lenient limit that still frees half of what the strictest would.
-    best = max(days for days in _LIMITS if 2 * frees[days] >= frees[7])
-    if 20 * frees[7] < node.bytes:
+    best = max(days for days in frees if 2 * frees[days] >= frees[7])
+    if 20 * frees[7] < ages.bytes:
         nearly = "nearly " if frees[7] else ""
-        summary = f"No age limit helps: {nearly}all of its {size(node.bytes)} is under 7 days old"
+        summary = f"No age limit helps: {nearly}all of its {size(ages.bytes)} is under 7 days old"
         advice = "A prune by age is no cure here. Write less, or keep a fixed number or size."
     else:
         summary = f"A {best}-day limit would free {size(frees[best])} of {size(node.bytes)}"
@@ -68,7 +70,7 @@ def _cliff(case: Case, path: str, node: Node, prunes: tuple[str, ...]) -> Iterat
         frees[7],
         summary,
         advice,
-        (*(f"over {d} days old: {size(frees[d])} in {count(files[d], 'file')}" for d in _LIMITS), *prunes),
+        (*rows, *prunes),
         ("whether the old files are still needed; files with several hard links are not counted",),
         {"frees": {str(days): amount for days, amount in frees.items()}},
     )

@@ -1,14 +1,69 @@
 """What grew since the last scan, and the big files of the last few days."""
 
+import os
+from collections import Counter
 from collections.abc import Iterator
 
+from genie_tui.engine.errors import GenieError
 from genie_tui.engine.insight.findings.case import Case
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
-from genie_tui.engine.system.paths import look
-from genie_tui.engine.text import DAY, HOUR, count, size, span
+from genie_tui.engine.insight.growth import Growth, growth_since_last
+from genie_tui.engine.system.paths import lineage, look
+from genie_tui.engine.text import DAY, HOUR, count, iso, size, span, when
 
 _RECENT = 3 * DAY
 _MOST = 5
+
+
+def since_last_scan(case: Case) -> Iterator[Finding | Checked]:
+    topic = "growth since the last scan"
+    try:
+        growth = case.earlier or growth_since_last(case.host, case.tree.path)
+    except GenieError as error:
+        yield Checked(topic, "nothing", (f"{topic}: {error}",))
+        return
+    if not growth:
+        yield Checked(topic, "nothing, since no earlier scan of this folder is saved")
+        return
+    ago = case.now - growth.since
+    for gain, path, now in sorted(_gains(case, growth), reverse=True)[: 2 * _MOST]:
+        rest = "" if gain == growth.grew_by(path, now) else ", besides what is listed under it"
+        evidence = [f"it holds {size(now)} now; the last scan was at {when(growth.since)}"]
+        if ago >= HOUR and (free := case.account.volume.free_bytes):
+            evidence.append(
+                f"that is {size(gain * DAY / ago)} a day, which fills the volume in {span(free * ago / gain)}"
+            )
+        yield Finding(
+            "growth",
+            path,
+            gain,
+            f"Grew by {size(gain)} in the {span(ago)} since the last scan" + rest,
+            "If you did not expect that, find what writes here and give it a limit.",
+            (*evidence, *some((f"named by {job}" for job in case.jobs.referring_to(path)), 2)),
+            ("whether the data is new, or was moved here from elsewhere",),
+            {"period": "last scan", "since": iso(growth.since)},
+        )
+    total = growth.grew_by(case.tree.path, case.tree.root.bytes)
+    change = (
+        "" if total is None else f"; in all it {'grew' if total >= 0 else 'shrank'} by {size(abs(total))}"
+    )
+    yield Checked(topic, f"compared with the scan of {when(growth.since)}{change}")
+
+
+def _gains(case: Case, growth: Growth) -> Iterator[tuple[int, str, int]]:
+    """Each gain once, at the deepest path that explains it, with that path's size now."""
+    sizes = {path: node.bytes for path, node in case.folders if node.bytes >= case.big}
+    sizes |= {
+        f.path: f.bytes
+        for f in case.big_files
+        if case.big <= f.bytes <= sizes.get(os.path.dirname(f.path), 0)
+    }
+    explained: Counter[str] = Counter()
+    for path in sorted(sizes, key=len, reverse=True):
+        whole = growth.grew_by(path, sizes[path]) or 0
+        if (gain := whole - explained[path]) >= case.big:
+            explained.update(dict.fromkeys(lineage(path), gain))
+            yield gain, path, sizes[path]
 
 
 def recent_files(case: Case) -> Iterator[Finding | Checked]:

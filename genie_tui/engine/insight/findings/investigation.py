@@ -10,7 +10,7 @@ from genie_tui.engine.insight.findings.cliff import age_cliffs
 from genie_tui.engine.insight.findings.clones import repositories
 from genie_tui.engine.insight.findings.concentration import concentration
 from genie_tui.engine.insight.findings.growing import first_sample, growing_now
-from genie_tui.engine.insight.findings.growth import recent_files
+from genie_tui.engine.insight.findings.growth import recent_files, since_last_scan
 from genie_tui.engine.insight.findings.missing import Reconciliation, reconcile
 from genie_tui.engine.insight.findings.model import Checked, Finding, ranked
 from genie_tui.engine.insight.findings.models import model_stores
@@ -19,6 +19,7 @@ from genie_tui.engine.insight.findings.runtimes import orphan_runtimes
 from genie_tui.engine.insight.findings.space import missing_space
 from genie_tui.engine.insight.findings.write_only import write_only
 from genie_tui.engine.insight.findings.writers import real_writers
+from genie_tui.engine.insight.growth import Growth
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.processes import sweep
@@ -29,6 +30,7 @@ SAMPLE_SECONDS = 3.0
 _INQUIRIES: dict[str, Inquiry] = {
     "missing space": missing_space,
     "concentration": concentration,
+    "growth since the last scan": since_last_scan,
     "recent growth": recent_files,
     "age cliff": age_cliffs,
     "write-only data": write_only,
@@ -56,11 +58,13 @@ class Investigation:
         return list(dict.fromkeys(line for check in self.checks for line in check.unchecked))
 
 
-def investigate(session: Session, tree: Tree, stop: Event | None = None) -> Iterator[Investigation]:
+def investigate(
+    session: Session, tree: Tree, stop: Event | None = None, earlier: Growth | None = None
+) -> Iterator[Investigation]:
     """All that is known so far, after each line of inquiry; the last is complete. Changes nothing."""
     processes, now, stop = sweep(), session.host.clock(), stop or Event()
     try:
-        case = Case(session, tree, processes, reconcile(tree, processes, stop), now, stop)
+        case = Case(session, tree, processes, reconcile(tree, processes, stop), now, stop, earlier)
         sample = first_sample(case)  # the other inquiries run while the sample ripens
     except OSError as error:
         raise GenieError(f"{show(tree.path)}: {cause(error)}") from None
@@ -82,8 +86,9 @@ def investigate(session: Session, tree: Tree, stop: Event | None = None) -> Iter
 
 def _with(state: Investigation, results: list[Finding | Checked]) -> Investigation:
     new = [result for result in results if isinstance(result, Finding)]
-    growing = {finding.path for finding in new if finding.facts.get("period") == "now"}
-    # That a file is growing now says all that "changed lately" did.
-    old = [f for f in state.findings if not (f.path in growing and f.facts.get("period") == "3 days")]
+    # That a file has grown says all that "changed lately" does.
+    every = [*state.findings, *new]
+    grown = {finding.path for finding in every if finding.facts.get("period") in ("now", "last scan")}
+    kept = [f for f in every if not (f.path in grown and f.facts.get("period") == "3 days")]
     checks = (*state.checks, *(result for result in results if isinstance(result, Checked)))
-    return replace(state, findings=tuple(ranked([*old, *new])), checks=checks)
+    return replace(state, findings=tuple(ranked(kept)), checks=checks)
