@@ -3,9 +3,11 @@
 from importlib import resources
 from typing import ClassVar
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 
+from genie_tui.screens.base import ListScreen
 from genie_tui.screens.browser import BrowserScreen
 from genie_tui.screens.folder import Folder
 from genie_tui.screens.triage import Triage
@@ -33,6 +35,14 @@ class GenieApp(App[None]):
 
     def on_mount(self) -> None:
         self.triage.study(first=True)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Finish with each key before the next. Textual's own route lets a burst of them overtake each other."""
+        screen = self.screen if isinstance(event, events.Key) else None
+        if not (isinstance(event, events.Key) and isinstance(screen, ListScreen)):
+            await super().on_event(event)
+        elif not screen.takes(event) and (bound := screen.active_bindings.get(event.key)):
+            await self.run_action(bound.binding.action, bound.node)
 
     def action_help(self) -> None:
         from genie_tui.screens.help import HelpScreen

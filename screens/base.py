@@ -143,9 +143,11 @@ class ListScreen(Screen[Answer]):
     def on_rows_resized(self) -> None:
         self.redraw()
 
-    def on_key(self, event: events.Key) -> None:
+    def takes(self, event: events.Key) -> bool:
+        """Sees each key first. A screen that is being typed on returns True, and no binding runs."""
         if self._notice:
             self.tell("")
+        return False
 
     def action_move(self, by: int) -> None:
         self.rows.move(by)

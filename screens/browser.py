@@ -123,17 +123,18 @@ class BrowserScreen(ListScreen[None]):
     def progress(self) -> object:
         return super().progress(), self.triage.scanning, self.folder.outdated
 
-    def on_key(self, event: events.Key) -> None:
+    def takes(self, event: events.Key) -> bool:
+        super().takes(event)
         self._on_top = False
         if not self._typing_filter or event.key in ("up", "down", "ctrl+c"):
-            return
-        event.stop()
+            return False
         typed = "" if event.key == "escape" else edit(self.folder.filter, event)
         self._typing_filter = event.key not in ("enter", "escape")
         if typed is not None:
             self.folder.filter = typed
             self._rearrange()
         self.redraw()
+        return True
 
     def go_to(self, path: str | None, enter: bool = False) -> None:
         """Show a path: inside it, or with the cursor on it."""

@@ -141,15 +141,15 @@ class ConfirmationScreen(PageScreen[Plan | None]):
         more = line((f"{count(below, 'more line')} below", "bold yellow")) if below else None
         return key_hints([*[("Down/PgDn", "scroll")] * bool(below), ("Esc", "cancel")], self.width, more)
 
-    def on_key(self, event: events.Key) -> None:
+    def takes(self, event: events.Key) -> bool:
         if self.plan and not self._can_run:
-            return
+            return False
         if event.key == "enter":
             self._submit()
         elif (typed := edit(self._typed, event)) is not None:
-            event.stop()
             self._typed, self._complaint = typed, ""
             self.redraw()
+        return event.key == "enter" or event.is_printable
 
     def on_paste(self, event: events.Paste) -> None:
         self._typed += event.text.partition("\n")[0]

@@ -33,18 +33,22 @@ class QuestionScreen(PageScreen[str | None]):
     def details(self) -> list[Text]:
         return [line(" > ", fit(self._typed, self.width - 6), (" ", "reverse"))]
 
-    def on_key(self, event: events.Key) -> None:
+    def takes(self, event: events.Key) -> bool:
+        super().takes(event)
         if event.key == "enter":
-            try:
-                self._check(self._typed)
-            except BadInput as error:
-                self.call_later(self.tell, str(error), "bold red")
-            else:
-                self.dismiss(self._typed)
+            self._submit()
         elif (typed := edit(self._typed, event)) is not None:
-            event.stop()
             self._typed = typed
             self.redraw()
+        return event.key == "enter" or event.is_printable
+
+    def _submit(self) -> None:
+        try:
+            self._check(self._typed)
+        except BadInput as error:
+            self.tell(str(error), "bold red")
+        else:
+            self.dismiss(self._typed)
 
     def on_paste(self, event: events.Paste) -> None:
         self._typed += event.text.partition("\n")[0].strip()

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, configuration, settings
 
 from tests.support.fence import Fence
 from tests.support.machine import Machine
@@ -17,6 +17,7 @@ FENCE = Fence()
 def fence(tmp_path):
     """Fail any test that would change a path outside its own folder."""
     FENCE.folder, FENCE.trespasses = str(tmp_path), []
+    configuration.set_hypothesis_home_dir(tmp_path / "hypothesis")
     yield FENCE
     FENCE.folder = None
     assert not FENCE.trespasses

@@ -45,7 +45,8 @@ def quick(session: Session, out: Output, paths: Iterable[str]) -> None:
     if not databases:
         return
     out.heading("Databases (genie --analyze DB sizes its tables)")
-    shown = [one for at, one in enumerate(databases) if at < _LISTED or advice.needs_attention(one)]
+    live = [one for one in databases if advice.label(one) != advice.BACKUP_COPY]
+    shown = [one for at, one in enumerate(live) if at < _LISTED or advice.needs_attention(one)]
     for at, database in enumerate(shown):
         out.say(f"  {size(database.file_bytes):>10}  {show(database.path)}")
         if database.measured:
@@ -55,7 +56,9 @@ def quick(session: Session, out: Output, paths: Iterable[str]) -> None:
         if at < _EXPLAINED or advice.needs_attention(database) or not database.measured:
             out.explain(" ".join(advice.advice(database)), 14)
     if len(databases) > len(shown):
-        out.say(f"  and {len(databases) - len(shown):,} smaller (--json lists each)")
+        out.say(
+            f"  and {len(databases) - len(shown):,} smaller ones or copies in backups (--json lists each)"
+        )
 
 
 def _examine(analysis: Analysis, database: Database, processes: Processes, out: Output) -> None:

@@ -35,7 +35,7 @@ the fullest volume; with no terminal, prints --assess instead."""
 _EXAMPLES = """\
 examples:
   genie --demo                     practise on a throwaway mess
-  genie                            browse the fullest volume; p shows what can go
+  genie                            browse the fullest volume; p lists proposals
   genie --clean --dry-run          list what --clean would do
   genie --clean --free 5G          free 5 GiB in the safest way
   genie --clean --tier 1           the line for cron

@@ -4,6 +4,9 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual import events
+from textual.keys import _character_to_key, key_to_character
+
 from genie_tui.app import GenieApp
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.screens.triage import Triage
@@ -32,21 +35,28 @@ class Operator:
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
+            await self.burst(key)
             await self.settle()
+
+    async def burst(self, *keys):
+        """Keys with no pause between them, as over a slow link. Returns when the app has seen them all."""
+        for key in keys:
+            character = key if len(key) == 1 else key_to_character(key)
+            self.app.post_message(events.Key(key if len(key) > 1 else _character_to_key(key), character))
+        await self.pilot.pause(0)
 
     async def type(self, text):
         """Type a line, and Enter."""
-        await self.pilot.press(*text)
+        await self.burst(*text)
         await self.press("enter")
 
     async def select(self, name):
         """Move the cursor to the first row that shows `name`."""
-        await self.pilot.press("home")
+        await self.burst("home")
         for _ in range(self.app.screen.rows.count):
             if name in self.cursor_row:
                 return await self.settle()
-            await self.pilot.press("down")
+            await self.burst("down")
         raise AssertionError(f"no row shows {name}:\n{self.text}")
 
     async def until(self, condition, seconds=30):

@@ -23,6 +23,7 @@ _LABELS = {
     State.CORRUPT: "corrupt",
     State.UNREADABLE: "unreadable",
 }
+BACKUP_COPY = "backup copy"
 
 
 def vacuum_needs(database: Database) -> int:
@@ -75,7 +76,7 @@ def label(database: Database, integrity: Integrity | None = None) -> str:
     if not database.measured:
         return "locked"
     if database.product is BACKUP:
-        return "backup copy"
+        return BACKUP_COPY
     if database.bloat_pct < WORTHWHILE_PERCENT:
         return "do not VACUUM"
     return {True: "VACUUM fits", False: "no room to VACUUM", None: "VACUUM may help"}[vacuum_fits(database)]

@@ -78,7 +78,7 @@ def places(context: Context) -> list[Place]:
             asks = "" if home.managed else _UNMANAGED
             found.setdefault(folder, Place(folder, settings.for_home(home.path), False, asks, True))
     for folder in filter(None, set(map(_folder_to_look_in, context.found))):
-        if not any(os.path.basename(above) == SNAPSHOTS for above in lineage(folder)):
+        if {SNAPSHOTS, ".aioson"}.isdisjoint(map(os.path.basename, lineage(folder))):  # rules of their own
             owner = host.home_of(folder)
             own = settings.for_home(owner.path) if owner else settings
             found.setdefault(folder, Place(folder, own, asks=ELSEWHERE))

@@ -3,8 +3,7 @@
 import itertools
 from contextlib import closing
 
-import pytest
-from hypothesis import configuration, example, given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.support.backups import DATABASE, Rulings, backup, snapshot, zipped
@@ -24,13 +23,6 @@ SNAPSHOTS = st.fixed_dictionaries(
     dict.fromkeys(HOMES, st.dictionaries(AGES, st.tuples(RARELY, RARELY), max_size=4))
 )
 NUMBERS = itertools.count()
-
-
-@pytest.fixture(autouse=True)
-def hypothesis_cache_inside_the_fence(tmp_path):
-    configuration.set_hypothesis_home_dir(tmp_path / "hypothesis")
-    yield
-    configuration.set_hypothesis_home_dir(None)
 
 
 def new_machine(tmp_path):

@@ -1,0 +1,55 @@
+import os
+
+import pytest
+
+from tests.support.machine import MIB
+
+
+@pytest.fixture
+def box(machine):
+    machine.configure(min_usage_percent=0)
+    machine.file("~/.cache/pip/wheel", 2 * MIB)
+    machine.file("~/.cargo/registry/crate", MIB)
+    machine.file("/srv/app/package.json", "{}")
+    machine.file("/srv/app/node_modules/left-pad/index.js", MIB)
+    machine.file("/srv/video.mp4", 8 * MIB)
+    return machine
+
+
+def proposed(report):
+    return {os.path.basename(row["path"]): row["verdict"] for row in report["proposals"]}
+
+
+def test_it_says_what_is_big_what_can_go_and_changes_nothing(box):
+    before = box.state()
+    ran = box.genie("--assess", "--json")
+    assert (ran.code, ran.json["status"], ran.json["schema"]) == (0, "ok", 1)
+    assert proposed(ran.json) == {"pip": "auto", "registry": "owner", "node_modules": "owner"}
+    assert ran.json["consumers"][0]["path"] == str(box.path("/srv/video.mp4"))
+    assert sum(row["bytes"] for row in ran.json["consumers"]) <= 13 * MIB
+    assert any(line.startswith("Backup freshness:") for line in ran.json["lines"])
+    assert ran.json["config"]["snapshot_max_age_days"] == "7"
+    assert box.state() == before
+
+
+def test_with_no_terminal_and_no_mode_it_assesses(box):
+    assert "Can go safely: 2.0 MiB" in box.genie().out
+
+
+def test_a_path_limits_it(box):
+    assert proposed(box.genie("--assess", box.path("/srv"), "--json").json) == {"node_modules": "owner"}
+
+
+def test_under_the_threshold_no_action_is_needed(box):
+    box.configure(min_usage_percent=100)
+    ran = box.genie("--assess", "--json")
+    assert (ran.code, ran.json["status"], ran.json["proposals"]) == (0, "no action needed", [])
+
+
+def test_the_original_modes_combine(box):
+    ran = box.genie("--assess", "--clean", "--analyze", "--discover", "--json")
+    assert ran.code == 0
+    assert [row["outcome"] for row in ran.json["results"]] == ["done"]
+    assert len(ran.json["proposals"]) == 3
+    assert not box.path("~/.cache/pip/wheel").exists()
+    assert box.path("~/.cargo/registry/crate").exists()

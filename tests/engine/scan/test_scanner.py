@@ -1,0 +1,210 @@
+import os
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from genie_tui.engine.errors import BadInput
+from genie_tui.engine.scan import pool
+from genie_tui.engine.scan.listing import one_level
+from genie_tui.engine.scan.scanner import Scan
+from genie_tui.engine.system import commands
+from tests.support.machine import MIB
+
+
+def du(path):
+    return int(subprocess.run(["du", "-sxB1", path], capture_output=True).stdout.split()[0])
+
+
+def total(machine, path):
+    with Scan(machine.host(), str(path)) as scan:
+        return scan.wait().root.bytes
+
+
+def forest(machine, folders=40, files=30):
+    for folder in range(folders):
+        for file in range(files):
+            machine.file(f"/data/{folder % 5}/{folder}/{file}", file * 700)
+    return machine.path("/data")
+
+
+def test_the_total_equals_du_with_links_holes_and_any_name(machine):
+    top = forest(machine)
+    big = machine.file("/data/a/f", 2 * MIB)
+    os.link(big, machine.folder("/data/b") / "same")
+    os.link(big, top / "a" / "again")
+    with open(top / "sparse", "wb") as sparse:
+        sparse.seek(50 * MIB)
+        sparse.write(b"x")
+    (top / "link").symlink_to(machine.file("/elsewhere/big", MIB).parent)
+    (top / "dangling").symlink_to("x" * 200)
+    os.mkfifo(top / "pipe")
+    for name in (b"caf\xe9", b"new\nline", b"[/]", "日本".encode(), b" ", b"x" * 255):
+        machine.file(top / os.fsdecode(name) / os.fsdecode(name), 5000)
+    assert total(machine, top) == du(top)
+
+
+def test_five_thousand_levels(machine):
+    top = machine.folder("/deep")
+    subprocess.run(["mkdir", "-p", "d/" * 5000], cwd=top, check=True)
+    try:
+        with Scan(machine.host(), str(top)) as scan:
+            tree = scan.wait()
+        assert (tree.root.bytes, tree.root.items, tree.unreadable) == (du(top), 5000, {})
+    finally:
+        subprocess.run(["rm", "-rf", top], check=True)  # pytest's own clean-up would recurse
+
+
+def test_a_folder_too_big_for_one_answer(machine):
+    top = machine.folder("/many")
+    subprocess.run("seq 21000 | xargs touch; seq -f d%g 3000 | xargs mkdir", shell=True, cwd=top, check=True)
+    with Scan(machine.host(), str(top)) as scan:
+        tree = scan.wait()
+    assert (tree.root.bytes, tree.root.items, tree.root.pending) == (du(top), 24000, 0)
+
+
+def test_rows_rank_by_blocks_not_by_listed_size(machine):
+    with open(machine.file("/data/holes.log", b""), "wb") as log:
+        log.seek(64 * MIB)
+        log.write(b"x")
+    machine.file("/data/real", MIB)
+    with Scan(machine.host(), str(machine.path("/data"))) as scan:
+        scan.wait()
+        rows = one_level(scan, scan.path)
+    assert [(row.name, row.sparse) for row in rows] == [("real", False), ("holes.log", True)]
+
+
+@pytest.mark.root
+def test_mounts_are_labelled_and_not_entered(machine):
+    machine.file("/data/own", MIB)
+    machine.file("/source/big", 4 * MIB)
+    machine.mount("/data/other")
+    machine.file("/data/other/big", 4 * MIB)
+    before = du(machine.path("/data"))
+    machine.bind("/source", "/data/bound")
+    with Scan(machine.host(), str(machine.path("/data"))) as scan:
+        assert scan.wait().root.bytes == before
+        mounted = {row.name for row in one_level(scan, scan.path) if row.mount}
+    assert mounted == {"other", "bound"}
+
+
+@pytest.mark.root
+def test_a_btrfs_subvolume_is_real_usage(machine):
+    top = machine.mount("/disk", "btrfs", "128M")
+    subprocess.run(["btrfs", "-q", "subvolume", "create", top / "sub"], check=True)
+    machine.file("/disk/sub/big", 4 * MIB)
+    assert total(machine, top) >= 4 * MIB
+
+
+def test_a_rescan_corrects_the_folders_above(machine):
+    top = forest(machine)
+    gone = machine.file("/data/1/6/big.db", 2 * MIB)
+    with Scan(machine.host(), str(top)) as scan:
+        assert str(gone) in scan.wait().found()
+        gone.unlink()
+        machine.file("/data/1/6/new/file", 9000)
+        scan.rescan(str(gone.parent))
+        assert scan.wait().root.bytes == du(top)
+        assert scan.tree.found() == []
+
+
+def test_a_shallow_rescan_sees_files_and_folders_come_and_go(machine):
+    top = forest(machine)
+    with Scan(machine.host(), str(top)) as scan:
+        items = scan.wait().root.items
+        subprocess.run(["rm", "-r", top / "1" / "6"], check=True)
+        machine.file("/data/1/extra/file", MIB)
+        scan.rescan(str(top / "1"), deep=False)
+        assert (scan.wait().root.bytes, scan.tree.root.items) == (du(top), items - 31 + 2)
+
+
+@pytest.mark.parametrize("removed", ["a", "b"])
+def test_a_hard_link_still_counts_when_its_other_name_goes(machine, removed):
+    os.link(machine.file("/data/a/f", MIB), machine.folder("/data/b") / "f")
+    top = machine.path("/data")
+    with Scan(machine.host(), str(top)) as scan:
+        scan.wait()
+        subprocess.run(["rm", "-r", top / removed], check=True)
+        scan.rescan(str(top / removed))
+        assert scan.wait().root.bytes == du(top)
+
+
+def test_files_that_vanish_mid_scan_are_no_error(machine):
+    top = forest(machine, folders=150, files=10)
+    remover = subprocess.Popen("sleep 0.03; rm -r ./*", shell=True, cwd=top)
+    with Scan(machine.host(), str(top)) as scan:
+        tree = scan.wait()
+    remover.wait()
+    assert (tree.unreadable, tree.root.pending) == ({}, 0)
+
+
+def sabotage(monkeypatch, number, times):
+    """Send a signal to each of the next workers as it is handed a batch."""
+    give, left = pool.Worker.give, [times]
+
+    def give_and_signal(worker, tasks):
+        if left[0]:
+            left[0] -= 1
+            os.kill(worker._process.pid, number)
+        give(worker, tasks)
+
+    monkeypatch.setattr(pool.Worker, "give", give_and_signal)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+def test_the_work_of_a_dead_or_hung_worker_is_done_again(machine, monkeypatch, number):
+    top = forest(machine)
+    sabotage(monkeypatch, number, times=1)
+    with Scan(machine.host(), str(top), silence=2) as scan:
+        assert scan.wait().root.bytes == du(top)
+
+
+def test_a_folder_that_kills_every_worker_is_unreadable_not_empty(machine, monkeypatch):
+    top = forest(machine, folders=2)
+    sabotage(monkeypatch, signal.SIGKILL, times=99)
+    with Scan(machine.host(), str(top)) as scan:
+        tree = scan.wait()
+    assert tree.unreadable == {str(top): "the process reading it died"}
+    assert tree.incomplete(str(top))
+
+
+def test_the_folder_on_screen_is_read_first(machine, monkeypatch):
+    top = forest(machine, folders=200, files=1)
+    given, give, focused = [], pool.Worker.give, threading.Event()
+
+    def record(worker, tasks):
+        given.extend(task.path for task in tasks)
+        give(worker, tasks)
+
+    monkeypatch.setattr(pool, "_BUDGET", 1)
+    monkeypatch.setattr(pool.Worker, "give", record)
+    monkeypatch.setattr(Scan, "_run", lambda self, run=Scan._run: (focused.wait(), run(self)))
+    with Scan(machine.host(), str(top)) as scan:
+        scan.focus(str(top / "3"))
+        focused.set()
+        scan.wait()
+    assert Path(given[1]) == top / "3"
+
+
+def test_no_worker_outlives_the_scan(machine):
+    total(machine, forest(machine))
+    assert not commands.own_sessions()
+
+
+def test_ages_and_big_files(machine):
+    old, new = machine.file("/data/a/old", 2 * MIB, days=40), machine.file("/data/new", MIB, days=2)
+    with Scan(machine.host(), str(machine.path("/data"))) as scan:
+        tree = scan.wait()
+    assert {bucket.days: bucket.bytes for bucket in tree.ages(tree.path) if bucket.files} == {
+        1: MIB,
+        30: 2 * MIB,
+    }
+    assert [file.path for file in tree.biggest_files()] == [str(old), str(new)]
+    assert [file.path for file in tree.newest_files()] == [str(new), str(old)]
+
+
+def test_a_missing_folder_names_the_cause(machine):
+    with pytest.raises(BadInput, match="nowhere: No such file"):
+        Scan(machine.host(), str(machine.path("/nowhere")))

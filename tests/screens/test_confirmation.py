@@ -1,0 +1,90 @@
+import os
+import threading
+
+from genie_tui.engine.planner import plan_paths
+from genie_tui.screens.confirmation import confirm
+from tests.support.machine import MIB
+from tests.support.tui import browse
+
+
+def squeezed(operator):
+    return "".join(operator.text.split())
+
+
+async def test_it_shows_the_full_path_what_it_frees_and_the_consequence(machine):
+    file = machine.file("/srv/" + "a-very-long-folder-name/" * 5 + "video.mp4", MIB + 1)
+    async with browse(machine, file.parent) as operator:
+        await operator.press("d")
+        assert str(file) in squeezed(operator)
+        assert "Delete, frees 1.0 MiB, class other" in operator.words
+        assert "gone for good" in operator.words
+        await operator.press("escape")
+    assert file.exists()
+
+
+async def test_the_list_is_frozen_and_the_browser_behind_it_takes_no_input(machine):
+    for name, size in (("a", 30_000), ("b", 20_000), ("c", 10_000)):
+        machine.file(f"/srv/data/{name}", size)
+    async with browse(machine, "/srv/data") as operator:
+        await operator.press("d", "down", "down", "pagedown")
+        await operator.type("delete")
+    assert sorted(os.listdir(machine.path("/srv/data"))) == ["b", "c"]
+
+
+async def test_a_marked_folder_above_other_marks_is_called_out(machine):
+    machine.file("/srv/p/junk/big", MIB + 1)
+    machine.file("/srv/p/keep/x")
+    async with browse(machine, "/srv") as operator:
+        await operator.press("space", "enter", "space", "d")
+        assert "Confirm 1 item: frees up to 1.0 MiB" in operator.words
+        assert "This whole folder goes, not only what you chose inside it" in operator.words
+
+
+async def test_each_guarded_item_needs_its_own_name_first(machine):
+    keys = [machine.file("/srv/keys/server.key", 9000), machine.file("/srv/keys/client.key")]
+    async with browse(machine, "/srv/keys") as operator:
+        await operator.press("space", "space", "d")
+        for typed in ("delete", "server.key", "delete", "server.key", "delete"):
+            await operator.type(typed)
+            assert all(key.exists() for key in keys)
+        await operator.type("client.key")
+        await operator.type("delete")
+    assert not any(key.exists() for key in keys)
+
+
+async def test_one_name_covers_the_superseded_members_of_a_series(machine):
+    machine.file("~/.hermes/logs/stamps/offsite.ok", days=9)  # stale, so every backup is guarded
+    members = [machine.file(f"~/backups/site-2024-01-0{day}/page", "text").parent for day in (1, 2, 3)]
+    for at, member in enumerate(members):
+        machine.age(member, 50 - at)
+    async with browse(machine, "~/backups") as operator:
+        await operator.press("n", "home", "space", "space", "d")
+        assert "and 1 more of its series" in operator.words
+        await operator.type(members[0].name)
+        await operator.type("delete")
+    assert [member.exists() for member in members] == [False, False, True]
+
+
+async def test_an_enter_typed_before_the_list_is_shown_approves_nothing(machine):
+    file, ready = machine.file("/srv/data/video.mp4"), threading.Event()
+    async with browse(machine, "/srv/data") as operator:
+        session = operator.app.triage.session
+        confirm(
+            operator.app.screen, lambda stop: ready.wait() and plan_paths(session, [str(file)]), lambda: None
+        )
+        await operator.burst(*"delete", "enter")
+        ready.set()
+        await operator.settle()
+        assert "Confirm 1 item" in operator.words
+        assert file.exists()
+
+
+async def test_what_changes_after_the_list_was_frozen_stays(machine):
+    machine.file("/srv/junk/old")
+    async with browse(machine, "/srv") as operator:
+        await operator.press("d")
+        new = machine.file("/srv/junk/new-work")
+        await operator.type("delete")
+        assert "NOT COMPLETE: 1 skipped" in operator.words
+        assert "changed after it was approved" in operator.words
+    assert new.exists()

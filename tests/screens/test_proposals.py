@@ -1,0 +1,98 @@
+import os
+
+import pytest
+
+from tests.support.machine import MIB
+from tests.support.tui import browse
+
+
+@pytest.fixture
+def box(machine):
+    machine.file("~/.cache/pip/wheel", 3 * MIB)
+    machine.file("~/.npm/_cacache/blob", MIB)
+    machine.file("~/.cargo/registry/crate", 2 * MIB)
+    machine.file("~/.m2/repository/jar", MIB)
+    return machine
+
+
+def left(box):
+    return sorted(path.name for path in box.home.rglob("*") if path.name in ("wheel", "blob", "crate", "jar"))
+
+
+async def run(operator):
+    await operator.press("d")
+    await operator.type("delete")
+    assert "Complete" in operator.words
+
+
+async def test_the_safe_set_takes_ten_keys(box):
+    async with browse(box) as operator:
+        await operator.press("p")
+        assert operator.text.index("SAFE TO FREE") < operator.text.index("YOUR DECISION")
+        await operator.press("a")
+        assert "Chosen: 2 items, 4.0 MiB" in operator.words
+        await run(operator)
+        await operator.press("enter")
+        assert "can go if you decide so" in operator.words
+    assert left(box) == ["crate", "jar"]
+
+
+async def test_stepping_through_with_yes_no_and_keep(box):
+    async with browse(box) as operator:
+        await operator.press("p")
+        await operator.select(".cache/pip")
+        await operator.press("n", "y")
+        assert "registry" in operator.cursor_row
+        await operator.press("y", "K")
+        assert ".m2" not in "".join(operator.lines[:-5])
+        await run(operator)
+    assert left(box) == ["jar", "wheel"]
+    kept = box.genie("--assess", box.home, "--json").json["kept"]
+    assert any(row["path"].endswith(".m2/repository") and row["verdict"] == "never" for row in kept)
+
+
+async def test_one_yes_never_takes_a_group_of_owner_decisions(box):
+    async with browse(box) as operator:
+        await operator.press("p")
+        await operator.select("YOUR DECISION")
+        await operator.press("y", "d")
+        assert "Nothing is chosen yet" in operator.words
+
+
+async def test_a_long_category_opens_to_its_paths(machine):
+    for number in range(6):
+        machine.file(f"/tmp/stale-{number}", 5000 * (number + 1))
+    machine.ahead = 3 * 86400
+    async with browse(machine) as operator:
+        await operator.press("p")
+        assert "stale-0" not in operator.text
+        await operator.press("down", "enter")
+        await operator.select("stale-2")
+        await operator.press("y")
+        await run(operator)
+    assert sorted(os.listdir(machine.path("/tmp"))) == [f"stale-{number}" for number in (0, 1, 3, 4, 5)]
+
+
+async def test_a_target_picks_the_smallest_safe_set(box):
+    async with browse(box, goal=2 * MIB) as operator:
+        assert "Chosen: 1 item, 3.0 MiB" in operator.words
+        await run(operator)
+    assert left(box) == ["blob", "crate", "jar"]
+
+
+async def test_a_target_out_of_reach_says_so(box):
+    async with browse(box) as operator:
+        await operator.press("p", "f")
+        await operator.type("plenty")
+        assert "is not a size" in operator.words
+        await operator.press("ctrl+u")
+        await operator.type("1G")
+        assert "cannot reach" in operator.words
+        assert "Chosen: 2 items" in operator.words
+
+
+async def test_what_stays_is_explained(box):
+    holder = box.hold("~/.cache/pip/wheel")
+    async with browse(box) as operator:
+        await operator.press("p", "i")
+        assert f"({holder.pid})" in operator.words
