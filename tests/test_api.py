@@ -1,0 +1,56 @@
+"""`genie_tui.engine` as a library."""
+
+import subprocess
+import sys
+import textwrap
+from types import SimpleNamespace
+
+import pytest
+
+from genie_tui import engine
+
+IMPORT_EVERYTHING = """
+import importlib, pkgutil, sys
+sys.modules["textual"] = sys.modules["rich"] = None  # importing either now fails
+import genie_tui.engine
+for module in pkgutil.walk_packages(genie_tui.engine.__path__, "genie_tui.engine."):
+    importlib.import_module(module.name)
+from genie_tui.engine import *
+assert callable(survey) and callable(execute)
+"""
+
+
+def test_the_whole_engine_imports_without_textual_or_rich():
+    ran = subprocess.run([sys.executable, "-c", IMPORT_EVERYTHING], capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("name", engine.__all__)
+def test_every_exported_name_is_the_engines_own(name):
+    found = getattr(engine, name)
+    assert found.__name__ == name
+    assert found.__module__.startswith("genie_tui.engine.")
+
+
+def test_an_unknown_name_is_an_attribute_error():
+    assert not hasattr(engine, "Planner")
+
+
+def test_the_example_in_the_docstring_frees_space(machine):
+    cache = machine.file("~/.cache/pip/http/a", 1 << 16, days=30)
+    thesis = machine.file("~/thesis.tex", days=30)
+    machine.ahead = 30 * 86400
+    names = {name: getattr(engine, name) for name in engine.__all__}
+    names["Host"] = SimpleNamespace(detect=machine.host)  # never the real machine
+
+    exec(textwrap.dedent(engine.__doc__.split("\n\n")[1]), names)
+
+    assert names["report"].complete
+    assert not cache.exists()
+    assert thesis.exists()
+
+
+def test_a_named_path_goes_through_the_same_names(machine):
+    image, session = machine.file("/srv/old.iso", days=30), machine.session()
+    assert engine.execute(session, engine.plan_paths(session, [str(image)])).complete
+    assert not image.exists()
