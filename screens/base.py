@@ -91,7 +91,7 @@ class ListScreen(Screen[Answer]):
         if height and len(details) > height:
             details[height - 1] = line(details[height - 1][: self.width - 5], "...")
         padded = [*details, *[line()] * height][: height or len(details)]
-        self._foot.show([rule(self.width), *padded, self.footer()])
+        self._foot.show([rule(self.width, self.rows.below * self.WITH_CURSOR), *padded, self.footer()])
 
     def tell(self, message: str | Text, style: str = "bold") -> None:
         """Show a message in place of the details, until the next key."""
@@ -192,7 +192,7 @@ class PageScreen(ListScreen[Answer]):
         return self._lines[index]
 
     def footer(self) -> Text:
-        below = self.rows.count - self.rows.visible_rows.stop
+        below = self.rows.below
         more = line((f"{count(below, 'more line')} below", "bold yellow")) if below else None
         return key_hints([*[("Down", "scroll")] * bool(below), *self.KEYS], self.width, more)
 

@@ -1,6 +1,10 @@
-"""The browser: one level at a time, biggest first."""
+"""The browser: one level at a time, biggest first.
+
+Other screens are imported at the key that opens them, so that the first rows need not wait for them.
+"""
 
 import os
+from importlib import import_module
 from typing import ClassVar
 
 from rich.text import Text
@@ -19,6 +23,8 @@ from genie_tui.screens.previews import Previews
 from genie_tui.widgets.paint import key_hints, line, prose, verdict_sentence
 
 _QUICK_FOLDER = 200_000  # bytes of folder entries, about 5,000 names: listed without a thread
+_OF_A_FOLDER = ("treemap", "ages")
+_OF_AN_IMPORT = ("treemap", "ages", "big_files", "history")
 
 
 class BrowserScreen(ListScreen[None]):
@@ -49,7 +55,7 @@ class BrowserScreen(ListScreen[None]):
         ("v", "visit('volumes')"),
         ("t", "visit('treemap')"),
         ("A", "visit('ages')"),
-        ("b", "visit('big files')"),
+        ("b", "visit('big_files')"),
     )
     KEYS = (
         ("Space", "mark"),
@@ -67,10 +73,15 @@ class BrowserScreen(ListScreen[None]):
         self._typing_filter = self._asking = False
         self._on_top = True  # until the first key, the cursor rests on whatever is biggest
         self._loading: object = None
+        self._runs = 0  # how many runs the listing has caught up with
 
     @property
     def current(self) -> Entry | None:
         return self.folder.rows[self.rows.cursor] if self.rows.cursor < len(self.folder.rows) else None
+
+    @property
+    def current_path(self) -> str | None:
+        return self.current and self.folder.path_of(self.current)
 
     def on_mount(self) -> None:
         self.go_to(self._start, enter=True)
@@ -97,7 +108,8 @@ class BrowserScreen(ListScreen[None]):
         if (preview := self.previews.get(path)) is None:
             return []
         lead = browser_text.what_can_go(self.triage, path, preview)
-        return prose(line(lead, verdict_sentence(preview.ruling)), self.width)
+        verdict = verdict_sentence(preview.ruling, capital=not lead.plain.endswith(", "))
+        return prose(line(lead, verdict), self.width)
 
     def footer(self) -> Text:
         if self._typing_filter:
@@ -151,6 +163,7 @@ class BrowserScreen(ListScreen[None]):
     def reload(self) -> None:
         """List the folder again after a change, or the nearest one that is left."""
         path, name = self.folder.path, self.current and self.current.name
+        self._runs = len(self.triage.reports)
         while path != self.triage.tree.path and not os.path.isdir(path):
             path = os.path.dirname(path) if within(path, self.triage.tree.path) else self.triage.tree.path
         self._load(path, name)
@@ -263,27 +276,37 @@ class BrowserScreen(ListScreen[None]):
             self.app.push_screen(DetailsScreen(self.folder.path_of(entry), entry))
 
     def action_visit(self, name: str) -> None:
-        from genie_tui.screens.routes import visit
+        """Open `screens/<name>.py`. If it is dismissed with a path, jump there."""
+        if self.triage.scan is None and name not in _OF_AN_IMPORT:
+            self.tell("That needs the disk itself; this is an imported scan.")
+            return
 
-        visit(self, name)
+        def returned(path: object) -> None:
+            if isinstance(path, str):
+                (self.open_volume if name == "volumes" else self.go_to)(path)
+            elif self._runs != len(self.triage.reports):
+                self.reload()
+
+        make = getattr(import_module(f"{__package__}.{name}"), name.title().replace("_", "") + "Screen")
+        self.app.push_screen(make(self.folder.path) if name in _OF_A_FOLDER else make(), returned)
 
     def action_mark(self) -> None:
-        from genie_tui.screens.routes import toggle_mark
+        from genie_tui.screens.marking import toggle_mark
 
-        if entry := self.current:
-            toggle_mark(self, self.folder.path_of(entry))
+        if path := self.current_path:
+            toggle_mark(self, path)
 
     def action_unmark_all(self) -> None:
         self.triage.marks.clear()
         self.redraw()
 
     def action_change(self, action: str) -> None:
-        from genie_tui.screens.routes import change
+        from genie_tui.screens.marking import change
 
-        change(self, Action(action), self.current and self.folder.path_of(self.current))
+        change(self, Action(action), self.current_path, self.reload)
 
     def action_keep(self) -> None:
-        from genie_tui.screens.routes import keep_for_good
+        from genie_tui.screens.kept import keep_for_good
 
-        if entry := self.current:
-            keep_for_good(self, self.folder.path_of(entry))
+        if path := self.current_path:
+            keep_for_good(self, path)

@@ -34,13 +34,13 @@ def head(folder: Folder, width: int) -> list[Text]:
     right = line((mode, "reverse"), " " * bool(mode), total)
     where = line(" ", (fit(show(folder.path), width - right.cell_len - 4), "bold"))
     top = gauge(triage.volume, width) if triage.volume else line((" An imported scan", "bold"))
-    return [top, *prose(_situation(triage), width)[:3], spread(where, right, width), _titles(folder, width)]
+    return [top, *_situation(triage, width), spread(where, right, width), _titles(folder, width)]
 
 
-def _situation(triage: Triage) -> Text:
+def _situation(triage: Triage, width: int) -> list[Text]:
     volume, survey = triage.volume, triage.survey
     if triage.scan is None:
-        return line("Sizes are as exported. Nothing can be changed from here.")
+        return prose("Sizes are as exported. Nothing can be changed from here.", width)
     alarm = ""
     if volume and volume.critical:
         alarm = "Out of inodes (C). " if volume.used_percent < volume.fullness > 99 else "Critically full. "
@@ -56,7 +56,9 @@ def _situation(triage: Triage) -> Text:
             f"{size(offered)} can go if you decide so (p)." if offered else "No rule has a proposal."
         )
     missing = f" {triage.missing} (w)." if triage.missing else ""
-    return line((alarm, "bold red"), found, (missing, "yellow"), *(f" {note}" for note in triage.notices))
+    first, second = line((alarm, "bold red"), found), line((missing, "yellow"))
+    sentences = [line(first, second)] if first.cell_len + second.cell_len < width else [first, second]
+    return [text for sentence in (*sentences, *triage.notices) for text in prose(sentence, width)][:5]
 
 
 def _extras(folder: Folder, width: int) -> list[str]:
@@ -151,4 +153,5 @@ def what_can_go(triage: Triage, path: str, preview: Preview) -> Text:
     if preview.ruling.verdict is Verdict.AUTO or not triage.tree.find(path) or preview.ruling.proposed:
         return line()
     safely = (f"{size(safe)} in here can go safely. " * bool(safe), "green")
-    return line(safely, f"{size(offered - safe)} awaits your decision. " * (offered > safe))
+    decision = f"{size(offered - safe)} awaits your decision. " * (offered > safe)
+    return line(safely, decision, "As a whole, " * bool(offered))

@@ -19,7 +19,6 @@ from genie_tui.widgets.paint import (
     KIND_COLOURS,
     fit,
     full_path,
-    key_hints,
     line,
     prose,
     spread,
@@ -63,6 +62,8 @@ def confirm(
 
 class ConfirmationScreen(PageScreen[Plan | None]):
     """Dismisses with the plan once the name of each guarded item, and then the word, have been typed."""
+
+    KEYS = (("Esc", "cancel"),)
 
     def __init__(self, make_plan: Callable[[Event], Plan]) -> None:
         super().__init__()
@@ -135,11 +136,6 @@ class ConfirmationScreen(PageScreen[Plan | None]):
             " > ", fit(self._typed, self.width - 6), (" ", "reverse"), ("  " + self._complaint, "red")
         )
         return [*prose(ask, self.width), typing]
-
-    def footer(self) -> Text:
-        below = self.rows.count - self.rows.visible_rows.stop
-        more = line((f"{count(below, 'more line')} below", "bold yellow")) if below else None
-        return key_hints([*[("Down/PgDn", "scroll")] * bool(below), ("Esc", "cancel")], self.width, more)
 
     def takes(self, event: events.Key) -> bool:
         if self.plan and not self._can_run:

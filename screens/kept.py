@@ -1,9 +1,14 @@
-"""What the rules looked at and will not propose, and why."""
+"""What stays: the page that says why, and the key that adds to it."""
+
+from typing import Any
 
 from rich.text import Text
 
+from genie_tui.engine.errors import GenieError
 from genie_tui.engine.proposals import Survey
-from genie_tui.screens.base import PageScreen
+from genie_tui.engine.store.keep_list import keep
+from genie_tui.engine.text import show
+from genie_tui.screens.base import ListScreen, PageScreen
 from genie_tui.widgets.paint import KIND_COLOURS, full_path, line, prose
 
 _LISTED = 1000
@@ -32,3 +37,21 @@ class KeptScreen(PageScreen[None]):
         return lines + [line(f" and {len(kept) - _LISTED:,} more; genie --assess --json lists each")] * (
             len(kept) > _LISTED
         )
+
+
+def keep_for_good(screen: ListScreen[Any], path: str) -> None:
+    triage = screen.triage
+    if triage.scan is None or not triage.session.may_write:
+        screen.tell("The keep list cannot be changed: genie is writing nothing in this mode.")
+        return
+    try:
+        warning = keep(triage.session.host, path, "kept for good")
+    except GenieError as error:
+        screen.tell(f"NOT KEPT: {error}", "bold red")
+        return
+    triage.marks.remove(path)
+    triage.drop(path)
+    screen.tell(
+        f"Kept, but {warning}" if warning else f"Kept for good: {show(path)}",
+        "bold red" if warning else "bold",
+    )

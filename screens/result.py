@@ -116,7 +116,7 @@ def outcome_lines(results: Sequence[Result], checks: Sequence[Check], width: int
         )
         first, *rest = full_path(result.path, width, lead.cell_len + 2, "")
         lines += [line(lead, first[lead.cell_len :]), *rest]
-        lines += [*prose(result.error or "", width, 3, "yellow"), *prose(result.note, width, 3, "dim")]
+        lines += [*prose(result.error or "", width, 3, "yellow"), *prose(result.remark, width, 3)]
     if len(ordered) > _LISTED:
         lines.append(line(f" and {len(ordered) - _LISTED:,} more; genie --history last --json lists each"))
     if rest_of_checks := [check for check in checks if check.result != "failed"]:

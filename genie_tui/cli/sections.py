@@ -98,7 +98,7 @@ def say_results(out: Output, results: Sequence[Result]) -> None:
         if result.error:
             out.explain(result.error, 14)
         if result.note:
-            out.say(f"{'':14}{result.note}")
+            out.say(f"{'':14}{result.remark}")
     if len(fine) > len(listed):
         out.say(f"  and {count(len(fine) - len(listed), 'more', 'more')} done")
 

@@ -133,3 +133,8 @@ class Result:
     freed_bytes: int = 0
     error: str | None = None
     note: str = ""
+
+    @property
+    def remark(self) -> str:
+        """The note, ready to show."""
+        return f"To restore: {self.note}" if self.note and self.action == Action.OFFLOAD else self.note

@@ -93,8 +93,10 @@ def bar(fraction: float, width: int, empty: str = " ") -> str:
     return (glyphs().full * (halves // 2) + glyphs().half * (halves % 2)).ljust(width, empty)
 
 
-def rule(width: int) -> Text:
-    return line(" ", (glyphs().rule * (width - 2), "dim"))
+def rule(width: int, below: int = 0) -> Text:
+    """A line across the screen, which says how many rows are out of sight below."""
+    label = f" {below:,} more below {glyphs().rule * 2}" * bool(below)
+    return line(" ", (label.rjust(width - 2, glyphs().rule), "dim"))
 
 
 def key_hints(hints: Iterable[tuple[str, str]], width: int, lead: Text | None = None) -> Text:
@@ -107,10 +109,12 @@ def key_hints(hints: Iterable[tuple[str, str]], width: int, lead: Text | None = 
     return line(text, last) if lead else line(text, last)[1:]
 
 
-def verdict_sentence(ruling: Ruling) -> Text:
+def verdict_sentence(ruling: Ruling, capital: bool = True) -> Text:
     """`Guarded: the newest snapshot. You can no longer roll back.`"""
-    word = (VERDICT_WORDS[ruling.verdict] + ":", f"bold {VERDICT_COLOURS[ruling.verdict]}")
-    return line(word, f" {ruling.reason}. {ruling.consequence}")
+    word = VERDICT_WORDS[ruling.verdict] if capital else VERDICT_WORDS[ruling.verdict].lower()
+    return line(
+        (word + ":", f"bold {VERDICT_COLOURS[ruling.verdict]}"), f" {ruling.reason}. {ruling.consequence}"
+    )
 
 
 def fullness_colour(volume: Volume) -> str:

@@ -66,6 +66,10 @@ class Rows(_Painted):
     def visible_rows(self) -> range:
         return range(self.top, min(self.count, self.top + self.page))
 
+    @property
+    def below(self) -> int:
+        return self.count - self.visible_rows.stop
+
     def move(self, by: int) -> None:
         if self.with_cursor:
             self.cursor = max(0, min(self.cursor + by, self.count - 1))
