@@ -6,11 +6,13 @@ import sys
 import sysconfig
 import tomllib
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from genie_tui import __version__
 
@@ -27,6 +29,8 @@ def run(*argv, cwd="/"):
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     """Built from a copy that has no symlinks, and that has the leavings of an earlier build."""
+    if Version(metadata.version("setuptools")) < Version("70.1"):
+        pytest.skip("needs the locked setuptools; run tools/test")
     source = tmp_path_factory.mktemp("source")
     for folder in PLACES:
         ignore = shutil.ignore_patterns("__pycache__", "screens", "styles")
