@@ -69,8 +69,10 @@
         report: "{{ assessed.stdout | from_json }}"
         fullest: "{{ report.volumes | default([]) | map(attribute='used_percent') | max | default('?') }}"
         safe: "{{ report.proposals | default([]) | selectattr('verdict', 'eq', 'auto') | sum('bytes') }}"
+        summary: >-
+          {{ report.status }}: fullest volume {{ fullest }}%,
+          up to {{ safe | int | filesizeformat(true) }} can go safely
       ansible.builtin.debug:
         msg: >-
-          {{ report.error | default(report.status) }}: fullest volume {{ fullest }}%,
-          up to {{ safe | int | filesizeformat(true) }} can go safely
+          {{ report.error if 'error' in report else summary }}
       failed_when: assessed.rc != 0
