@@ -80,7 +80,7 @@ class ListScreen(Screen[Answer]):
         return key_hints(self.KEYS, self.width)
 
     def progress(self) -> object:
-        """A value that changes when threads have news. It is polled, and the screen redrawn when it differs."""
+        """A value that changes when threads have news. It is polled, and a change redraws the screen."""
         return self.triage.version, self.triage.tree.version
 
     def redraw(self) -> None:
@@ -99,7 +99,7 @@ class ListScreen(Screen[Answer]):
         self.redraw()
 
     def background(self, work: Callable[[], Found], then: Callable[[Found], object]) -> None:
-        """Run `work` in a thread that never waits for the terminal, then `then` here. Errors go to `failed`."""
+        """Run `work` in a thread that never waits for the terminal, then `then` (or `failed`) here."""
 
         def finish(step: Callable[[], object]) -> None:
             self.working -= 1

@@ -58,7 +58,8 @@ def _situation(triage: Triage, width: int) -> list[Text]:
     missing = f" {triage.missing} (w)." if triage.missing else ""
     first, second = line((alarm, "bold red"), found), line((missing, "yellow"))
     sentences = [line(first, second)] if first.cell_len + second.cell_len < width else [first, second]
-    return [text for sentence in (*sentences, *triage.notices) for text in prose(sentence, width)][:5]
+    sentences += map(line, triage.notices)
+    return [text for sentence in sentences for text in prose(sentence, width)][:5]
 
 
 def _extras(folder: Folder, width: int) -> list[str]:

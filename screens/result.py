@@ -1,5 +1,6 @@
 """A run: its progress, which can be stopped, and then the proof."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -67,7 +68,12 @@ class ResultScreen(PageScreen[None]):
         if self.report:
             style = "bold green" if self.report.complete else "bold red"
             meters = [gauge(volume, self.width) for volume in self.report.volumes]
-            return [*prose(self.report.headline, self.width, style=style), *meters, line()]
+            return [
+                *prose(self.report.headline, self.width, style=style),
+                *meters,
+                *_tally(self.report.checks),
+                line(),
+            ]
         if self._error:
             return prose(f"Not run: {self._error}.", self.width, style="bold red")
         now, total = self._now, len(self.plan.items)
@@ -104,24 +110,32 @@ class ResultScreen(PageScreen[None]):
             self.dismiss()
 
 
+def _tally(checks: Sequence[Check]) -> list[Text]:
+    counts = Counter(check.result for check in checks)
+    parts = [(f" {number} {word}.", CHECK_STYLES.get(word, "yellow")) for word, number in counts.items()]
+    return [line(" Checks:", *parts)] if parts else []
+
+
 def outcome_lines(results: Sequence[Result], checks: Sequence[Check], width: int) -> list[Text]:
     """What went wrong comes first, so that it is never below the fold."""
     failed = [check for check in checks if check.result == "failed"]
     lines = _check_lines(failed, width)
     ordered = sorted(results, key=lambda result: (not result.error, -result.freed_bytes))
-    for result in ordered[:_LISTED]:
-        lead = line(
-            (f" {result.outcome:<11}", CHECK_STYLES.get(result.outcome, "yellow")),
-            f"{size(result.freed_bytes):>10}",
-        )
-        first, *rest = full_path(result.path, width, lead.cell_len + 2, "")
-        lines += [line(lead, first[lead.cell_len :]), *rest]
-        lines += [*prose(result.error or "", width, 3, "yellow"), *prose(result.remark, width, 3)]
+    lines += [text for result in ordered[:_LISTED] for text in _result_lines(result, width)]
     if len(ordered) > _LISTED:
         lines.append(line(f" and {len(ordered) - _LISTED:,} more; genie --history last --json lists each"))
     if rest_of_checks := [check for check in checks if check.result != "failed"]:
         lines += [line(), *_check_lines(rest_of_checks, width)]
     return lines
+
+
+def _result_lines(result: Result, width: int) -> list[Text]:
+    outcome = (f" {result.outcome:<7}", CHECK_STYLES.get(result.outcome, "yellow"))
+    lead = line(outcome, f" {size(result.freed_bytes):>10}  ", (f"{result.action:<9}", "dim"))
+    path = show(result.path)
+    if result.error:  # the operator has to act on this one, so its path is whole
+        return [lead, *full_path(result.path, width, 3), *prose(result.error, width, 3, "yellow")]
+    return [line(lead, fit(path, width - lead.cell_len - 1)), *prose(result.remark, width, 3)]
 
 
 def _check_lines(checks: Sequence[Check], width: int) -> list[Text]:

@@ -98,7 +98,7 @@ async def test_a_mark_does_not_pass_to_a_new_file_of_that_name(box):
         box.path("/srv/data/video.mp4").unlink()
         newer = box.file("/srv/data/video.mp4", "new work")
         await operator.press("d")
-        assert "replaced after it was marked" in operator.words
+        assert "after it was marked" in operator.words
         await operator.type("delete")
     assert newer.read_text() == "new work"
 

@@ -36,7 +36,8 @@ class Entry(NamedTuple):
 class Source(Protocol):
     """Something to browse: a live scan, or one read from a file."""
 
-    tree: Tree
+    @property
+    def tree(self) -> Tree: ...
 
     def entries(self, path: str) -> list[Entry]:
         """What a folder holds, in no order. Raises `OSError`."""
