@@ -1,0 +1,25 @@
+from tests.support.machine import MIB
+from tests.support.tui import browse
+
+
+async def test_a_limit_leads_to_the_confirmation_and_frees_only_older_files(machine):
+    old, young = machine.file("/srv/app/old.txt", MIB, days=20), machine.file("/srv/app/young.txt", days=10)
+    key = machine.file("/srv/app/id_rsa", days=20)
+    async with browse(machine, "/srv/app") as operator:
+        await operator.press("A", "end")
+        assert "A 90-day limit frees nothing" in operator.words
+        await operator.select("over 14 days")
+        await operator.press("enter")
+        assert "Confirm 1 item" in operator.words
+        assert "id_rsa (4.0 KiB): guarded" in operator.words
+        await operator.type("delete")
+        assert (old.exists(), young.exists(), key.exists()) == (False, True, True)
+        await operator.press("escape")
+        assert "frees up to 4.0 KiB in 1 file" in operator.words
+
+
+async def test_read_only_refuses(machine):
+    machine.file("/srv/app/old.txt", days=20)
+    async with browse(machine, "/srv/app", session=machine.session(read_only=True)) as operator:
+        await operator.press("A", "d")
+        assert "Refused" in operator.words

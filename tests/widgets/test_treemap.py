@@ -1,0 +1,33 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genie_tui.widgets import treemap
+from genie_tui.widgets.glyphs import Glyphs
+from genie_tui.widgets.treemap import Box, Label, draw, neighbour, squarify
+
+
+@given(st.lists(st.integers(1, 10**12), min_size=1, max_size=25), st.integers(1, 120), st.integers(1, 30))
+def test_tiles_cover_the_area_exactly_once(weights, width, height):
+    boxes = squarify(sorted(weights, reverse=True), width, height)
+    cells = [(x, y) for b in boxes for x in range(b.x, b.x + b.width) for y in range(b.y, b.y + b.height)]
+    assert len(cells) == len(set(cells)) == width * height
+    lines = draw(boxes, [Label("日本語のなまえ.log", "1.0 MiB", "protected", "red")] * len(boxes), 0)
+    assert [text.cell_len for text in lines] == [width + 1] * height
+
+
+def test_areas_follow_the_weights():
+    weights = [6, 6, 4, 3, 2, 2, 1]
+    for box, weight in zip(squarify(weights, 120, 40), weights, strict=True):
+        assert abs(box.width * box.height - weight * 200) < weight * 20
+
+
+def test_arrows_cross_the_longest_shared_edge_and_stop_at_the_rim():
+    boxes = [Box(0, 0, 10, 10), Box(10, 0, 5, 3), Box(10, 3, 5, 7)]
+    moves = [(0, 1, 0), (2, 0, -1), (1, -1, 0), (0, -1, 0)]
+    assert [neighbour(boxes, *move) for move in moves] == [2, 1, 0, 0]
+
+
+def test_it_can_be_drawn_in_ascii(monkeypatch):
+    monkeypatch.setattr(treemap, "glyphs", lambda: Glyphs("#", "|", ".", "-"))
+    lines = draw([Box(0, 0, 14, 3)], [Label("logs/", "1 B", "log", "cyan")], 0)
+    assert [text.plain for text in lines] == [" +>logs/------+", " |1 B log ####|", " +------------+"]
