@@ -49,14 +49,15 @@ def say_report(report: Report, out: Output) -> None:
     out.heading(report.headline)
     if report.manifest:
         out.say(f"Manifest: {show(report.manifest)}")
+        if report.manifest_warning:
+            out.warn(report.manifest_warning)
     else:
         out.warn("no volume had room for the manifest, so it is printed here")
         out.say(*report.unsaved_manifest.splitlines())
     for check in report.checks:
         if check.result != "ok":
-            out.warn(
-                f"{'CHECK FAILED' if check.result == 'failed' else 'unchecked'}: {check.check}: {show(check.path)}"
-            )
+            alarm = "CHECK FAILED" if check.result == "failed" else "unchecked"
+            out.warn(f"{alarm}: {check.check}: {show(check.path)}")
     if not report.complete:
         out.fail()
         out.warn("the run is not complete")

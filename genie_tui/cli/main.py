@@ -4,8 +4,10 @@ import os
 import signal
 import sys
 import threading
+import time
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -20,12 +22,13 @@ from genie_tui.engine.text import show
 
 _MODULES = {"trim": "remove", "offload": "remove"}
 _CHANGING = {"clean", "remove", "trim", "offload", "discover", "maintain"}
-_GRACE = 1.7  # seconds between a signal and the end, whatever is still going on
+_GRACE = 1.6  # seconds that the work gets to stop by itself after a signal
+_LAST_WORDS = 0.25
 
 
 def run(detect: Callable[..., Host] = Host.detect) -> NoReturn:
     out = Output()
-    _stop_on_signals(out.stop)
+    _stop_on_signals(out)
     code = main(sys.argv[1:], detect, out)
     kill_all()
     # Everything is written. Tearing down a big tree, or joining a thread stuck on a dead mount, only delays.
@@ -102,22 +105,53 @@ def _where(error: BaseException) -> str:
 
 def _flush() -> int:
     try:
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
     except OSError as error:
         return int(not isinstance(error, BrokenPipeError))
     return 0
 
 
-def _stop_on_signals(stop: threading.Event) -> None:
+def _stop_on_signals(out: Output) -> None:
     """Ask the work to stop, and make sure that it does. The manifest is already on disk, so that is safe."""
+    numbers = {
+        number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN
+    }
+    numbers.add(signal.SIGINT)  # nohup means it; a shell that starts a job with & does not
+    first = threading.Lock()  # a second handler inside the first would wait for good on the event's lock
 
-    def enforce() -> None:
-        stop.wait()
-        threading.Event().wait(_GRACE)
-        kill_all()
-        os._exit(1)
+    def ask_to_stop(*_: object) -> None:
+        if first.acquire(blocking=False):
+            out.stop.set()
 
-    threading.Thread(target=enforce, name="deadline", daemon=True).start()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup means it
-            signal.signal(number, lambda *_: stop.set())
+    for number in numbers:
+        signal.signal(number, ask_to_stop)
+    threading.Thread(target=_relay, args=(numbers,), name="signals", daemon=True).start()
+    threading.Thread(target=_enforce, args=(out,), name="deadline", daemon=True).start()
+
+
+def _relay(numbers: set[signal.Signals]) -> None:
+    """Handlers run in the main thread. While that is stuck on a dead mount, take its signals here."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+    while True:
+        caught = signal.sigtimedwait(numbers, 0.1)
+        if caught and callable(handler := signal.getsignal(caught.si_signo)):
+            handler(caught.si_signo, None)
+
+
+def _enforce(out: Output) -> None:
+    out.stop.wait()
+    time.sleep(_GRACE)
+    kill_all()
+    # In a thread of their own, because the terminal or the reader may be what is stuck.
+    last_words = threading.Thread(target=_give_up, args=(out,), daemon=True)
+    last_words.start()
+    last_words.join(_LAST_WORDS)
+    os._exit(1)
+
+
+def _give_up(out: Output) -> None:
+    with suppress(Exception):
+        out.cleanups.close()
+    _report(Stopped("stopped before it could finish; genie --history shows what was changed"), out)
+    out.finish()

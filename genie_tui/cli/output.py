@@ -1,5 +1,6 @@
 """What a run says: text as it goes, or one JSON object at the end. Warnings and progress go to stderr."""
 
+import codecs
 import contextlib
 import json
 import os
@@ -8,7 +9,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Iterable
-from threading import Event
+from threading import Event, Lock
 from typing import Any, Literal, TextIO
 
 from genie_tui.engine.errors import Stopped
@@ -16,6 +17,16 @@ from genie_tui.engine.text import plain
 
 Status = Literal["ok", "no action needed", "partial", "refused", "error"]
 SCHEMA = 1
+
+
+def _spell(error: UnicodeError) -> tuple[str, int]:
+    """For a stream that is not UTF-8. Python's own `\\xe9` is how `text.show` writes a stray byte."""
+    assert isinstance(error, UnicodeEncodeError)
+    code = ord(error.object[error.start])
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}", error.start + 1
+
+
+codecs.register_error("genie", _spell)
 
 
 class Output:
@@ -34,6 +45,7 @@ class Output:
         self._unwritten = b""
         self._reader_left = False
         self._progress_at = 0.0
+        self._finishing = Lock()
 
     def say(self, *lines: str) -> None:
         """Lines of the report, as they are. Names in them have been through `text.show`."""
@@ -77,7 +89,9 @@ class Output:
         width = _columns(sys.stderr)
         if width and time.monotonic() - self._progress_at > 0.2:
             self._progress_at = time.monotonic()
-            _to_stderr("\r" + plain(message)[: width - 1].ljust(width - 1), wait=False)
+            # In ASCII, where a character is one column wide: a line that wraps cannot be overwritten.
+            line = plain(message).encode("ascii", "replace").decode()
+            _to_stderr("\r" + line[: width - 1].ljust(width - 1), wait=False)
 
     @property
     def on_terminal(self) -> bool:
@@ -92,7 +106,10 @@ class Output:
         import termios
 
         self._clear_progress()
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        try:
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        except termios.error:  # the terminal has gone
+            return False
         stream = sys.stderr if _is_terminal(sys.stderr) else sys.stdout
         print(f"{question} [y/N] ", end="", file=stream, flush=True)
         while not select.select([sys.stdin], [], [], 0.1)[0]:
@@ -102,8 +119,9 @@ class Output:
 
     def finish(self) -> bool:
         """Write what is left. False if stdout did not take all of it."""
-        document = {"schema": SCHEMA, "status": self.status, **self.data, "lines": self.lines}
-        self._write(json.dumps(document) + "\n" if self.as_json and not self.raw else "")
+        if self._finishing.acquire(blocking=False):  # the deadline after a signal may get here too
+            document = {"schema": SCHEMA, "status": self.status, **self.data, "lines": self.lines}
+            self._write(json.dumps(document) + "\n" if self.as_json and not self.raw else "")
         return not self._unwritten
 
     def _write(self, text: str) -> None:
@@ -116,14 +134,16 @@ class Output:
         except OSError:
             sys.stdout.write(text)
             return
-        self._unwritten += text.encode(sys.stdout.encoding, "backslashreplace")
-        try:
-            while self._unwritten:
+        self._unwritten += text.encode(sys.stdout.encoding, "genie")
+        while self._unwritten:
+            try:
                 self._unwritten = self._unwritten[os.write(fd, self._unwritten) :]
-        except BrokenPipeError:
-            self._reader_left, self._unwritten = True, b""
-        except OSError:
-            return
+            except BlockingIOError:  # whoever shares the descriptor has made it non-blocking
+                select.select([], [fd], [])
+            except BrokenPipeError:
+                self._reader_left, self._unwritten = True, b""
+            except OSError:
+                return
 
     def _clear_progress(self) -> None:
         if self._progress_at:
@@ -148,4 +168,4 @@ def _to_stderr(text: str, wait: bool = True) -> None:
         if not _is_terminal(sys.stderr) and sys.stderr is not sys.__stderr__:
             sys.stderr.write(text)
         elif wait or select.select([], [sys.stderr], [], 0)[1]:  # a stalled terminal must not stall the work
-            os.write(sys.stderr.fileno(), text.encode(sys.stderr.encoding, "backslashreplace"))
+            os.write(sys.stderr.fileno(), text.encode(sys.stderr.encoding, "genie"))

@@ -31,7 +31,10 @@ def unusable(host: Host, stdin_is_data: bool = False) -> str | None:
 def reattach_stdin() -> None:
     """After an export has been read from a pipe, the keys come from the terminal."""
     if not os.isatty(0):
-        os.dup2(os.open(os.ttyname(2), os.O_RDONLY), 0)
+        try:
+            os.dup2(os.open(os.ttyname(2), os.O_RDONLY), 0)
+        except OSError:  # after su, the device belongs to the user who logged in
+            os.dup2(2, 0)
 
 
 @contextmanager
@@ -39,16 +42,20 @@ def guarded(wind_down: Callable[[], None], cleanups: ExitStack) -> Iterator[None
     """Leave at once on a signal or a hang-up. A stalled terminal blocks the event loop, so this avoids it."""
     modes, leaving, over = termios.tcgetattr(0), threading.Lock(), threading.Event()
 
+    def restore() -> None:
+        if over.is_set():
+            return
+        with suppress(OSError, termios.error):
+            termios.tcsetattr(0, termios.TCSANOW, modes)
+            if select.select([], [2], [], 0.1)[1]:
+                os.write(2, _RESTORE)
+
     def leave(number: int) -> None:
         if not leaving.acquire(blocking=False):
             return
         threading.Timer(1.8, os._exit, [128 + number]).start()
         wind_down()
         kill_all()
-        with suppress(OSError, termios.error):
-            termios.tcsetattr(0, termios.TCSANOW, modes)
-            # Opened anew, so that "do not block" does not stick to the shell's descriptor.
-            os.write(os.open(os.ttyname(2), os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY), _RESTORE)
         with suppress(Exception):
             cleanups.close()
         os._exit(128 + number)
@@ -61,6 +68,7 @@ def guarded(wind_down: Callable[[], None], cleanups: ExitStack) -> Iterator[None
         if not over.is_set():
             leave(signal.SIGHUP)
 
+    cleanups.callback(restore)  # also for a signal that came before these handlers, and ends the process
     earlier = [signal.signal(number, lambda number, _: leave(number)) for number in _SIGNALS]
     threading.Thread(target=watch, name="hang-up", daemon=True).start()
     try:

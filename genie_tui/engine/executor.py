@@ -18,9 +18,14 @@ from genie_tui.engine.plan import REMOVALS, Item, Plan
 from genie_tui.engine.session import Session
 from genie_tui.engine.store import keep_list
 from genie_tui.engine.store.manifest import Manifest
+from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.locks import locked
+from genie_tui.engine.system.mounts import read_mounts
+from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.volumes import Volume
-from genie_tui.engine.text import count, size
+from genie_tui.engine.text import count, show, size
+
+_NOT_BEGUN = "the run was stopped before this began"
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Report:
     manifest: str | None = None
     unsaved_manifest: str = ""
     """The manifest itself, when no volume had room for it. Show it, or it is lost."""
+    manifest_warning: str = ""
+    """Says so when the manifest is not in the state folder."""
 
     @property
     def complete(self) -> bool:
@@ -113,26 +120,33 @@ class _Run:
         stage = None
         for item in self.plan.items:
             if item.ruling.action is Action.COMPRESS and stage != (stage := item.ruling.tier):
-                verify.measure_after(
-                    self.before
-                )  # the room that earlier items made may show only after a sync
+                # The room that earlier items made may show only after a sync.
+                verify.measure_after(self.before)
             result = self._attempt(item)
             self.results.append(result)
             self.manifest.result(result)
         self.on_progress(Progress(len(self.results), "", self.bytes))
         after = verify.measure_after(self.before)
-        checks = (
-            *verify.check_space(self.before, after, self.results, self.guard.evidence),
-            *_summarised(self.item_checks),
-            *verify.check_survivors(self.plan, self.before, self.stop),
-        )
+        checks = tuple(self._checks(after))
         measured, manifest = verify.gain(self.before.volumes, after), self.manifest
         manifest.close(
             estimated_bytes=self.plan.frees, measured_bytes=measured, checks=list(map(asdict, checks))
         )
         keep_list.bring_home(self.session.host)
         unsaved = "" if manifest.path else manifest.text
-        return Report(tuple(self.results), self.plan.frees, measured, checks, after, manifest.path, unsaved)
+        warning = _whereabouts(manifest.path, self.session.host)
+        return Report(
+            tuple(self.results), self.plan.frees, measured, checks, after, manifest.path, unsaved, warning
+        )
+
+    def _checks(self, after: tuple[Volume, ...]) -> Iterator[Check]:
+        try:
+            evidence = self.guard.evidence
+            yield from verify.check_space(self.before, after, self.results, evidence, self.manifest.path)
+            yield from _summarised(self.item_checks)
+            yield from verify.check_survivors(self.plan, self.before, self.stop)
+        except Exception as error:  # the disk has been changed, so the results must still be told
+            yield Check("verification", self.session.host.root, "failed", f"it broke off: {cause(error)}")
 
     def _attempt(self, item: Item) -> Result:
         path, action, earlier = item.path, item.ruling.action, self.bytes
@@ -142,7 +156,7 @@ class _Run:
             self.on_progress(Progress(len(self.results), path, self.bytes))
 
         if self.stop.is_set():
-            return Result(path, action, "skipped", error="the run was stopped before this began")
+            return Result(path, action, "skipped", error=_NOT_BEGUN)
         begun = False
         try:
             progress(0)
@@ -157,9 +171,18 @@ class _Run:
         except Exception as error:  # whatever went wrong, the other items go on and verification follows
             freed = self.bytes - earlier if action in (Action.DELETE, Action.EMPTY) else 0
             if isinstance(error, Stopped):
+                if not begun:
+                    return Result(path, action, "skipped", error=_NOT_BEGUN)
                 return Result(path, action, "interrupted", freed, "the run was stopped")
             skipped = not begun or isinstance(error, Unsuitable)
             return Result(path, action, "skipped" if skipped else "failed", freed, cause(error))
+
+
+def _whereabouts(manifest: str | None, host: Host) -> str:
+    if manifest is None or within(manifest, host.state_dir):
+        return ""
+    where = "in memory, which a reboot empties" if read_mounts().holding(manifest).in_memory else "elsewhere"
+    return f"{show(host.state_dir)} could not take the manifest, so it is {where}; a later run brings it home"
 
 
 def _intent(item: Item) -> dict[str, Any]:

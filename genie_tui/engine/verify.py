@@ -1,10 +1,13 @@
 """After a run: look at the disk and say whether space came back and whether what mattered survived."""
 
 import os
+import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from threading import Event
 
+from genie_tui.engine.errors import Stopped
 from genie_tui.engine.guard import broken
 from genie_tui.engine.insight.databases.find import known_databases
 from genie_tui.engine.insight.databases.health import Noted, check_databases, note_databases
@@ -14,11 +17,12 @@ from genie_tui.engine.rules.backups.snapshots import newest_snapshots
 from genie_tui.engine.rules.evidence import Evidence
 from genie_tui.engine.signs import DATABASE_SUFFIXES
 from genie_tui.engine.system.contents import measure
-from genie_tui.engine.system.paths import lineage, look, region, within
+from genie_tui.engine.system.paths import allocated, lineage, look, region, within
 from genie_tui.engine.system.volumes import Volume, settled, volume_of
 from genie_tui.engine.text import MIB, size
 
 _DATABASE_SECONDS = 15.0
+_SECONDS_AFTER_STOP = 0.4
 
 
 @dataclass(frozen=True)
@@ -58,16 +62,29 @@ def gain(before: Sequence[Volume], after: Sequence[Volume]) -> int:
 
 
 def check_space(
-    before: Before, after: Sequence[Volume], results: Sequence[Result], evidence: Evidence
+    before: Before,
+    after: Sequence[Volume],
+    results: Sequence[Result],
+    evidence: Evidence,
+    manifest: str | None = None,
 ) -> list[Check]:
     mounts, earlier = evidence.mounts, {volume.point: volume for volume in before.volumes}
-    checks = []
+    removed: Counter[str] = Counter()
+    points = {}
+    for result in results:
+        mount = mounts.holding(result.path)
+        removed[mount.device] += result.freed_bytes
+        points[mount.device] = mount.point
+    if manifest and (info := look(manifest)):  # listing many tiny files can take more than they gave
+        removed[mounts.holding(manifest).device] -= allocated(info)
+    answered = {volume.mount.device for volume in after}
+    checks = [
+        Check("free space", point, "unchecked", "the volume did not answer, so nothing was measured")
+        for device, point in points.items()
+        if device not in answered
+    ]
     for volume in after:
-        here = (result for result in results if mounts.holding(result.path).device == volume.mount.device)
-        expected, measured = (
-            sum(result.freed_bytes for result in here),
-            gain([earlier[volume.point]], [volume]),
-        )
+        expected, measured = removed[volume.mount.device], gain([earlier[volume.point]], [volume])
         detail = f"{size(measured)} came back; {size(volume.free_bytes)} is free"
         if volume.reserve_owed:
             detail += f". df shows 0 until {size(volume.reserve_owed)} more refills the root reserve"
@@ -84,19 +101,41 @@ def check_survivors(plan: Plan, before: Before, stop: Event) -> Iterator[Check]:
     relied_on = {seal.path for seal in plan.survivors}
     named = [("survivor", seal) for seal in plan.survivors]
     named += [("newest snapshot", seal) for seal in before.snapshots if seal.path not in relied_on]
+    overdue = _Overdue(stop)
     for name, seal in named:
-        if fate := broken(seal):
-            yield Check(name, seal.path, "failed", f"{seal.survivor.why}: it {fate}")
-        else:
-            state = "still there, unchanged" if seal.contents else "still there"
-            yield Check(name, seal.path, "ok", f"{seal.survivor.why}: {state}")
+        yield _check_seal(name, seal, overdue)
     yield from check_databases(before.databases, timeout=_DATABASE_SECONDS, stop=stop)
+
+
+class _Overdue(Event):
+    """Set a moment after a stop is noticed: a stopped run is verified too, as far as that is quick."""
+
+    def __init__(self, stop: Event) -> None:
+        super().__init__()
+        self._stop, self._deadline = stop, float("inf")
+
+    def is_set(self) -> bool:
+        if self._stop.is_set():
+            self._deadline = min(self._deadline, time.monotonic() + _SECONDS_AFTER_STOP)
+        return time.monotonic() >= self._deadline
+
+
+def _check_seal(name: str, seal: Seal, stop: Event) -> Check:
+    why = seal.survivor.why
+    try:
+        fate = broken(seal, stop)
+    except Stopped:
+        return Check(name, seal.path, "unchecked", f"{why}: still there; stopped before it was compared")
+    if fate:
+        return Check(name, seal.path, "failed", f"{why}: it {fate}")
+    return Check(name, seal.path, "ok", f"{why}: still there{', unchanged' if seal.contents else ''}")
 
 
 def _why_short(volume: Volume) -> str:
     causes = "another program is writing, or a process that genie cannot see still has the files open"
     if volume.mount.fstype in ("xfs", "btrfs", "zfs", "overlay"):
-        return f"a snapshot, a reflinked copy or a lower layer shares the blocks; or {causes}"
+        sharing = "a snapshot, a reflinked copy or a lower layer shares the blocks"
+        return f"{sharing}; or the filesystem is still releasing them; or {causes}"
     return causes
 
 

@@ -1,20 +1,27 @@
 """The deleter. It follows no link, stops at mounts, and removes only entries that the plan saw."""
 
+import errno
 import os
 import stat
+import time
 from collections.abc import Sequence
 
 from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
-from genie_tui.engine.errors import GenieError, cause
+from genie_tui.engine.errors import GenieError, Stopped, cause
 from genie_tui.engine.model import Action, Check, Kind
 from genie_tui.engine.system.contents import stamp
 from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.kernel import mount_id
 from genie_tui.engine.system.paths import allocated, identity, look, parent_of
 from genie_tui.engine.system.processes import Processes
 from genie_tui.engine.system.walk import Blocked, Left, Listed, walk
 from genie_tui.engine.text import count, show
 
 Entries = Sequence[tuple[str, os.stat_result]]
+
+_FRESH = 0.05  # seconds for which a listing is trusted; unlinking one big file can take far longer
+_REPLACED = "it was replaced after it was approved"
+_CHANGED = "it is new or changed since the approval"
 
 
 def estimate(target: Target, host: Host, processes: Processes) -> int:
@@ -53,41 +60,58 @@ def erase(target: Target, job: Job) -> int:
     with parent_of(target.path) as (fd, name):
         info = os.lstat(name, dir_fd=fd)
         if identity(info) != identity(target.contents.info):
-            raise Unsuitable("it was replaced after it was approved")
+            raise Unsuitable(_REPLACED)
         if stat.S_ISDIR(info.st_mode):
-            eraser.empty(target.path)
+            eraser.empty(fd)
             if target.ruling.action is not Action.EMPTY:
-                eraser.remove_folder(Left(fd, name, target.path))
+                eraser.remove_folder(Left(fd, name, target.path, info))
         else:
             eraser.remove_files(fd, os.path.dirname(target.path), [(name, info)])
     if eraser.stayed:
-        path, why = eraser.stayed[0]
+        path, why = next(iter(eraser.stayed.items()))
         more = f" (and {len(eraser.stayed) - 1:,} more)" if len(eraser.stayed) > 1 else ""
         raise GenieError(why if path == target.path else f"{show(path)} stayed: {why}{more}")
     return eraser.freed
+
+
+def _moved(fd: int, path: str) -> bool:
+    """A descriptor follows its folder, and whoever moves a folder out of the way means to keep it."""
+    try:
+        now = os.readlink(f"/proc/self/fd/{fd}")
+    except OSError:
+        return False  # deeper than the kernel will name
+    return now.casefold() not in (path.casefold(), f"{path} (deleted)".casefold())  # FAT ignores case
 
 
 class _Eraser:
     def __init__(self, target: Target, job: Job) -> None:
         self.target, self.job = target, job
         self.freed = 0
-        self.stayed: list[tuple[str, str]] = []
+        self.stayed: dict[str, str] = {}
+        """Each path, with why."""
 
-    def empty(self, top: str) -> None:
-        for step in walk(top, self.job.stop):
+    def empty(self, parent_fd: int) -> None:
+        for step in walk(self.target.path, self.job.stop):
             if isinstance(step, Blocked):
-                self.stayed.append((step.path, step.why))
+                self.stayed[step.path] = step.why
             elif isinstance(step, Left):
                 self.remove_folder(step)
             else:
+                if step.path == self.target.path:
+                    self._require_approved_top(step, parent_fd)
                 self._clear(step)
 
+    def _require_approved_top(self, top: Listed, parent_fd: int) -> None:
+        if mount_id(top.fd) != mount_id(parent_fd):
+            raise Unsuitable("another filesystem is mounted there")
+        if identity(top.info) != identity(self.target.contents.info):
+            raise Unsuitable(_REPLACED)
+
     def _clear(self, listed: Listed) -> None:
-        if listed.path == self.target.path and identity(listed.info) != identity(self.target.contents.info):
-            raise Unsuitable("it was replaced after it was approved")
         # Go's module cache makes its folders read-only. Elsewhere that is someone's wish, and stands.
-        if self.target.ruling.kind is Kind.CACHE and listed.info.st_uid == self.job.host.uid != 0:
-            os.chmod(listed.fd, stat.S_IMODE(listed.info.st_mode) | stat.S_IWUSR)
+        mode, ours = listed.info.st_mode, listed.info.st_uid == self.job.host.uid != 0
+        if ours and not mode & stat.S_IWUSR and self.target.ruling.kind is Kind.CACHE:
+            os.chmod(listed.fd, stat.S_IMODE(mode) | stat.S_IWUSR)
         files = [entry for entry in listed.entries if not stat.S_ISDIR(entry[1].st_mode)]
         folders = [entry for entry in listed.entries if stat.S_ISDIR(entry[1].st_mode)]
         listed.entries[:] = self._approved(listed.path, folders)
@@ -100,40 +124,59 @@ class _Eraser:
             if stamp(folder, entry[0], entry[1], shared) in stamps:
                 approved.append(entry)
             else:
-                self.stayed.append(
-                    (os.path.join(folder, entry[0]), "it is new or changed since the approval")
-                )
+                self.stayed[os.path.join(folder, entry[0])] = _CHANGED
         return approved
 
+    def _in_place(self, fd: int, folder: str) -> bool:
+        if moved := _moved(fd, folder):
+            self.stayed[folder] = "it was moved during the deletion"
+        return not moved
+
     def remove_files(self, fd: int, folder: str, files: Entries) -> None:
+        fresh_until = time.monotonic() + _FRESH
         files = self._approved(folder, files)
-        if not files:
+        if not files or not self._in_place(fd, folder):
             return
         self.job.journal.removing(folder, files)
-        shared, spared, blocks = self.target.contents.shared, [], 0
-        for name, info in files:
-            try:
-                last = info.st_nlink == 1
-                if not last and (info.st_dev, info.st_ino) in shared:  # another name may have gone just now
-                    last = os.lstat(name, dir_fd=fd).st_nlink == 1
-                os.unlink(name, dir_fd=fd)
-                blocks += info.st_blocks if last else 0
-            except OSError as error:
-                spared.append((name, info))
-                self._failed(os.path.join(folder, name), error)
-        if spared:
-            self.job.journal.spared(folder, spared)
-        self._freed(blocks * 512)
+        shared, gone, blocks = self.target.contents.shared, set(), 0
+        try:
+            for name, info in files:
+                try:
+                    if time.monotonic() > fresh_until and not self._look_again(fd, folder, name):
+                        continue
+                    last = info.st_nlink == 1
+                    if not last and (info.st_dev, info.st_ino) in shared:  # another name may just have gone
+                        last = os.lstat(name, dir_fd=fd).st_nlink == 1
+                    os.unlink(name, dir_fd=fd)
+                    gone.add(name)
+                    blocks += info.st_blocks if last else 0
+                except OSError as error:
+                    self._failed(os.path.join(folder, name), error)
+        finally:
+            if len(gone) < len(files):
+                self.job.journal.spared(folder, [entry for entry in files if entry[0] not in gone])
+            self._freed(blocks * 512)
+
+    def _look_again(self, fd: int, folder: str, name: str) -> bool:
+        if self.job.stop.is_set():
+            raise Stopped
+        return self._in_place(fd, folder) and bool(
+            self._approved(folder, [(name, os.lstat(name, dir_fd=fd))])
+        )
 
     def remove_folder(self, left: Left) -> None:
         try:
             info = os.lstat(left.name, dir_fd=left.parent_fd)
-            os.rmdir(left.name, dir_fd=left.parent_fd)
+            if identity(info) != identity(left.info):
+                self.stayed.setdefault(left.path, _CHANGED)
+            elif self._in_place(left.parent_fd, os.path.dirname(left.path)):
+                os.rmdir(left.name, dir_fd=left.parent_fd)
+                self._freed(allocated(info))
         except OSError as error:
-            if not self.stayed:  # otherwise it is only an echo of what stayed inside
+            if error.errno != errno.ENOTEMPTY:
                 self._failed(left.path, error)
-        else:
-            self._freed(allocated(info))
+            elif not self.stayed:  # otherwise it is only an echo of what stayed inside
+                self.stayed[left.path] = "something was put in it during the deletion"
 
     def _freed(self, amount: int) -> None:
         self.freed += amount
@@ -142,5 +185,5 @@ class _Eraser:
     def _failed(self, path: str, error: OSError) -> None:
         if isinstance(error, FileNotFoundError):
             return
-        immutable = error.errno == 1 and self.job.host.uid == 0
-        self.stayed.append((path, cause(error) + (" (immutable? see lsattr)" if immutable else "")))
+        immutable = error.errno == errno.EPERM and self.job.host.uid == 0
+        self.stayed[path] = cause(error) + (" (immutable? see lsattr)" if immutable else "")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
-from genie_tui.engine.system.paths import lineage, look
+from genie_tui.engine.system.paths import lineage, look, within
 from genie_tui.engine.system.volumes import list_volumes
 
 
@@ -17,11 +17,11 @@ def state_folders(host: Host) -> Iterator[str]:
     name = f".genie-{host.uid}"
     mounts = read_mounts()
     disks = [volume.mount for volume in list_volumes(host)]
-    tops = [m.point for m in disks if not (m.in_memory or m.may_hang or m.read_only)]
-    tops = sorted(top for top in tops if top != "/" and top.startswith(host.root) and top[:5] != "/boot")
+    tops = [m.point for m in disks if not (m.in_memory or m.read_only)]
+    tops = sorted(top for top in tops if top != "/" and within(top, host.root) and not within(top, "/boot"))
     tops += map(host.at, ("/var/tmp", "/run", f"/run/user/{host.uid}", "/dev/shm", "/tmp"))
     for top in sorted(dict.fromkeys(tops), key=lambda top: mounts.holding(top).in_memory):
-        if os.path.isdir(top):
+        if not mounts.may_hang(top) and os.path.isdir(top):
             yield os.path.join(top, name)
 
 

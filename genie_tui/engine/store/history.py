@@ -4,15 +4,18 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from genie_tui.engine.errors import BadInput, cause
-from genie_tui.engine.model import Check, Result
+from genie_tui.engine.model import Action, Check, Result
 from genie_tui.engine.store.manifest import FORMAT, SUFFIX, manifest_files
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import look, open_regular
 from genie_tui.engine.text import show
+
+_RESULT_KEYS = ("path", "action", "outcome", "freed_bytes", "error", "note")
+_CUT_SHORT = "the run ended during this item"
 
 
 class RemovedFile(NamedTuple):
@@ -77,6 +80,9 @@ class _Reading:
     started: str = ""
     results: dict[str, Result] = field(default_factory=dict)
     files: dict[str, RemovedFile] = field(default_factory=dict)
+    in_hand: list[str] = field(default_factory=list)
+    """The files of the item that has begun and has no result."""
+    last_batch: list[str] = field(default_factory=list)
     checks: tuple[Check, ...] = ()
     measured: int | None = None
     finished: bool = False
@@ -89,61 +95,94 @@ class _Reading:
                     self._note(item["path"], item["action"], "skipped", 0, "the run ended before this began")
             case "begin":
                 action = self.results[record["path"]].action
-                self._note(record["path"], action, "interrupted", 0, "the run ended during this item")
+                self._note(record["path"], action, "interrupted", 0, _CUT_SHORT)
             case "removing":
-                for name, *figures in record["files"]:
-                    path = os.path.join(record["folder"], name)
-                    self.files[path] = RemovedFile(path, *map(int, figures))
+                folder = record["folder"]
+                batch = [
+                    RemovedFile(os.path.join(folder, name), *map(_number, rest))
+                    for name, *rest in record["files"]
+                ]
+                self.files |= {file.path: file for file in batch}
+                self.last_batch = [file.path for file in batch]
+                self.in_hand += self.last_batch
             case "spared":
                 for name in record["names"]:
                     self.files.pop(os.path.join(record["folder"], name), None)
             case "result":
-                self._note(
-                    *(record[key] for key in ("path", "action", "outcome", "freed_bytes", "error", "note"))
-                )
+                self._note(*(record[key] for key in _RESULT_KEYS))
+                self.in_hand, self.last_batch = [], []
             case "end":
-                rows = record.get("checks", ())
-                self.checks = tuple(Check(*(row[key] for key in Check.__annotations__)) for row in rows)
-                self.measured = (
-                    None if record.get("measured_bytes") is None else int(record["measured_bytes"])
-                )
+                self.checks = tuple(_check(row) for row in record.get("checks", ()))
+                measured = record.get("measured_bytes")
+                self.measured = None if measured is None else _number(measured)
                 self.finished = True
 
+    def cut_short(self) -> None:
+        """Files are listed before they go, so some of the last ones may still be there."""
+        for path in self.last_batch:
+            if path in self.files and (info := look(path)) and info[8] == self.files[path].mtime:
+                del self.files[path]
+        freed = sum(self.files[path].bytes for path in self.in_hand if path in self.files)
+        for path, result in self.results.items():
+            if result.error == _CUT_SHORT and result.action in (Action.DELETE, Action.EMPTY):
+                self.results[path] = replace(result, freed_bytes=freed)
+
     def _note(self, path: Any, action: Any, outcome: Any, freed: Any, error: Any, note: Any = "") -> None:
+        why = None if error is None else _text(error)
         self.results[path] = Result(
-            path + "", str(action), outcome + "", int(freed), error and str(error), str(note)
+            _text(path), _text(action), _text(outcome), _number(freed), why, _text(note)
         )
 
 
+def _text(value: Any) -> Any:
+    if not isinstance(value, str):
+        raise TypeError
+    return value
+
+
+def _number(value: Any) -> int:
+    if not abs(value) < 1 << 64:
+        raise ValueError
+    return int(value)
+
+
+def _check(row: dict[str, Any]) -> Check:
+    return Check(*(_text(row[key]) for key in ("check", "path", "result", "detail")))
+
+
 def _read(path: str, with_files: bool) -> Run:
+    reading, problem = _parse(path, with_files)
+    if not reading.finished:
+        if not with_files:  # only its files say how far it got
+            reading, problem = _parse(path, with_files=True)
+        reading.cut_short()
+    return Run(
+        id=os.path.basename(path).removesuffix(SUFFIX),
+        started=reading.started,
+        manifest=path,
+        results=tuple(reading.results.values()),
+        checks=reading.checks,
+        measured_bytes=reading.measured,
+        finished=reading.finished,
+        problem=problem,
+        files=tuple(reading.files.values()) if with_files else (),
+    )
+
+
+def _parse(path: str, with_files: bool) -> tuple[_Reading, str]:
     reading, problem = _Reading(), ""
     try:
         for number, line in _lines(path, with_files):
             try:
                 record = json.loads(line)
                 if record.get("format", FORMAT) != FORMAT:
-                    problem = f"it has format {record['format']}, and this genie reads {FORMAT}"
-                    break
+                    return reading, f"it has format {record['format']!r}, and this genie reads {FORMAT}"
                 reading.take(record)
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 problem = problem or f"line {number} is damaged or cut short"
     except OSError as error:
         problem = cause(error)
-    files = list(reading.files.values())
-    if not reading.finished:  # files are listed before they go, so the last few may still be there
-        files = [file for file in files if not ((info := look(file.path)) and info[8] == file.mtime)]
-    name, results = os.path.basename(path).removesuffix(SUFFIX), tuple(reading.results.values())
-    return Run(
-        name,
-        reading.started,
-        path,
-        results,
-        reading.checks,
-        reading.measured,
-        reading.finished,
-        problem,
-        tuple(files),
-    )
+    return reading, problem
 
 
 def _lines(path: str, with_files: bool) -> Iterator[tuple[int, bytes]]:

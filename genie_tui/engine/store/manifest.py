@@ -3,7 +3,8 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from genie_tui.engine.model import Result
 from genie_tui.engine.store.folder import existing_state_folders, make_folder, state_folders, write_whole
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import children, read_head
+from genie_tui.engine.system.paths import children, look, open_regular, read_head
 from genie_tui.engine.text import MIB, iso
 
 FORMAT = 1
@@ -19,6 +20,7 @@ FOLDER = "manifests"
 SUFFIX = ".jsonl"
 _MOST_RUNS = 500
 _MOST_BYTES = 64 * MIB
+_RETRY = 0.25  # seconds between looks for room, while the manifest is only in memory
 
 Files = Sequence[tuple[str, os.stat_result]]
 
@@ -32,13 +34,14 @@ class Manifest:
         """None while it exists only in this process's memory."""
         self._host, self._fd = host, -1
         self._lines: list[bytes] = []
-        prefixes = tuple(path + "/" for path in avoid)
-        self._places: Iterator[str] = (f for f in state_folders(host) if not f.startswith(prefixes))
+        self._avoid = tuple(path + "/" for path in avoid)
+        self._file = ""
+        """The longest copy on a disk. It holds the start of the record, and all of it while `path` is set."""
+        self._retry_at = 0.0
         self._write(
             {"format": FORMAT, "record": "intent", "id": self.id, "started": iso(now), "items": intent}
         )
-        with contextlib.suppress(OSError):
-            os.fsync(self._fd)
+        self._sync()
 
     @property
     def text(self) -> str:
@@ -59,46 +62,61 @@ class Manifest:
 
     def close(self, **summary: Any) -> None:
         """Write the last record, and move to the state folder if the run has made room there."""
+        self._retry_at = 0.0
         self._write({"record": "end", **summary})
-        if self._fd >= 0:
-            with contextlib.suppress(OSError):
-                os.fsync(self._fd)
-            os.close(self._fd)
-            self._fd = -1
+        self._sync()
+        self._let_go()
         with contextlib.suppress(OSError):
-            home = os.path.join(make_folder(self._host, self._host.state_dir, FOLDER), self.id + SUFFIX)
-            if self.path is None:
-                write_whole(home, b"".join(self._lines))
-                self.path = home
-            _bring_home(self._host)
-            self.path = home if os.path.exists(home) else self.path
-            _prune(os.path.dirname(home))
+            home = make_folder(self._host, self._host.state_dir, FOLDER)
+            for path in manifest_files(self._host):
+                moved = _bring_home(path, home)
+                self.path = moved if path == self.path else self.path
+            _remove_empty_spares(self._host)
+            _prune(home, self.id + SUFFIX)
 
     def _write(self, record: Mapping[str, Any]) -> None:
         line = json.dumps(record, separators=(",", ":")).encode() + b"\n"
         self._lines.append(line)
-        if self._fd < 0 or not _append(self._fd, line):
+        if self._fd >= 0 and _append(self._fd, line):
+            return
+        if self._fd >= 0 or time.monotonic() >= self._retry_at:
+            started = time.monotonic()
             self._move()
+            self._retry_at = started + _RETRY + 10 * (time.monotonic() - started)
 
     def _move(self) -> None:
-        """Start again in the next place that takes all of it. The earlier copy goes only after that."""
-        earlier, self.path = self.path, None
-        if self._fd >= 0:
-            os.close(self._fd)
-            self._fd = -1
-        for place in self._places:
-            try:
-                path = os.path.join(make_folder(self._host, place, FOLDER), self.id + SUFFIX)
-                fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
-            except OSError:
-                continue
-            whole = _append(fd, b"".join(self._lines))
-            if useless := earlier if whole else path:
-                with contextlib.suppress(OSError):
-                    os.unlink(useless)
-            if whole:
-                self._fd, self.path = fd, path
+        """Go on in the best place that takes all of it. The earlier copy goes only after that."""
+        self.path, data = None, b"".join(self._lines)
+        self._let_go()
+        for place in state_folders(self._host):
+            if not (place + "/").startswith(self._avoid) and (path := self._save(place, data)):
+                if self._file not in ("", path):
+                    _discard(self._file)
+                self.path = self._file = path
                 return
+
+    def _save(self, place: str, data: bytes) -> str | None:
+        try:
+            path = os.path.join(make_folder(self._host, place, FOLDER), self.id + SUFFIX)
+            new = 0 if path == self._file else os.O_EXCL
+            self._fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW | new, 0o600)
+        except OSError:
+            return None
+        if _append(self._fd, data[os.fstat(self._fd).st_size :]):
+            return path
+        self._let_go()
+        if new:
+            _discard(path)
+        return None
+
+    def _sync(self) -> None:
+        if self._fd >= 0:
+            with contextlib.suppress(OSError):
+                os.fsync(self._fd)
+
+    def _let_go(self) -> None:
+        fd, self._fd = self._fd, -1
+        with contextlib.suppress(OSError):  # NFS reports a full disk only now
             os.close(fd)
 
 
@@ -117,23 +135,40 @@ def _append(fd: int, data: bytes) -> bool:
     return True
 
 
-def _bring_home(host: Host) -> None:
-    home = os.path.join(host.state_dir, FOLDER)
-    for path in manifest_files(host):
-        if os.path.dirname(path) != home:
-            with open(path, "rb") as file:
-                write_whole(os.path.join(home, os.path.basename(path)), file.read())
-            os.unlink(path)
-            with contextlib.suppress(OSError):  # the spare folder goes once it is empty
-                os.rmdir(os.path.dirname(path))
-                os.rmdir(os.path.dirname(os.path.dirname(path)))
+def _discard(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(path)
 
 
-def _prune(folder: str) -> None:
-    """Drop the oldest runs. The newest stays, and so does any that says how to restore an offload."""
+def _bring_home(path: str, home: str) -> str:
+    """Where the manifest is afterwards. A run killed as it moved leaves two copies; the longer one wins."""
+    at_home = os.path.join(home, os.path.basename(path))
+    if path == at_home:
+        return path
+    try:
+        with open_regular(path) as file:
+            data = file.read()
+        if not (there := look(at_home)) or there.st_size < len(data):
+            write_whole(at_home, data)
+    except OSError:
+        return path
+    _discard(path)
+    return at_home
+
+
+def _remove_empty_spares(host: Host) -> None:
+    for folder in existing_state_folders(host)[1:]:
+        with contextlib.suppress(OSError):
+            os.rmdir(os.path.join(folder, FOLDER))
+            os.rmdir(folder)
+
+
+def _prune(folder: str, this_run: str) -> None:
+    """Drop the oldest runs. This one stays, whatever the clock says, and so does any offload's."""
     total = 0
     for age, (path, info) in enumerate(reversed(children(folder))):
         total += info.st_size
         too_many = age >= _MOST_RUNS or (age and total > _MOST_BYTES)
-        if too_many and path.endswith(SUFFIX) and b'"action":"offload"' not in read_head(path, MIB):
-            os.unlink(path)
+        ours = path.endswith((SUFFIX, ".draft")) and os.path.basename(path) != this_run
+        if too_many and ours and b'"action":"offload"' not in read_head(path, MIB):
+            _discard(path)

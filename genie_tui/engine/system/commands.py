@@ -10,8 +10,8 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from threading import Event
-from typing import Any
+from threading import Event, Thread
+from typing import IO, Any
 
 import genie_tui
 from genie_tui.engine.errors import Stopped, cause
@@ -65,23 +65,31 @@ def run(
     """Run a command to its end, as `user` if we are root. Raises only `Stopped`."""
     try:
         child = start(argv, env=env, cwd=cwd, user=user, stderr=subprocess.PIPE)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         return Finished(None, b"", f"{argv[0]}: {cause(error)}")
     deadline = time.monotonic() + timeout
-    pending: bytes | None = feed
+    if feed:  # `communicate` stops feeding at its first timeout
+        pipe, child.stdin = child.stdin, None
+        Thread(target=_feed, args=(pipe, feed), daemon=True).start()
     try:
         while time.monotonic() < deadline:
             if stop and stop.is_set():
                 raise Stopped
             try:
-                out, err = child.communicate(pending, timeout=0.1)
+                out, err = child.communicate(timeout=0.1)
             except subprocess.TimeoutExpired:
-                pending = None
-            else:
-                return Finished(child.returncode, out, err.decode(errors="replace"))
+                continue
+            return Finished(child.returncode, out, err.decode(errors="replace"))
         return Finished(None, b"", f"no answer within {timeout:g} seconds")
     finally:
         end(child)
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    with contextlib.suppress(OSError), pipe:  # a command need not read all that it is given
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(pipe.fileno(), rest) :]
 
 
 def start(

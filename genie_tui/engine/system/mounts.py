@@ -45,6 +45,11 @@ class Mounts:
         found = (self.by_point[folder] for folder in lineage(path) if folder in self.by_point)
         return next(found, None) or Mount("/", "unknown", "", "", "/", False)  # a chroot lists no root
 
+    def may_hang(self, path: str) -> bool:
+        """Whether the way to a path leads through a mount that may hang. If `/` hangs, all is lost anyway."""
+        above = (self.by_point.get(folder) for folder in lineage(path) if folder != "/")
+        return any(mount and mount.may_hang for mount in above)
+
     def below(self, path: str) -> list[Mount]:
         """The mounts strictly under a path."""
         return [mount for point, mount in self.by_point.items() if point != path and within(point, path)]

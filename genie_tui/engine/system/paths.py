@@ -109,7 +109,10 @@ def read_head(path: str, limit: int, dir_fd: int | None = None) -> bytes:
 def read_whole(path: str, limit: int) -> bytes:
     """All of a plain file. Raises `OSError` if it is unreadable or longer than `limit`."""
     with open_regular(path) as file:
-        data = file.read(min(limit, os.fstat(file.fileno()).st_size) + 1)
+        expected = min(limit, os.fstat(file.fileno()).st_size)
+        data = file.read(expected + 1)
+        if len(data) > expected:  # it is growing, or its filesystem does not know its size
+            data += file.read(limit - expected)
     if len(data) > limit:
         raise OSError(errno.EFBIG, f"larger than {limit:,} bytes", path)
     return data

@@ -9,10 +9,14 @@ from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.kernel import sync_filesystem
 from genie_tui.engine.system.mounts import Mount, Mounts, read_mounts
 from genie_tui.engine.system.paths import FOLDER, within
+from genie_tui.engine.text import show
 
 CRITICAL_PERCENT = 95
 _PATIENCE = 1.0
 _NOT_STORAGE = {"devtmpfs", "squashfs", "iso9660", "efivarfs", "autofs", "hugetlbfs"}
+
+# Questions that are still unanswered. Asking again would cost each caller the wait, and one more thread.
+_unanswered: dict[Mount, threading.Thread] = {}
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ def list_volumes(host: Host) -> list[Volume]:
     for mount in sorted(candidates, key=lambda m: (m.point != "/", m.read_only, len(m.root), len(m.point))):
         if mount.fstype not in _NOT_STORAGE and not _is_kernel_view(mount):
             seen.setdefault(mount.device, mount)
-    volumes = [volume for volume in _measure_all(list(seen.values())) if volume.total_bytes]
+    volumes = [volume for volume in _measure_all(list(seen.values()), mounts) if volume.total_bytes]
     return sorted(volumes, key=lambda volume: -volume.fullness)
 
 
@@ -84,10 +88,11 @@ def top_of(volume: Volume | None, host: Host) -> str:
 
 def volume_of(path: str, mounts: Mounts | None = None) -> Volume:
     """The volume that a resolved path lies on. Raises `OSError` if it does not answer."""
-    mount = (mounts or read_mounts()).holding(path)
-    for volume in _measure_all([mount]):
+    mounts = mounts or read_mounts()
+    mount = mounts.holding(path)
+    for volume in _measure_all([mount], mounts):
         return volume
-    raise OSError(f"the volume at {mount.point} does not answer")
+    raise OSError(f"the volume at {show(mount.point)} does not answer")
 
 
 def settled(volume: Volume) -> Volume:
@@ -121,7 +126,7 @@ def _is_kernel_view(mount: Mount) -> bool:
     return any(within(mount.point, top) for top in ("/proc", "/sys", "/dev")) and mount.point != "/dev/shm"
 
 
-def _measure_all(mounts: list[Mount]) -> list[Volume]:
+def _measure_all(wanted: list[Mount], mounts: Mounts) -> list[Volume]:
     answers: list[Volume] = []
 
     def ask(mount: Mount) -> None:
@@ -131,15 +136,22 @@ def _measure_all(mounts: list[Mount]) -> list[Volume]:
         except OSError:
             pass  # not ours to look at, or gone since the table was read
 
-    waiting = [threading.Thread(target=ask, args=(m,), daemon=True) for m in mounts if m.may_hang]
-    for thread in waiting:
+    slow = [mount for mount in wanted if mounts.may_hang(mount.point)]
+    waiting = {
+        mount: threading.Thread(target=ask, args=(mount,), daemon=True)
+        for mount in slow
+        if not (mount in _unanswered and _unanswered[mount].is_alive())
+    }
+    for thread in waiting.values():
         thread.start()
-    for mount in mounts:
-        if not mount.may_hang:
+    for mount in wanted:
+        if mount not in slow:
             ask(mount)
     deadline = time.monotonic() + _PATIENCE / 2
-    for thread in waiting:
+    for mount, thread in waiting.items():
         thread.join(max(0, deadline - time.monotonic()))
+        if thread.is_alive():
+            _unanswered[mount] = thread
     return list(answers)
 
 

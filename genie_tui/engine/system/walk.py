@@ -34,6 +34,7 @@ class Left:
     parent_fd: int
     name: str
     path: str
+    info: os.stat_result
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,10 +67,10 @@ def walk(
         while len(levels) > 1 or levels[0].waiting:
             if not levels[-1].waiting:
                 yield _go_up(levels)
-            elif blocked := _go_down(levels, mount):
-                yield blocked
-            else:
-                yield from _list(levels[-1], mounted, stop)
+            elif isinstance(below := _go_down(levels, mount), Blocked):
+                yield below
+            elif below:
+                yield from _list(below, mounted, stop)
     finally:
         for level in levels:
             if level.fd >= 0:
@@ -112,12 +113,15 @@ def _list(level: _Level, mounted: dict[str, set[str]], stop: Event | None) -> It
         level.waiting += [entry for entry in entries if stat.S_ISDIR(entry[1].st_mode)]
 
 
-def _go_down(levels: list[_Level], mount: int) -> Blocked | None:
+def _go_down(levels: list[_Level], mount: int) -> _Level | Blocked | None:
+    """None for a folder that has gone since it was listed."""
     parent = levels[-1]
     name, listed = parent.waiting.pop()
     path = os.path.join(parent.path, name)
     try:
         fd = os.open(name, FOLDER, dir_fd=parent.fd)
+    except FileNotFoundError:
+        return None
     except OSError as error:
         return Blocked(path, cause(error))
     levels.append(_Level(fd, path, listed))
@@ -128,7 +132,7 @@ def _go_down(levels: list[_Level], mount: int) -> Blocked | None:
     if len(levels) > _OPEN_FOLDERS and (far := levels[-_OPEN_FOLDERS - 1]).fd >= 0:
         os.close(far.fd)
         far.fd = -1
-    return None
+    return levels[-1]
 
 
 def _go_up(levels: list[_Level]) -> Left:
@@ -138,4 +142,4 @@ def _go_up(levels: list[_Level]) -> Left:
         if identity(os.fstat(parent.fd)) != identity(parent.info):
             raise OSError(errno.ESTALE, "a folder was moved during the walk", done.path)
     os.close(levels.pop().fd)
-    return Left(parent.fd, os.path.basename(done.path), done.path)
+    return Left(parent.fd, os.path.basename(done.path), done.path, done.info)

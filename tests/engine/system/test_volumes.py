@@ -1,0 +1,42 @@
+import subprocess
+import threading
+
+import pytest
+
+from genie_tui.engine.system import volumes
+from genie_tui.engine.system.mounts import Mount, Mounts, read_mounts
+from genie_tui.engine.system.volumes import list_volumes, volume_of
+
+
+@pytest.mark.root
+def test_the_figures_are_those_of_df_and_a_bind_mount_is_no_second_volume(machine):
+    point = machine.mount("/a disk\n", "ext4")
+    machine.file(point / "sub/f", 1 << 20)
+    machine.bind(point / "sub", "/bound")
+    (volume,) = [
+        one for one in list_volumes(machine.host()) if one.mount.device == volume_of(str(point)).mount.device
+    ]
+    df = subprocess.check_output(["df", "-B1", "--output=size,used,avail", point]).split()[3:]
+    assert [volume.total_bytes, volume.used_bytes, volume.free_bytes] == list(map(int, df))
+    assert volume.point == str(point)
+    assert read_mounts().bound_from(str(point / "sub")).point == str(machine.path("/bound"))
+
+
+def test_a_volume_behind_a_dead_server_is_asked_once(machine, monkeypatch):
+    server, inner = str(machine.folder("/nfs")), str(machine.folder("/nfs/local"))
+    table = Mounts(
+        (Mount(server, "nfs4", "", "0:1", "/", False), Mount(inner, "ext4", "", "8:1", "/", False))
+    )
+    asked, answer = [], threading.Event()
+
+    def hang(mount):
+        asked.append(threading.current_thread())
+        assert asked[-1] is not threading.main_thread()
+        answer.wait()
+
+    monkeypatch.setattr(volumes, "_measure", hang)
+    for _ in range(2):
+        with pytest.raises(OSError, match="does not answer"):
+            volume_of(inner, table)
+    answer.set()
+    assert len(asked) <= 1
