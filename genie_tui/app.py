@@ -37,7 +37,7 @@ class GenieApp(App[None]):
         self.triage.study(first=True)
 
     async def on_event(self, event: events.Event) -> None:
-        """Finish with each key before the next. Textual's own route lets a burst of them overtake each other."""
+        """Finish with each key before the next. On Textual's own route, keys in a burst overtake others."""
         screen = self.screen if isinstance(event, events.Key) else None
         if not (isinstance(event, events.Key) and isinstance(screen, ListScreen)):
             await super().on_event(event)
@@ -50,6 +50,6 @@ class GenieApp(App[None]):
         self.push_screen(HelpScreen())
 
     def _fatal_error(self) -> None:
-        """Textual would print a traceback with every local variable. The command line says one line instead."""
+        """Textual would print a traceback with every local. The command line says one line instead."""
         self.crash = self._exception
         self._close_messages_no_wait()

@@ -34,7 +34,8 @@ _VERDICTS = {
 }
 _SIGNS = (
     "Sizes are disk blocks. ~ is still being scanned; > has unreadable parts. Under 'can go', "
-    "a size is safe, and a size with ? is your decision. No key deletes: you always see the list and type a word."
+    "a size is safe, and a size with ? is your decision. "
+    "No key deletes: you always see the list and type a word."
 )
 
 

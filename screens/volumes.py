@@ -42,7 +42,8 @@ class VolumesScreen(ListScreen[str | None]):
         text = line(
             f"  {math.ceil(volume.used_percent):>3}% ",
             (bar(volume.used_percent / 100, self._meter, glyphs().empty), fullness_colour(volume)),
-            f" {size(volume.free_bytes):>10} {size(volume.total_bytes):>10} {inodes:>6}  {volume.mount.fstype:<7.7} ",
+            f" {size(volume.free_bytes):>10} {size(volume.total_bytes):>10}",
+            f" {inodes:>6}  {volume.mount.fstype:<7.7} ",
         )
         return line(text, (fit(show(volume.point), self.width - text.cell_len - 1), "bold"))
 

@@ -35,7 +35,8 @@ def say_volumes(out: Output, volumes: Iterable[Volume], threshold: float) -> Non
         if volume.mount.read_only and len(out.data["volumes"]) > 1:
             continue  # nothing can be done there, and snaps come by the dozen
         inodes = volume.inodes_used_percent
-        figures = f"{math.ceil(volume.used_percent)}% used, {size(volume.free_bytes)} free of {size(volume.total_bytes)}"
+        figures = f"{math.ceil(volume.used_percent)}% used, "
+        figures += f"{size(volume.free_bytes)} free of {size(volume.total_bytes)}"
         figures += "" if inodes is None else f", inodes {math.ceil(inodes)}%"
         out.say(
             f"  {show(volume.point)} ({volume.mount.fstype}): {figures}" + (f"; {state}" if state else "")

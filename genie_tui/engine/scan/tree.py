@@ -91,7 +91,8 @@ class Tree:
         self._sorted_signs: list[str] = []
         self._biggest: list[BigFile] = []
         self._newest: list[tuple[float, BigFile]] = []
-        self._links: dict[int, tuple[int, int, list[Node]]] = {}  # the first folder carries the size
+        # A hard-linked file counts in the first of its folders by name, so that every scan agrees.
+        self._links: dict[int, tuple[int, int, list[tuple[str, Node]]]] = {}
 
     def find(self, path: str) -> Node | None:
         node: Node | None = self.root if within(path, self.path) else None
@@ -177,13 +178,17 @@ class Tree:
         for name, blocks, mtime in big:
             self.note_file(BigFile(blocks * 512, mtime, prefix + name))
         new_blocks = new_size = 0
+        here = (path, node)
         for key, blocks, size in links:
-            if key in self._links:
-                self._links[key][2].append(node)
-            else:
-                self._links[key] = (blocks, size, [node])
-                new_blocks += blocks
-                new_size += size
+            blocks, size, folders = self._links.setdefault(key, (blocks, size, []))
+            if folders and folders[0][0] <= path:
+                folders.append(here)
+                continue
+            if folders:
+                folders[0][1].add(-blocks, -size)
+            folders.insert(0, here)
+            new_blocks += blocks
+            new_size += size
         if new_blocks or new_size:
             node.add(new_blocks, new_size)
 
@@ -218,12 +223,13 @@ class Tree:
         self._biggest = sorted(file for file in self._biggest if stays(file.path))
         self._newest = sorted(entry for entry in self._newest if stays(entry[1].path))
         self.unreadable = {at: why for at, why in self.unreadable.items() if at != path and stays(at)}
-        held = {node: self.holds(node) for node in {n for _, _, nodes in self._links.values() for n in nodes}}
-        for key, (blocks, size, nodes) in list(self._links.items()):
-            left = [node for node in nodes if held[node]]
+        for key, (blocks, size, folders) in list(self._links.items()):
+            left = sorted(
+                (folder for folder in folders if stays(folder[0].rstrip("/") + "/")),
+                key=lambda folder: folder[0],
+            )
             if not left:
                 del self._links[key]
-                continue
-            if left[0] is not nodes[0]:
-                left[0].add(blocks, size)
-            nodes[:] = left
+            elif left[0] is not folders[0]:
+                left[0][1].add(blocks, size)
+            folders[:] = left

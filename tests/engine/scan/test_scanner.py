@@ -208,3 +208,12 @@ def test_ages_and_big_files(machine):
 def test_a_missing_folder_names_the_cause(machine):
     with pytest.raises(BadInput, match="nowhere: No such file"):
         Scan(machine.host(), str(machine.path("/nowhere")))
+
+
+def test_a_hard_linked_file_counts_in_the_same_folder_every_time(machine):
+    file = machine.file("/data/m/f", MIB)
+    for name in "zcqa":
+        os.link(file, machine.folder(f"/data/{name}") / "f")
+    with Scan(machine.host(), str(machine.path("/data"))) as scan:
+        scan.wait()
+        assert [row.name for row in one_level(scan, scan.path) if row.bytes >= MIB] == ["a"]
