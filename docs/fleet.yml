@@ -5,13 +5,13 @@
   vars:
     genie_pyz: "{{ playbook_dir }}/../genie.pyz"
     genie_reports: "{{ playbook_dir }}/../reports"
-    genie_python: python3
     genie_memory: /dev/shm
     genie_path: ""
   tasks:
     - name: Work in memory, because the disk may be full
       vars:
         ansible_remote_tmp: "{{ genie_memory }}"
+        ansible_python_interpreter: "{{ genie_python | default('python3') }}"
       environment:
         TMPDIR: "{{ genie_memory }}" # where Ansible unpacks its modules
       block:
@@ -33,7 +33,7 @@
         - name: Assess
           ansible.builtin.command:
             argv: >-
-              {{ [genie_python, '-I', folder.path ~ '/genie.pyz', '--assess', '--json', '--read-only']
+              {{ [ansible_python_interpreter, '-I', folder.path ~ '/genie.pyz', '--assess', '--json', '--read-only']
                  + (['--', genie_path] if genie_path else []) }}
           register: assessed
           changed_when: false
@@ -50,6 +50,7 @@
       delegate_to: localhost
       become: false
       vars:
+        ansible_python_interpreter: "{{ ansible_playbook_python }}"
         ansible_remote_tmp: "{{ lookup('config', 'DEFAULT_LOCAL_TMP') }}"
       block:
         - name: Make the folder for the reports
@@ -73,6 +74,5 @@
           {{ report.status }}: fullest volume {{ fullest }}%,
           up to {{ safe | int | filesizeformat(true) }} can go safely
       ansible.builtin.debug:
-        msg: >-
-          {{ report.error if 'error' in report else summary }}
+        msg: "{{ report.error if 'error' in report else summary }}"
       failed_when: assessed.rc != 0
