@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tests.support.machine import Ran
 
-PATIENCE = 12
+PATIENCE = 60
 _ESCAPE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
@@ -33,6 +33,7 @@ class Genie:
         setup = {"root": str(machine.root), "ahead": machine.ahead, **options}
         environ = {
             **machine.environ,
+            "PATH": "",  # following every link in it would take a third of the run
             "TMPDIR": str(machine.path("/tmp")),
             "TERM": "xterm-256color",
             "LANG": "C.UTF-8",

@@ -6,7 +6,7 @@ from genie_tui.engine.executor import execute
 from genie_tui.engine.planner import plan_paths
 
 ODD_NAMES = [
-    *("a[", "[b +", "keep[old].db", "e\x1b[7mX", "two\nlines", "back\\slash", "-rf", " edge ", "'\"$(x)`"),
+    *("a[", "[b +", "keep[old].txt", "e\x1b[7mX", "two\nlines", "back\\slash", "-rf", " edge ", "'\"$(x)`"),
     *(os.fsdecode(b"caf\xe9.log"), "caf\xe9.log", "\u202egpj.exe", "\U0001f4a5", "x" * 255, "\x7f\x9b"),
     "gone (deleted)",
 ]

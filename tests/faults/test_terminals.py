@@ -1,0 +1,113 @@
+"""Terminals of every kind, and none."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from tests.support.launch import Genie, Terminal, launch
+from tests.support.mess import ODD_NAMES, junk
+
+COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:3[0-8]|4[0-8]|9[0-7]|10[0-7])[;m]")
+ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+@pytest.fixture
+def top(machine):
+    for name in ODD_NAMES:
+        machine.file(f"/srv/{name}", 0)
+    return junk(machine)
+
+
+@pytest.mark.parametrize(
+    ("env", "size", "forbidden"),
+    [
+        ({"TERM": "linux"}, (80, 24), rb"\x1b\[[\d;]*[34]8;[25];"),
+        ({"NO_COLOR": "1"}, (60, 20), COLOUR),
+        (ASCII, (80, 24), rb"[\x80-\xff]|\\u25[0-9a-f]{2}"),
+    ],
+    ids=["linux", "no colour at 60x20", "ascii"],
+)
+def test_a_deletion_in_the_browser(machine, top, env, size, forbidden):
+    with Terminal(machine, top.parent, env=env, size=size) as terminal:
+        terminal.delete_first_row("junk")
+        terminal.expect("Complete: 1 done")
+        terminal.type("\x03")
+        assert terminal.exit_code() == 0
+        assert terminal.restored
+    assert not top.exists()
+    assert not re.search(forbidden, terminal.raw)
+    assert b"e\x1b[7mX" not in terminal.raw
+    assert b"Manifest: " in terminal.raw.rpartition(b"\x1b[?1049l")[2]
+
+
+def test_resizing(machine, top):
+    machine.file("/srv/" + "a-long-name-" * 8 + "that-ends", 1)
+    with Terminal(machine, top.parent) as terminal:
+        terminal.expect("junk")
+        for size in ((10, 3), (1, 1), (60, 20)):
+            terminal.resize(*size)
+            terminal.read(0.15)
+        terminal.resize(200, 50)
+        terminal.expect("a-long-name-" * 8 + "that-ends")
+        terminal.type("q")
+        assert terminal.exit_code() == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "why"), [({"env": {"TERM": "dumb"}}, "TERM is dumb"), ({"size": (30, 8)}, "is 30x8")]
+)
+def test_a_terminal_that_cannot_show_the_browser_gets_the_report(machine, top, options, why):
+    with Terminal(machine, top.parent, **options) as terminal:
+        assert terminal.exit_code() == 0
+    assert why in terminal.text and "junk" in terminal.text
+    assert b"\x1b" not in terminal.raw
+
+
+def test_without_keys_there_is_no_browser(machine, top):
+    with Terminal(machine, top.parent, stdin=subprocess.DEVNULL, controlling=False) as terminal:
+        assert terminal.exit_code() == 0
+    assert "junk" in terminal.text and b"\x1b" not in terminal.raw
+
+
+def test_a_closed_pipe_neither_stops_the_work_nor_complains(machine, top):
+    reader, writer = os.pipe()
+    os.close(reader)
+    ran = launch(machine, "--remove", top, "--yes", stdout=writer)
+    os.close(writer)
+    assert (ran.code, ran.err, top.exists()) == (0, "", False)
+
+
+@pytest.mark.parametrize("argv", [("--history", "--json"), ("--version",)])
+def test_closed_streams(machine, argv):
+    assert launch(machine, *argv, prelude="sys.stdin = sys.stdout = sys.stderr = None").code == 0
+
+
+def test_names_stay_distinct_in_an_ascii_locale(machine, top):
+    assert launch(machine, "--remove", top.parent / "caf\xe9.log", "--yes", env=ASCII).code == 0
+    assert os.fsdecode(b"caf\xe9.log") in os.listdir(top.parent)
+    machine.file("/data/both/caf\xe9", 0), machine.file(os.fsdecode(b"/data/both/caf\xe9"), 0)
+    machine.genie("--remove", machine.path("/data/both"), "--yes")
+    ran = launch(machine, "--history", "last", env={"PYTHONIOENCODING": "ascii"})
+    assert "/caf\\u00e9\n" in ran.out and "/caf\\xe9\n" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"), [("y\n", 0), ("\n", 3), ("yy\n", 3), ("\x04", 3), ("\x03", 1)], ids=repr
+)
+def test_only_a_yes_after_the_question_approves(machine, top, answer, code):
+    with Terminal(machine, "--remove", top, typed_ahead="y\n") as terminal:
+        terminal.expect(str(top))
+        terminal.expect("[y/N]")
+        terminal.type(answer)
+        assert terminal.exit_code() == code
+    assert top.exists() == bool(code)
+
+
+def test_the_plan_is_shown_on_the_terminal_when_the_report_goes_elsewhere(machine, top):
+    with Terminal(machine, "--remove", top, "--json", stdout=subprocess.PIPE) as terminal:
+        terminal.expect(str(top))
+        terminal.expect("[y/N]")
+        terminal.type("n\n")
+        assert Genie.finish(terminal).json["status"] == "refused"
