@@ -25,28 +25,29 @@ def choose(proposals: Iterable[Item], wanted: int, volume: Volume) -> Choice:
     here = [item for item in proposals if mounts.holding(item.path).device == volume.mount.device]
     safe = assemble(item for item in here if item.verdict is Verdict.AUTO)
     alone = {item.path: item for item in here if item.verdict is Verdict.AUTO}
-    chosen, total = [], 0
-    for item in sorted(
-        (alone[item.path] for item in safe.items), key=lambda item: (_risk(item), -item.frees)
-    ):
+    enough, total = [], 0
+    for item in sorted((alone[one.path] for one in safe.items), key=lambda one: (_risk(one), -one.frees)):
         if total < needed:
-            chosen.append(item)
+            enough.append(item)
             total += item.frees
-    for item in sorted(chosen, key=lambda item: (-_risk(item), item.frees)):
+    chosen = []
+    for item in sorted(enough, key=lambda item: (-_risk(item), item.frees)):
         if total - item.frees >= needed:  # a big, riskier item has made this one unnecessary
-            chosen.remove(item)
             total -= item.frees
+        else:
+            chosen.append(item)
+    chosen.reverse()
     total = assemble(chosen).frees
     goal = f"{size(wanted)} on {show(volume.point)}"
     if volume.reserve_owed:
         goal += f", plus {size(volume.reserve_owed)} that refills the root reserve first"
     if total >= needed:
         return Choice(tuple(chosen), True, f"Target {goal}: the safest set frees {size(total)}.")
-    more = sum(item.frees for item in here if item.verdict is not Verdict.AUTO)
-    summary = f"Safe items cannot reach the target of {goal}: they free {size(total)}, {size(needed - total)} short."
-    return Choice(
-        tuple(chosen), False, summary + (f" Owner decisions hold {size(more)} more." if more else "")
-    )
+    summary = f"Safe items cannot reach the target of {goal}: they free {size(total)}"
+    summary += f", {size(needed - total)} short."
+    if (more := assemble(here).frees - total) > 0:
+        summary += f" Owner decisions hold {size(more)} more."
+    return Choice(tuple(chosen), False, summary)
 
 
 def _risk(item: Item) -> int:

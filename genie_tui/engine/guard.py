@@ -55,8 +55,10 @@ class Guard:
         self._fresh_until = 0.0
 
     def recheck(self, item: Item) -> Target:
-        """The item as it is now. Raises `Unsuitable` unless that is what was approved. Never uses the network."""
+        """The item as it is now. Raises `Unsuitable` unless that was approved. Never uses the network."""
         approved, action = item.target.contents, item.ruling.action
+        if os.path.normpath(item.path) != item.path or item.path.startswith("//"):
+            raise Unsuitable("its path is not exact")  # `..` would lead past the rules for where it ends
         self._look_around(item)
         lookout = Lookout(item.path, self.evidence, item.signs)
         try:
@@ -85,7 +87,7 @@ class Guard:
         return replace(item.target, contents=now)
 
     def _look_around(self, item: Item) -> None:
-        """Sweep for holders before each item. Thousands of small files share sweeps, or it would take hours."""
+        """Sweep for holders before each item. Thousands of small files share sweeps, or it takes hours."""
         contents, started = item.target.contents, time.monotonic()
         small = self._many and not contents.is_folder and contents.bytes < MIB
         if not small or started > self._fresh_until:

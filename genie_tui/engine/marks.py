@@ -5,7 +5,7 @@ from dataclasses import replace
 from threading import Event
 from typing import TYPE_CHECKING
 
-from genie_tui.engine.model import Ruling, Verdict
+from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.kernel import birth
 from genie_tui.engine.system.paths import identity, parent_of
@@ -46,13 +46,15 @@ class Marks:
 
         marked = dict(self._marked)
         plan = plan_paths(session, marked, stop=stop)
-        why, advice = ("it was replaced after it was marked",), "Mark it again if the new one should go."
-        replaced = [
-            replace(item.ruling, verdict=Verdict.NEVER, reasons=why, consequence=advice)
-            for item in plan.items
-            if marked.get(item.path) != _which_file(item.path)
-        ]
-        return replace(plan, refused=(*plan.refused, *replaced))
+        lost = {path for path in marked if not _is_still(path, marked[path])}
+        why, advice = (
+            "it was replaced or removed after it was marked",
+            "Mark it again if a new one should go.",
+        )
+        refused = [ruling for ruling in plan.refused if ruling.path not in lost]
+        refused += [Ruling(path, Kind.OTHER, Verdict.NEVER, (why,), advice) for path in sorted(lost)]
+        items = tuple(item for item in plan.items if item.path not in lost)
+        return replace(plan, items=items, refused=tuple(refused))
 
     def take(self, plan: "Plan", weighing: Event) -> tuple[Ruling, ...]:
         """Learn from a plan, unless the marks have changed since. Returns those taken back."""
@@ -66,6 +68,13 @@ class Marks:
     def _changed(self) -> None:
         self.weighing.set()
         self.weighing, self.frees = Event(), None
+
+
+def _is_still(path: str, marked: object) -> bool:
+    try:
+        return _which_file(path) == marked
+    except OSError:
+        return False
 
 
 def _which_file(path: str) -> object:

@@ -1,13 +1,14 @@
 """Makes plans: walks each path, gathers the proofs, and has it judged."""
 
 import os
+import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from threading import Event
 
 from genie_tui.engine.actions.base import Target, Unsuitable
 from genie_tui.engine.actions.handlers import handler_for
-from genie_tui.engine.errors import BadInput, cause
+from genie_tui.engine.errors import BadInput, Refused, cause
 from genie_tui.engine.model import Action, Kind, Ruling, Survivor, Verdict
 from genie_tui.engine.plan import Item, Plan, Seal, assemble
 from genie_tui.engine.rules.backups.names import looks_like_backup
@@ -58,6 +59,8 @@ def _plan(outcomes: Sequence[Item | Ruling]) -> Plan:
 def _named(path: str) -> str:
     if not path or "\0" in path:  # an unset shell variable must not come to mean the working folder
         raise BadInput("a path is empty, or holds a NUL")
+    if ".." in path.split("/") and not os.path.lexists(path):  # `missing/..` must not become its parent
+        raise Refused(f"{show(path)}: no such file or folder")
     return exact(path)
 
 
@@ -80,7 +83,7 @@ class Planner:
     def weigh(self, rulings: list[Ruling], others: list[Ruling]) -> list[Item | Ruling]:
         """For each ruling, its item, or the `never` that stands in its way."""
         walked = [self.walk(ruling.path, ruling.action, ruling) for ruling in rulings]
-        known = {ruling.path for ruling in (*rulings, *others)}
+        known = {ruling.path for ruling in (*rulings, *others) if ruling.kind is not Kind.TEMP}
         signs = [sign for seen in walked if isinstance(seen, Seen) for sign in seen.signs]
         open_questions = [
             sign for sign in signs if _needs_proof(sign) and sign.removesuffix("/.git") not in known
@@ -135,6 +138,8 @@ class Planner:
     def _estimate(self, target: Target) -> int:
         if self.evidence.mounts.holding(target.path).read_only:
             raise Unsuitable("its volume is mounted read-only")
+        if not _may_change(target):
+            raise Unsuitable("this user may not change it")
         if target.ruling.action is Action.OFFLOAD:
             from genie_tui.engine.actions.offload import refuse_destination
 
@@ -151,6 +156,17 @@ class Planner:
             except OSError:
                 self._seals[survivor] = None
         return self._seals[survivor]
+
+
+def _may_change(target: Target) -> bool:
+    """Asked first, or a folder would be emptied and only then turn out not to be ours to remove."""
+    action, uid = target.ruling.action, os.geteuid()
+    if action is Action.COMMAND or uid == 0:
+        return True
+    changed = target.path if action in (Action.EMPTY, Action.TRIM) else os.path.dirname(target.path)
+    above = os.stat(changed)
+    sticky = above.st_mode & stat.S_ISVTX and uid not in (above.st_uid, target.contents.info.st_uid)
+    return not sticky and os.access(changed, os.W_OK, effective_ids=True)
 
 
 def _needs_proof(sign: str) -> bool:

@@ -11,7 +11,7 @@ from genie_tui.engine.rules.names import is_telling
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
-from genie_tui.engine.signs import SERVER_MARKS, SIDECAR_SUFFIXES
+from genie_tui.engine.signs import DATABASE_SUFFIXES, REDIS_NAMES, SERVER_MARKS, SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB
 
 _MOST_SIGNS = 150
@@ -47,9 +47,11 @@ class Previewer:
     def kinds(self, folder: str, rows: Sequence[Entry], tree: Tree) -> list[Kind]:
         """The class of each row. In a huge folder, the small plain files of one ending share a judgement."""
         held, by_ending = self.evidence.processes.inode_numbers, dict[str, Kind]()
+        with_sidecars = {row.name.rpartition("-")[0] for row in rows if row.name.endswith(SIDECAR_SUFFIXES)}
         kinds = []
         for at, row in enumerate(rows):
             plain = at > _EACH_JUDGED and not (row.inode in held or row.bytes > MIB or is_telling(row.name))
+            plain = plain and row.name not in with_sidecars
             if plain and row.is_folder:
                 plain = not tree.signs(os.path.join(folder, row.name))
             ending = (
@@ -61,6 +63,8 @@ class Previewer:
         return kinds
 
 
-def _weight(sign: str) -> tuple[bool, int]:
-    """Signs of a live database first, then the shallowest."""
-    return not (sign.endswith(SIDECAR_SUFFIXES) or os.path.basename(sign) in SERVER_MARKS), sign.count("/")
+def _weight(sign: str) -> tuple[int, int]:
+    """Sure signs of a live database first, then databases, then the shallowest."""
+    name = os.path.basename(sign)
+    sure = name.endswith(SIDECAR_SUFFIXES) or name in SERVER_MARKS or name in REDIS_NAMES
+    return 0 if sure else 1 if name.endswith(DATABASE_SUFFIXES) else 2, sign.count("/")

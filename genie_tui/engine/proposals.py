@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from threading import Event
 
-from genie_tui.engine.model import Action, Note, Ruling, Verdict
+from genie_tui.engine.model import Note, Ruling, Verdict
 from genie_tui.engine.plan import Item, Plan, assemble
 from genie_tui.engine.planner import Planner
 from genie_tui.engine.rules.context import make_context
@@ -13,6 +13,7 @@ from genie_tui.engine.rules.finders import run_finders
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.mounts import Mounts
 from genie_tui.engine.system.paths import overlap, within
+from genie_tui.engine.text import count
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ def survey(
         Note(f"Nothing is safe to remove unasked while {why}", True)
         for why in planner.evidence.keeping.problems
     ]
+    if session.host.uid and (hidden := planner.evidence.processes.unreadable):
+        number = count(len(hidden), "process", "processes")
+        notes.append(
+            Note(f"Without root, {number} cannot be inspected; none is taken to use your own files.")
+        )
     asked = [ruling for ruling in claims if within(ruling.path, top) and on_volume(ruling.path)]
     offered = {
         (ruling.path, ruling.action): ruling
@@ -80,8 +86,6 @@ def survey(
     for ruling, outcome in zip(offered.values(), planner.weigh(list(offered.values()), claims), strict=True):
         if isinstance(outcome, Ruling):
             kept.append(outcome)
-        elif why := _not_for_us(outcome):
-            kept.append(replace(outcome.ruling, reasons=(why,), verdict=_at_least_owner(outcome.verdict)))
         elif _still_offered(outcome, ruling, only_safe):
             proposals.append(outcome)
         else:
@@ -97,23 +101,10 @@ def _on_volumes(mounts: Mounts, volumes: Collection[str] | None) -> Callable[[st
     return lambda path: volumes is None or mounts.holding(path).device in devices
 
 
-def _not_for_us(item: Item) -> str | None:
-    action, path = item.ruling.action, item.path
-    changed = path if action in (Action.EMPTY, Action.TRIM) else os.path.dirname(path)
-    if action is Action.COMMAND or os.geteuid() == 0:
-        return None
-    above = os.stat(changed)
-    sticky = above.st_mode & 0o1000 and os.geteuid() not in (above.st_uid, item.target.contents.info.st_uid)
-    return "this user may not change it" if sticky or not os.access(changed, os.W_OK) else None
-
-
-def _at_least_owner(verdict: Verdict) -> Verdict:
-    return Verdict.OWNER if verdict is Verdict.AUTO else verdict
-
-
 def _still_offered(item: Item, proposal: Ruling, only_safe: bool) -> bool:
     """What turned out to hold the only copy of something is no longer urged on anyone."""
-    return item.verdict is proposal.verdict or (item.verdict is Verdict.OWNER and not only_safe)
+    no_stricter = item.verdict.strictness <= proposal.verdict.strictness
+    return no_stricter or (item.verdict is Verdict.OWNER and not only_safe)
 
 
 def _independent(proposals: list[Item]) -> list[Item]:

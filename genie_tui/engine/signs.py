@@ -9,7 +9,7 @@ KEY_NAMES = frozenset(
         *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk"),
         *(".env.local", ".env.production", ".env.prod", ".netrc", ".pgpass", ".git-credentials"),
         *("auth.json", "credentials", "credentials.json", "secrets.json", "secrets.yaml", "secrets.yml"),
-        *("wallet.dat", ".ssh", ".gnupg"),
+        *("wallet.dat", "kubeconfig", ".pypirc", ".htpasswd", ".ssh", ".gnupg", ".aws"),
     }
 )
 SERVER_MARKS = {

@@ -9,7 +9,7 @@ from genie_tui.engine.rules.evidence import Claims, Evidence
 from genie_tui.engine.rules.lookout import Seen
 from genie_tui.engine.rules.names import is_database
 from genie_tui.engine.rules.recognise import recognise
-from genie_tui.engine.system.paths import look, within
+from genie_tui.engine.system.paths import look, overlap, within
 from genie_tui.engine.system.processes import Hold, Use
 from genie_tui.engine.text import show
 
@@ -94,6 +94,9 @@ def _mounts(path: str, evidence: Evidence, seen: Seen) -> Iterator[Objection]:
     elif source := evidence.mounts.bound_from(path):
         why = f"it is, or holds, what is mounted at {show(source.point)}"
         yield Objection(Verdict.NEVER, why, "Unmount that first.")
+    for source_path, user in evidence.mounted_from.items():
+        if overlap(source_path, path):
+            yield Objection(Verdict.NEVER, f"{show(source_path)} is {user}", "Unmount or detach that first.")
 
 
 def _links(own: Ruling, evidence: Evidence) -> Iterator[Objection]:

@@ -7,14 +7,20 @@ from dataclasses import replace
 from genie_tui.engine.model import Action, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.rules.places.table import Match, Places
-from genie_tui.engine.system.paths import exact, within
+from genie_tui.engine.system.paths import exact, look, within
 from genie_tui.engine.text import show
+
+# `npm config set prefix ~/.npm` is common advice.
+_STRANGERS = {"lib/node_modules": "installed programs", ".git": "a git repository"}
 
 
 def find(context: Context) -> Iterator[Ruling | Note]:
     for match in Places(context.host).existing:
-        real = os.path.realpath(match.path)
-        if match.place.category and context.wants(real) and not _is_empty(real):
+        if (
+            match.place.category
+            and context.wants(real := os.path.realpath(match.path))
+            and not _is_empty(real)
+        ):
             yield _rule(match, real, context)
 
 
@@ -22,16 +28,26 @@ def _rule(match: Match, real: str, context: Context) -> Ruling:
     action = Action.EMPTY if os.path.isdir(real) and match.place.whole else Action.DELETE
     ruling = replace(match.place.ruling(real), action=action, proposed=True)
     if real != exact(match.path):
-        # It could point anywhere, so what is inside counts.
         why = f"{show(match.path)} is a symlink to it, so genie cannot be sure that it is only a cache"
-        return replace(ruling, reasons=(*ruling.reasons, why), whole=False)
+        return _suspect(ruling, why)
     if match.place.verdict is not Verdict.AUTO:
         return ruling
+    if action is not Action.EMPTY:
+        return _suspect(ruling, "it is not a folder, so it is not that cache")
+    for name, what in _STRANGERS.items():
+        if look(os.path.join(real, name)):
+            return _suspect(ruling, f"it also holds {what} ({name})")
     host = context.host
     ours = [host.home, host.cache_dir, *(os.path.dirname(home.root) for home in host.managed_homes)]
     if not any(within(match.path, folder) for folder in ours if folder != host.root):
         return replace(ruling, reasons=(*ruling.reasons, "it is in another user's home"))
     return replace(ruling, verdict=Verdict.AUTO, tier=1)
+
+
+def _suspect(ruling: Ruling, why: str) -> Ruling:
+    """It may be more than a cache, so what is inside counts."""
+    loss = f"{ruling.consequence} Anything else in it is gone for good."
+    return replace(ruling, reasons=(*ruling.reasons, why), consequence=loss, whole=False)
 
 
 def _is_empty(path: str) -> bool:

@@ -7,6 +7,7 @@ from genie_tui.engine.model import Kind, Ruling
 from genie_tui.engine.rules.barriers import projects_in
 from genie_tui.engine.rules.evidence import Evidence
 from genie_tui.engine.rules.lookout import Seen
+from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.processes import Process
 from genie_tui.engine.text import count, show
 
@@ -23,6 +24,8 @@ def doubts(ruling: Ruling, evidence: Evidence, seen: Seen) -> Iterator[str]:
         yield "its home's settings say dry_run"
     if user := _names_it(ruling.path, evidence):
         yield f"{user} was started on it and is still running"
+    if folder := next((folder for folder in host.search_path if within(folder, ruling.path)), None):
+        yield f"{show(folder)} is on PATH"
     if contents is None:
         return
     if ruling.kind in (Kind.TEMP, Kind.CACHE, Kind.CLONE) and (others := contents.owners - host.trusted_uids):
@@ -32,16 +35,13 @@ def doubts(ruling: Ruling, evidence: Evidence, seen: Seen) -> Iterator[str]:
     if not evidence.processes.running:
         yield "the process table cannot be read, so it may be in use"
     elif hidden := _hidden_users(contents.owners, evidence):
-        yield f"{count(len(hidden), 'process', 'processes')}, such as {hidden[0]}, cannot be inspected and may use it"
+        number = count(len(hidden), "process", "processes")
+        yield f"{number}, such as {hidden[0]}, cannot be inspected and may use it"
 
 
 def _names_it(path: str, evidence: Evidence) -> Process | None:
     """An interpreter closes its script once it has read it, so only the command line tells."""
-    for process in evidence.processes.running:
-        words = "\0" + "\0".join(process.argv).replace("=", "\0") + "\0"
-        if (f"\0{path}/" in words or f"\0{path}\0" in words) and not _is_genie(process):
-            return process
-    return None
+    return next((one for one in evidence.processes.by_argument.get(path, ()) if not _is_genie(one)), None)
 
 
 def _is_genie(process: Process) -> bool:

@@ -33,7 +33,7 @@ def judge(path: str, action: Action, evidence: Evidence, claims: Claims, seen: S
     if own.verdict is Verdict.NEVER and own.kind is Kind.PROTECTED and _is_folder(path):
         return own  # who else has a hand in /usr or a home folder is beside the point
     objections = list(barriers(own, action, evidence, seen))
-    survivors = own.survivors
+    survivors = list(own.survivors)
     if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and _is_folder(path):
         for inner in _inside(own, evidence, claims, seen):
             survivors += inner.survivors
@@ -130,14 +130,14 @@ def _overruled(own: Ruling, objections: list[Objection]) -> Ruling:
     known = [reason for reason in own.reasons if reason != UNKNOWN]
     if verdict is own.verdict:
         return replace(own, reasons=tuple(dict.fromkeys([*known, *whys])), series="")
-    kinds = [objection.kind for objection in deciding]
-    kind = Kind.LIVE_DB if Kind.LIVE_DB in kinds else kinds[0] if own.kind is Kind.OTHER else own.kind
-    first = next(objection for objection in deciding if objection.kind is kind or kind is not Kind.LIVE_DB)
+    if verdict is Verdict.OWNER:  # a person who has to decide wants the rule's case too
+        whys += known
+    first = next((objection for objection in deciding if objection.kind is Kind.LIVE_DB), deciding[0])
     return replace(
         own,
-        kind=kind,
+        kind=first.kind if first.kind is Kind.LIVE_DB or own.kind is Kind.OTHER else own.kind,
         verdict=verdict,
-        reasons=tuple(dict.fromkeys([*whys, *(known if verdict is Verdict.OWNER else [])])) or own.reasons,
+        reasons=tuple(dict.fromkeys(whys)) or own.reasons,
         consequence=first.consequence or own.consequence,
         series="",
     )

@@ -4,7 +4,8 @@ import fnmatch
 import glob
 import os
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from genie_tui.engine.rules.workspaces.retention_list import retained
@@ -17,6 +18,9 @@ from genie_tui.engine.text import show
 
 _MAGIC = re.compile(r"[*?[]")
 
+Retained = tuple[list[str], str | None]
+"""An aioson project's kept paths, and why its list cannot be trusted."""
+
 
 class Keeping:
     def __init__(self, host: Host, settings: Settings) -> None:
@@ -26,14 +30,17 @@ class Keeping:
         typed += [(pattern, f"never_touch in {show(source)}") for pattern, source in listed]
         self._host = host
         self._problems = (*stored.problems, *problems)
-        self._paths = {path: why or "kept for good" for path, why in stored.paths.items()}
+        self._paths: dict[str, str] = {}
         self._globs: dict[str, str] = {}
-        self._projects: dict[str, tuple[list[str], str | None]] = {}
+        self._projects: dict[str, Retained] = {}
+        for path, why in stored.paths.items():
+            self._paths |= dict.fromkeys(_spellings(path), show(why) or "kept for good")
         for pattern, why in typed:
             for spelling in _spellings(pattern):
                 self._paths.setdefault(spelling, why)  # brackets may be part of a real name
                 if _MAGIC.search(spelling):
                     self._globs[spelling] = why
+                    self._paths = dict.fromkeys(_matching(spelling), why) | self._paths
 
     @cached_property
     def pattern(self) -> re.Pattern[str] | None:
@@ -47,21 +54,22 @@ class Keeping:
                 return here, self._paths[here]
             if self.pattern and self.pattern.match(here):
                 return here, next(why for one, why in self._globs.items() if fnmatch.fnmatchcase(here, one))
-        for kept in (kept for folder in lineage(path) for kept in self._project(folder)[0]):
+        for kept in (kept for rows, _ in self._around(path, ()) for kept in rows):
             if within(path, kept):
                 return kept, "retained in aioson's hygiene-retention.md"
         return None
 
     def under(self, path: str, projects: list[str]) -> Iterator[str]:
         """The kept paths under a folder that can be found without a walk. `projects` lie under it too."""
-        from_projects = [kept for folder in [*lineage(path), *projects] for kept in self._project(folder)[0]]
-        for kept in [*self._paths, *self._matching, *from_projects]:
+        from_projects = [kept for rows, _ in self._around(path, projects) for kept in rows]
+        first, last = (bisect_left(self._sorted, path.rstrip("/") + edge) for edge in "/0")
+        for kept in [*self._sorted[first:last], *from_projects]:
             if within(kept, path) and look(kept):
                 yield kept
 
     def problem(self, path: str, projects: list[str]) -> str | None:
         """Why we cannot be sure that a path is not kept."""
-        in_projects = (self._project(folder)[1] for folder in [*lineage(path), *projects])
+        in_projects = (problem for _, problem in self._around(path, projects))
         return next(filter(None, (*self._problems, *in_projects)), None)
 
     @property
@@ -69,21 +77,32 @@ class Keeping:
         return self._problems
 
     @cached_property
-    def _matching(self) -> list[str]:
-        patterns = [pattern for pattern in self._globs if pattern.startswith("/") and "**" not in pattern]
-        return [exact(path) for pattern in patterns for path in glob.glob(pattern, include_hidden=True)]
+    def _sorted(self) -> list[str]:
+        return sorted(self._paths)
 
-    def _project(self, folder: str) -> tuple[list[str], str | None]:
+    def _around(self, path: str, projects: Sequence[str]) -> list[Retained]:
+        return [self._project(folder) for folder in (*lineage(path), *projects)]
+
+    def _project(self, folder: str) -> Retained:
         if folder not in self._projects:
             marker = os.path.join(folder, ".aioson")
             self._projects[folder] = retained(marker, self._host.home) if look(marker) else ([], None)
         return self._projects[folder]
 
 
+def _matching(pattern: str) -> set[str]:
+    """What a glob matches now, resolved: a name that it matches may be, or lie under, a symlink."""
+    if not pattern.startswith("/") or "**" in pattern:
+        return set()
+    return {
+        name(path) for path in glob.glob(pattern, include_hidden=True) for name in (exact, os.path.realpath)
+    }
+
+
 def _spellings(pattern: str) -> set[str]:
     """A pattern as it must read to match resolved paths. One that is not absolute matches anywhere."""
     pattern = pattern.rstrip("/") or "/"
     if not pattern.startswith("/"):
-        return {"*/" + pattern.removeprefix("**/")}
+        return {"*/" + os.path.normpath(pattern).removeprefix("**/")}
     spellings = {os.path.normpath(pattern), exact(pattern), os.path.realpath(pattern)}
     return spellings | {spelling.replace("/**/", "/") for spelling in spellings}

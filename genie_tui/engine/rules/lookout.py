@@ -25,7 +25,7 @@ class Seen:
 
 class Lookout:
     def __init__(self, top: str, evidence: Evidence, signs: tuple[str, ...] | None = None) -> None:
-        """With `signs`, from an earlier walk or because names do not count, only holders and keeps are sought."""
+        """Given `signs` (an earlier walk's, or none if names do not count), it seeks no more of them."""
         self._top, self._processes, self._keeps = top, evidence.processes, evidence.keeping.pattern
         self._held_inodes = evidence.processes.inode_numbers
         self._seek_signs = signs is None
@@ -53,7 +53,7 @@ class Lookout:
         return Seen(tuple(self._signs), tuple(self._held), tuple(self._kept), contents)
 
     def _by_other_name(self, hold: Hold, info: os.stat_result) -> bool:
-        """uv and pnpm hard-link their caches into projects; a program running there does not need the cache."""
+        """uv and pnpm hard-link their caches into projects, and what runs there needs no cache."""
         if hold.use not in (Use.MAPPED, Use.PROGRAM) or within(hold.path, self._top):
             return False
         other = look(hold.path)

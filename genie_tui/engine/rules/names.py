@@ -3,18 +3,22 @@
 import os
 import re
 import stat
-from itertools import islice
 
 from genie_tui.engine import signs
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.rules.backups.names import looks_like_backup
-from genie_tui.engine.rules.evidence import Evidence
-from genie_tui.engine.system.paths import lineage, look, parent_of, read_head
+from genie_tui.engine.rules.evidence import Evidence, Marks
+from genie_tui.engine.system.paths import children, look, parent_of, read_head
 from genie_tui.engine.text import show
 
+ONLY_COPY = "It may be the only copy of what it holds."
 _LOG = re.compile(r".*\.log([.-][\d-]+)?(\.(gz|xz|bz2|zst|old))?|nohup\.out|.*\.trace", re.DOTALL)
 _CORE = re.compile(r"core(\..+)?|.+\.core", re.DOTALL)
-_ENV = re.compile(r"\.env\.(?!example|sample|template|dist).+")
+_KEY_STARTS = (".env.", "id_", "client_secret", "service-account", "service_account")
+_KEY = re.compile(
+    r"\.env\.(?!example|sample|template|dist).+|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
+    r"|(client_secret|service[-_]account).*\.json"
+)
 _THIRD_PARTY = re.compile(r"/(site-packages|dist-packages|node_modules)/")
 _SHRINK = "Prune it through the program that owns it; genie --analyze shows whether VACUUM would help."
 
@@ -26,9 +30,11 @@ def might_be_sqlite(info: os.stat_result) -> bool:
 
 def is_telling(name: str) -> bool:
     """Whether a name alone is worth a closer look."""
-    return (
-        name in signs.NAMES or name.endswith(signs.SUFFIXES) or name[:5] == ".env." or looks_like_backup(name)
-    )
+    return name in signs.NAMES or name.endswith(signs.SUFFIXES) or _is_key(name) or looks_like_backup(name)
+
+
+def _is_key(name: str) -> bool:
+    return name.startswith(_KEY_STARTS) and bool(_KEY.fullmatch(name))
 
 
 def is_database(path: str, info: os.stat_result | None, evidence: Evidence) -> bool:
@@ -41,30 +47,38 @@ def is_database(path: str, info: os.stat_result | None, evidence: Evidence) -> b
     return info.st_size >= 512 and not info.st_size % 512 and _head(path, 16) == signs.SQLITE_MAGIC
 
 
-def vital(path: str, info: os.stat_result | None, evidence: Evidence, in_home: bool) -> Ruling | None:
+def vital(path: str, info: os.stat_result | None, evidence: Evidence, marks: Marks) -> Ruling | None:
     """Databases, keys and repositories: what must not go along with the folder that it happens to be in."""
     name = os.path.basename(path)
-    if database := _database(path, info, evidence, in_home):
+    if database := _database(path, info, evidence):
         return database
-    if (name in signs.KEY_NAMES or name.endswith(signs.KEY_SUFFIXES) or _ENV.fullmatch(name)) and (
+    if (name in signs.KEY_NAMES or name.endswith(signs.KEY_SUFFIXES) or _is_key(name)) and (
         not _THIRD_PARTY.search(path)
     ):
         loss = "A key or password cannot be made again, and this may be its only copy."
         return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("looks like a key or a secret",), loss)
-    if "/.git/" in path + "/" or _in_bare_repository(path, evidence):
+    if "/.git/" in path + "/" or _in_bare_repository(marks, evidence):
         loss = "Commits, branches and stashes that were never pushed are gone for good."
         return Ruling(path, Kind.CLONE, Verdict.GUARDED, ("part of a git repository's history",), loss)
     return None
 
 
+def backup(path: str, evidence: Evidence) -> Ruling | None:
+    """A backup, or a folder of them, that retention has not ruled on."""
+    if looks_like_backup(os.path.basename(path)):
+        return Ruling(
+            path, Kind.BACKUP, Verdict.GUARDED, ("a backup that nothing is proven to cover",), ONLY_COPY
+        )
+    if path in evidence.backup_roots and children(path):
+        return Ruling(path, Kind.BACKUP, Verdict.GUARDED, ("a backup folder",), "Every backup in it goes.")
+    return None
+
+
 def ordinary(path: str, info: os.stat_result | None) -> Ruling | None:
-    """Logs, core dumps, backups and sockets outside the known places."""
+    """Logs, core dumps and sockets outside the known places."""
     name = os.path.basename(path)
     if info and stat.S_ISSOCK(info.st_mode):
         return Ruling(path, Kind.OTHER, Verdict.OWNER, ("a socket",), "Its program can no longer be reached.")
-    if looks_like_backup(name):
-        loss = "It may be the only copy of what it holds."
-        return Ruling(path, Kind.BACKUP, Verdict.GUARDED, ("a backup that nothing is proven to cover",), loss)
     if info and stat.S_ISREG(info.st_mode):
         if _LOG.fullmatch(name):
             return Ruling(path, Kind.LOG, Verdict.OWNER, ("a log",), "What it recorded is gone for good.")
@@ -74,7 +88,7 @@ def ordinary(path: str, info: os.stat_result | None) -> Ruling | None:
     return None
 
 
-def _database(path: str, info: os.stat_result | None, evidence: Evidence, in_home: bool) -> Ruling | None:
+def _database(path: str, info: os.stat_result | None, evidence: Evidence) -> Ruling | None:
     def live(why: str) -> Ruling:
         return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, (why,), _SHRINK)
 
@@ -95,17 +109,15 @@ def _database(path: str, info: os.stat_result | None, evidence: Evidence, in_hom
         return live(f"a live database, {holds[0]}")
     if beside := next((suffix for suffix in signs.SIDECAR_SUFFIXES if look(real + suffix)), None):
         return live(f"a live database: it has a {beside} file")
-    if in_home:
+    if evidence.host.home_of(path) or "/.hermes/" in path or evidence.home_links_above(path):
         return live("a live database in an agent's home")
     loss = "Its data is gone for good, and its program may only be stopped."
     return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("a database that nothing has open",), loss)
 
 
-def _in_bare_repository(path: str, evidence: Evidence) -> bool:
-    nearby = islice(lineage(path), 6)  # as deep as a repository goes
-    return any(
-        all(evidence.exists(folder, name) for name in ("HEAD", "objects", "refs")) for folder in nearby
-    )
+def _in_bare_repository(marks: Marks, evidence: Evidence) -> bool:
+    heads = (folder for folder, mark in marks if mark == "HEAD")
+    return any(evidence.exists(folder, "objects") and evidence.exists(folder, "refs") for folder in heads)
 
 
 def _is_core_dump(path: str) -> bool:

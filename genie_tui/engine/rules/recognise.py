@@ -8,15 +8,15 @@ from genie_tui.engine import signs
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.rules import names
 from genie_tui.engine.rules.clones.rebuildable import how_to_rebuild
-from genie_tui.engine.rules.evidence import Claims, Evidence
+from genie_tui.engine.rules.evidence import Claims, Evidence, Marks
 from genie_tui.engine.rules.places.table import Match
 from genie_tui.engine.system.paths import lineage, look, read_head, within
 from genie_tui.engine.text import show
 
 UNKNOWN = "no rule knows it"
 _CACHE_TAG = b"Signature: 8a477f597d28d172789f06886806bc55"
+_GONE = "Not known to be regenerable: gone for good."
 _OPEN_IT = "Open it and remove what is inside."
-_NEAREST = 64  # folders above a path that are searched for marker files
 
 
 def strictest(*rulings: Ruling | None) -> Ruling | None:
@@ -25,28 +25,27 @@ def strictest(*rulings: Ruling | None) -> Ruling | None:
 
 
 def recognise(path: str, evidence: Evidence, claims: Claims, action: Action = Action.DELETE) -> Ruling:
-    info = look(path)
     matches = _matches(path, evidence)
     place = _place(path, matches, action)
     if place and place.verdict is Verdict.NEVER:
         return place
-    if fixed := _fixture(path, info, evidence):
+    if fixed := _fixture(path, evidence):
         return fixed
-    claim = claims.at(path, action)
-    cover = _cover(path, matches, evidence, claims)
-    if server := _server_data(path, cover.path if cover else None, evidence):
+    info, claim = look(path), claims.at(path, action)
+    is_folder = info is not None and stat.S_ISDIR(info.st_mode)
+    marks = evidence.marks_above(path if is_folder else os.path.dirname(path))
+    cover = _cover(path, matches, marks, evidence, claims)
+    if server := _server_data(path, cover, marks):
         return server
     if cover:
         return _covered(path, cover, claim)
-    in_home = bool(evidence.host.home_of(path) or "/.hermes/" in path or evidence.home_links_above(path))
-    vital = names.vital(path, info, evidence, in_home)
+    vital = names.vital(path, info, evidence, marks)
     if claim and claim.verdict is Verdict.AUTO:  # the rule's evidence outranks a place's general caution
-        return strictest(claim, vital) or claim
-    by_name = claim or _clone(path, evidence) or names.ordinary(path, info)
-    unknown = Ruling(
-        path, Kind.OTHER, Verdict.OWNER, (UNKNOWN,), "Not known to be regenerable: gone for good."
-    )
-    return strictest(vital, by_name, place) or unknown
+        backup = names.backup(path, evidence) if claim.kind is Kind.TEMP else None
+        return strictest(claim, vital, backup) or claim
+    by_name = claim or (_clone(path, evidence) if is_folder else None)
+    by_name = by_name or names.backup(path, evidence) or names.ordinary(path, info)
+    return strictest(vital, by_name, place) or Ruling(path, Kind.OTHER, Verdict.OWNER, (UNKNOWN,), _GONE)
 
 
 def _matches(path: str, evidence: Evidence) -> list[Match]:
@@ -74,7 +73,7 @@ def _place(path: str, matches: list[Match], action: Action) -> Ruling | None:
     return strictest(*rulings)
 
 
-def _fixture(path: str, info: os.stat_result | None, evidence: Evidence) -> Ruling | None:
+def _fixture(path: str, evidence: Evidence) -> Ruling | None:
     """What the machine needs where it is."""
     host = evidence.host
 
@@ -86,7 +85,7 @@ def _fixture(path: str, info: os.stat_result | None, evidence: Evidence) -> Ruli
     if path in host.user_homes or path == host.home:
         return never("a home folder", _OPEN_IT)
     at_top = os.path.dirname(path) == host.root
-    if path == host.root or (at_top and info and (stat.S_ISDIR(info.st_mode) or os.path.isdir(path))):
+    if path == host.root or (at_top and os.path.isdir(path)):
         return never("a top-level folder", _OPEN_IT)
     if path in evidence.swap:
         return never("a swap file", "Turn it off with swapoff and take it out of /etc/fstab first.")
@@ -103,30 +102,31 @@ def _fixture(path: str, info: os.stat_result | None, evidence: Evidence) -> Ruli
     return None
 
 
-def _cover(path: str, matches: list[Match], evidence: Evidence, claims: Claims) -> Ruling | None:
+def _cover(
+    path: str, matches: list[Match], marks: Marks, evidence: Evidence, claims: Claims
+) -> Ruling | None:
     """The outermost folder, at or above a path, whose ruling speaks for all that is in it."""
-    whole = {match.path: match.place for match in matches if match.place.whole}
-    folders = list(lineage(path))
-    general = None  # a backup root speaks only where no rule has spoken for one of its members
-    for depth, folder in reversed(list(enumerate(folders))):
+    folders = list(lineage(path))[::-1]
+    if home := evidence.host.home_of(path):  # an agent's home is live, whatever it lies in
+        folders = folders[folders.index(home.path) + 1 :]
+    places = {match.path: match.place for match in matches if match.place.whole}
+    roots = {*evidence.backup_roots, *(at for at, place in places.items() if place.kind is Kind.BACKUP)}
+    root = None
+    for folder in folders:
         claim = claims.at(folder)
         if claim and claim.whole and (folder == path or claim.kind is not Kind.CLONE):
             return claim
-        if folder in whole and whole[folder].kind is not Kind.BACKUP and not general:
-            return whole[folder].ruling(folder)
-        if folder in whole or folder in evidence.backup_roots:
-            general = general or (folder != path and _in_backup_root(folders[depth - 1]))
-        elif not general and depth < _NEAREST and (cache := _cache(folder, evidence)):
+        root = root or (folder if folder in roots else None)
+        if root or claim:
+            continue  # a cache in a backup is part of the backup, and a rule's look outranks a name
+        if cache := places[folder].ruling(folder) if folder in places else _cache(folder, marks, evidence):
             return cache
-    return None if claims.at(path) else general or None
-
-
-def _in_backup_root(path: str) -> Ruling:
-    why, loss = (
-        "in a backup folder, and not proven to be covered",
-        "It may be the only copy of what it holds.",
-    )
-    return Ruling(path, Kind.BACKUP, Verdict.GUARDED, (why,), loss, whole=True)
+    own = claims.at(path)
+    if root is None or root == path or (own and own.kind is not Kind.TEMP):
+        return None
+    why, loss = "in a backup folder, and not proven to be covered", names.ONLY_COPY
+    member = folders[folders.index(root) + 1]
+    return Ruling(member, Kind.BACKUP, Verdict.GUARDED, (why,), loss, whole=True)
 
 
 def _covered(path: str, cover: Ruling, claim: Ruling | None) -> Ruling:
@@ -141,27 +141,25 @@ def _covered(path: str, cover: Ruling, claim: Ruling | None) -> Ruling:
     return strictest(claim, inherited) or inherited
 
 
-def _cache(folder: str, evidence: Evidence) -> Ruling | None:
+def _cache(folder: str, marks: Marks, evidence: Evidence) -> Ruling | None:
     """Build output that a project file can rebuild, or a folder that says it is a cache."""
-    if os.path.basename(folder) in signs.BUILD_OUTPUT and (how := how_to_rebuild(folder)):
+    if folder.rpartition("/")[2] in signs.BUILD_OUTPUT and (how := how_to_rebuild(folder)):
         return Ruling(folder, Kind.CACHE, Verdict.OWNER, ("build output",), how, "Build output", whole=True)
-    tag = os.path.join(folder, "CACHEDIR.TAG")
-    wide = folder in evidence.host.user_homes or within(evidence.host.root, os.path.dirname(folder))
-    if not wide and evidence.exists(folder, "CACHEDIR.TAG") and read_head(tag, len(_CACHE_TAG)) == _CACHE_TAG:
-        how = "The program that tagged it makes it again when needed."
-        return Ruling(
-            folder, Kind.CACHE, Verdict.OWNER, ("tagged CACHEDIR.TAG",), how, "Other caches", whole=True
-        )
-    return None
+    # People also tag a whole home or volume, only to keep it out of their backups.
+    if (folder, "CACHEDIR.TAG") not in marks or evidence.is_wide(folder):
+        return None
+    if read_head(os.path.join(folder, "CACHEDIR.TAG"), len(_CACHE_TAG)) != _CACHE_TAG:
+        return None
+    why, how = "tagged CACHEDIR.TAG", "The program that tagged it makes it again when needed."
+    return Ruling(folder, Kind.CACHE, Verdict.OWNER, (why,), how, "Other caches", whole=True)
 
 
-def _server_data(path: str, cover: str | None, evidence: Evidence) -> Ruling | None:
+def _server_data(path: str, cover: Ruling | None, marks: Marks) -> Ruling | None:
     """A server's files under a backup or a cache are a copy; a server that used them would hold them."""
-    for folder in list(lineage(os.path.dirname(cover) if cover else path))[:_NEAREST]:
-        for mark, server in signs.SERVER_MARKS.items():
-            if evidence.exists(folder, mark):
-                instead = f"Shrink it from inside {server}; removing its files corrupts the database."
-                return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, (f"{server}'s data folder",), instead)
+    for folder, mark in marks:
+        if (server := signs.SERVER_MARKS.get(mark)) and not (cover and within(folder, cover.path)):
+            instead = f"Shrink it from inside {server}; removing its files corrupts the database."
+            return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, (f"{server}'s data folder",), instead)
     return None
 
 

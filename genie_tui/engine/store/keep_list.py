@@ -31,7 +31,7 @@ def read_keep_list(host: Host) -> KeepList:
     problems = []
     for folder in existing_state_folders(host):
         try:
-            paths |= {entry["path"]: entry.get("why", "") for entry in _read(folder)}
+            paths |= {entry["path"]: str(entry.get("why", "")) for entry in _read(folder)}
         except GenieError as error:
             problems.append(str(error))
     return KeepList(paths, tuple(problems))
@@ -84,13 +84,17 @@ def _read(folder: str) -> list[Entry]:
         if document["format"] != FORMAT:
             raise ValueError(f"it has format {document['format']}, and this genie reads {FORMAT}")
         entries: list[Entry] = document["keep"]
-        if not isinstance(entries, list) or not all(os.path.isabs(entry["path"]) for entry in entries):
+        if not isinstance(entries, list) or not all(_is_path(entry["path"]) for entry in entries):
             raise ValueError("an entry has no absolute path")
     except (OSError, ValueError, RecursionError) as error:
         raise GenieError(f"the keep list {show(path)} is unreadable: {cause(error)}") from None
     except (KeyError, TypeError):
         raise GenieError(f"the keep list {show(path)} is unreadable: it is not a keep list") from None
     return entries
+
+
+def _is_path(text: str) -> bool:
+    return os.path.isabs(text) and b"\0" not in os.fsencode(text)
 
 
 def _can_see(folder: str) -> bool:

@@ -67,7 +67,7 @@ class Host:
 
         home = located("HERMES_REAL_HOME", located("HOME", os.path.join(root, _own_home().lstrip("/"))))
         named = hermes_home or env.get("HERMES_HOME") or "~/.hermes"
-        named = os.path.abspath(home + named[1:] if named.startswith("~/") else named)
+        named = os.path.abspath(home + named[1:] if (named + "/").startswith("~/") else named)
         if hermes_home and not os.path.isdir(named):
             raise BadInput(f"--hermes-home {show(hermes_home)}: no such folder")
         hermes_root, active = _choose_home(named, profile, env.get("HERMES_PROFILE"))

@@ -1,15 +1,18 @@
-"""What the package manager owns, and what the kernel swaps to."""
+"""What the package manager owns, and the files that the kernel uses with no process holding them."""
 
 import glob
 import os
 import re
+from functools import cache
 
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import unescape
-from genie_tui.engine.system.paths import read_head
+from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.text import show
 
 _LARGEST = 256 << 20
+_LAYERS = re.compile(rb"(?:lower|upper|work)dir\+?=([^,]+)")
 # Most of each list is under these, which are protected as a whole anyway.
 _OUTSIDE_THE_SYSTEM = re.compile(rb"\n(/(?!usr/(?!local/)|etc/|lib/|s?bin/|boot/)[^\n]+)")
 
@@ -27,7 +30,10 @@ def packaged_paths(host: Host) -> frozenset[str] | None:
             return None
         lists.append(answer.stdout)
     paths = set(_OUTSIDE_THE_SYSTEM.findall(b"\n".join([b"", *lists])))
-    return frozenset(host.at(os.fsdecode(path)) for path in paths)
+    listed = [host.at(os.fsdecode(path)) for path in paths]
+    resolved = cache(os.path.realpath)  # /opt is often a link to a bigger volume
+    moved = (os.path.join(resolved(folder), name) for folder, name in map(os.path.split, listed))
+    return frozenset([*listed, *moved])
 
 
 def swap_files(host: Host) -> frozenset[str]:
@@ -36,6 +42,20 @@ def swap_files(host: Host) -> frozenset[str]:
     rows = (line.split() for line in read_head(host.at("/etc/fstab"), 1 << 20).splitlines())
     listed = [host.at(unescape(row[0])) for row in rows if row[2:3] == [b"swap"] and row[0][:1] == b"/"]
     return frozenset([*map(unescape, active), *listed])
+
+
+def mounted_from() -> dict[str, str]:
+    """The images behind loop devices and the layers of overlays, each with what it is."""
+    found = {}
+    for record in glob.glob("/sys/block/loop*/loop/backing_file"):
+        image = os.fsdecode(read_head(record, 1 << 16).removesuffix(b"\n"))
+        found[image] = f"the image behind /dev/{record.split('/')[3]}"
+    for row in (line.split(b" ") for line in read_head("/proc/self/mounts", 1 << 24).splitlines()):
+        for layers in _LAYERS.findall(row[3]) if row[2:3] == [b"overlay"] else ():
+            what = f"a layer of the overlay at {show(unescape(row[1]))}"
+            found |= {os.path.normpath(unescape(layer)): what for layer in layers.split(b":")}
+    # In a container these name the host's paths. A layer that is all of / would forbid everything.
+    return {path: what for path, what in found.items() if path[:1] == "/" and path != "/" and look(path)}
 
 
 def _files(host: Host, folder: str, pattern: str) -> list[str]:

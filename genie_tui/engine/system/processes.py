@@ -1,6 +1,8 @@
 """Who holds what: one sweep of /proc, frozen."""
 
+import errno
 import os
+import re
 import stat
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -10,10 +12,11 @@ from functools import cached_property
 
 from genie_tui.engine.system.commands import own_sessions
 from genie_tui.engine.system.mounts import Mounts, read_mounts
-from genie_tui.engine.system.paths import look
+from genie_tui.engine.system.paths import lineage, look
 from genie_tui.engine.text import show
 
 _DELETED = " (deleted)"
+_BETWEEN_PATHS = re.compile(r"""[\s=:;,'"<>]""")  # sh -c, --flag=path, a class path
 
 
 class Use(StrEnum):
@@ -74,6 +77,18 @@ class Processes:
     @cached_property
     def _by_path(self) -> list[Hold]:
         return sorted((hold for hold in self.holds if not hold.deleted), key=_path_key)
+
+    @cached_property
+    def by_argument(self) -> dict[str, list[Process]]:
+        """Each path on a command line, and each folder above it, with the processes that were given it."""
+        found: dict[str, list[Process]] = {}
+        for process in self.running:
+            words = {*process.argv, *_BETWEEN_PATHS.split(" ".join(process.argv))}
+            words |= {word.partition("=")[2] for word in process.argv}
+            paths = (os.path.normpath(word) for word in words if word[:1] == "/" and len(word) < 4096)
+            for folder in {folder for path in paths for folder in lineage(path)}:
+                found.setdefault(folder, []).append(process)
+        return found
 
     def holding(self, info: os.stat_result) -> list[Hold]:
         """The holds on one file, under any of its names."""
@@ -138,7 +153,7 @@ def _holds(process: Process, sockets: dict[str, str], slow: tuple[str, ...]) -> 
     links += [(Use.OPEN, f"fd/{fd}", int(fd)) for fd in os.listdir(f"{base}/fd")]
     for use, link, fd in links:
         try:
-            target = os.readlink(f"{base}/{link}")
+            target = _target(f"{base}/{link}")
             if target in sockets:
                 yield _socket_hold(process, base, sockets[target])
             elif target.startswith("/") and (hold := _link_hold(process, use, link, target, fd, slow)):
@@ -146,6 +161,15 @@ def _holds(process: Process, sockets: dict[str, str], slow: tuple[str, ...]) -> 
         except (FileNotFoundError, ProcessLookupError):
             continue
     yield from _mapped(process)
+
+
+def _target(link: str) -> str:
+    try:
+        return os.readlink(link)
+    except OSError as error:
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        return link  # too deep for the kernel to name, but its inode still counts
 
 
 def _link_hold(
@@ -184,10 +208,10 @@ def _bound_sockets() -> dict[str, str]:
     except OSError:
         return {}
     named = (row for row in rows if len(row) == 8 and not row[7].startswith(b"@"))
-    return {f"socket:[{row[6].decode()}]": os.fsdecode(row[7]) for row in named}
+    return {f"socket:[{os.fsdecode(row[6])}]": os.fsdecode(row[7]) for row in named}
 
 
 def _socket_hold(process: Process, base: str, name: str) -> Hold:
-    path = os.path.realpath(os.path.join(os.readlink(f"{base}/cwd"), name))
+    path = os.path.realpath(os.path.join(_target(f"{base}/cwd"), name))
     info = look(path)
     return Hold(process, Use.SOCKET, path, info and (info.st_dev, info.st_ino), deleted=info is None)

@@ -33,6 +33,12 @@
   what: the agent's live state
   consequence: Change it through Hermes (hermes cron, hermes sessions, hermes gateway).
 
+- paths: [$HERMES/state.db, $HERMES/state.db-wal, $HERMES/state.db-shm, $HERMES/state.db-journal]
+  class: live-db
+  verdict: never
+  what: the agent's live database
+  consequence: Shrink it with hermes sessions prune, then hermes sessions optimize.
+
 - paths: [$HERMES/hermes-agent, /opt/hermes, /usr/local/lib/hermes-agent]
   class: protected
   verdict: never

@@ -14,6 +14,12 @@
   what: software installed by hand, outside the package manager
   consequence: Whatever uses it stops working until it is installed again.
 
+- paths: [/run/media/*/*/*]
+  class: other
+  verdict: owner
+  what: on a removable drive
+  consequence: "Not known to be regenerable: gone for good."
+
 - paths: [/dev/shm/*]
   class: temp
   verdict: owner
@@ -49,7 +55,8 @@
   consequence: Shrink it with journalctl --vacuum-size=200M.
 
 - paths: [/var/lib/postgresql, /var/lib/pgsql, /var/lib/mysql, /var/lib/mariadb, /var/lib/redis,
-          /var/lib/valkey, /var/lib/mongodb, /var/lib/mongo]
+          /var/lib/valkey, /var/lib/mongodb, /var/lib/mongo, /var/lib/elasticsearch, /var/lib/opensearch,
+          /var/lib/clickhouse, /var/lib/cassandra, /var/lib/etcd, /var/lib/influxdb]
   class: live-db
   verdict: never
   what: a database server's data folder

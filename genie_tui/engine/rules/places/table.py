@@ -2,15 +2,17 @@
 
 import fnmatch
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, reduce
 from importlib import resources
 from typing import Any
 
 import yaml
 
 from genie_tui.engine.model import Kind, Ruling, Verdict
+from genie_tui.engine.system.docker import data_root
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import within
 
@@ -62,8 +64,24 @@ class _Branch:
 
     def follow(self, name: str) -> list["_Branch"]:
         """Globs first, so that an exact name has the last word."""
-        found = [branch for glob, branch in self.globs.items() if fnmatch.fnmatchcase(name, glob)]
+        found = []
+        if self.globs and self._any_glob.match(name):
+            found = [branch for glob, branch in self.globs.items() if fnmatch.fnmatchcase(name, glob)]
         return [*found, self.names[name]] if name in self.names else found
+
+    @cached_property
+    def _any_glob(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(fnmatch.translate, self.globs)))
+
+
+@dataclass(frozen=True)
+class _Trail:
+    """How far the patterns have got at one path."""
+
+    path: str
+    anchored: Sequence[_Branch]
+    loose: Sequence[_Branch] = ()
+    matches: tuple[Match, ...] = ()
 
 
 def parse_place(row: dict[str, Any]) -> Place:
@@ -116,25 +134,27 @@ class Places:
         ):
             for folder in folders:
                 self._anchors.setdefault(folder, []).append(tops[anchor])
+        for folder, place in _moved(host, users):
+            self._anchors.setdefault(folder, []).append(_Branch(place=place))
+        self._trail = lru_cache(256)(self._trail_to)
 
     def matches(self, path: str) -> list[Match]:
         """The places at or above a path, outermost first. At one depth, the best match is last."""
-        found: list[Match] = []
-        anchored, loose, here = self._anchors.get("/", []), list[_Branch](), ""
-        for name in path.split("/")[1:]:
-            is_home = name == ".hermes" or here.endswith("/.hermes/profiles")
-            here += "/" + name
-            loose = [next_ for branch in [self._anywhere, *loose] for next_ in branch.follow(name)]
-            anchored = [next_ for branch in anchored for next_ in branch.follow(name)]
-            anchored += self._anchors.get(here) or ([self._hermes] if is_home else [])
-            for branches in (loose, anchored):
-                places = (branch.place for branch in branches if branch.place)
-                found += [
-                    Match(here, place, branches is anchored)
-                    for place in places
-                    if here == path or not place.only_itself
-                ]
-        return found
+        folder, _, name = path.rpartition("/")
+        return list(self._step(self._trail(folder), name).matches)
+
+    def _trail_to(self, folder: str) -> _Trail:
+        return reduce(self._step, folder.split("/")[1:], _Trail("", self._anchors.get("/", [])))
+
+    def _step(self, above: _Trail, name: str) -> _Trail:
+        here, is_home = f"{above.path}/{name}", name == ".hermes" or above.path.endswith("/.hermes/profiles")
+        loose = [below for branch in [self._anywhere, *above.loose] for below in branch.follow(name)]
+        anchored = [below for branch in above.anchored for below in branch.follow(name)]
+        anchored += self._anchors.get(here) or ([self._hermes] if is_home else [])
+        matches = [match for match in above.matches if not match.place.only_itself]
+        for branches in (loose, anchored):
+            matches += [Match(here, one.place, branches is anchored) for one in branches if one.place]
+        return _Trail(here, anchored, loose, tuple(matches))
 
     @cached_property
     def existing(self) -> list[Match]:
@@ -149,6 +169,19 @@ class Places:
         """The places that a folder found by its name (`.aioson`) has inside it."""
         branch = self._anywhere.names.get(os.path.basename(path))
         return [match.path for match in _expand(path, branch, False)] if branch else []
+
+
+def _moved(host: Host, users: Collection[str]) -> Iterator[tuple[str, Place]]:
+    """Where the `never` places really are, when a symlink or Docker's settings have moved them."""
+    tops = _patterns()
+    usual = [match for home in users for match in _expand(home, tops["~"], True)]
+    usual += _expand(host.root, tops[""], True)
+    found = [(match.path, os.path.realpath(match.path), match.place) for match in usual]
+    docker = tops[""].names["var"].names["lib"].names["docker"].place
+    found += [("", os.path.realpath(data_root(host)), docker)] if docker else []
+    for path, real, place in found:
+        if real != path and place.verdict is Verdict.NEVER and not any(within(home, real) for home in users):
+            yield real, place
 
 
 def _expand(top: str, branch: _Branch, anchored: bool) -> Iterator[Match]:

@@ -1,0 +1,45 @@
+import pytest
+
+from genie_tui.engine.errors import GenieError
+from genie_tui.engine.store.keep_list import bring_home, keep, read_keep_list
+from tests.support.verdicts import clean, ruling
+
+LIST = "~/.local/state/genie/keep.json"
+
+
+def test_entries_outlive_their_paths(machine):
+    for path in ("/gone", "/caf\udce9"):
+        assert keep(machine.host(), path, "mine") == ""
+    clean(machine)
+    assert read_keep_list(machine.host()).paths == {"/gone": "mine", "/caf\udce9": "mine"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "[]", '{"format": 2, "keep": []}', '{"format": 1, "keep": {}}', '{"format": 1, "keep": [3]}'),
+        *(
+            f'{{"format": 1, "keep": [{{"path": {path}}}]}}'
+            for path in ('"x"', '"/\\u0000"', '"/\\ud800"', 3)
+        ),
+    ],
+)
+def test_while_it_is_unreadable_nothing_is_auto_and_it_is_not_overwritten(machine, text):
+    damaged, wheel = machine.file(LIST, text), machine.file("~/.cache/pip/wheel")
+    assert "unreadable" in " ".join(clean(machine)["lines"])
+    with pytest.raises(GenieError):
+        keep(machine.host(), "/x", "mine")
+    assert wheel.exists() and damaged.read_text() == text
+
+
+@pytest.mark.root
+def test_on_a_full_disk_an_entry_waits_in_a_spare_folder_that_cannot_be_removed(machine):
+    machine.mount("~/.local", size="1M"), machine.folder("/var/tmp"), machine.folder("~/.local/state/genie")
+    filler, file = machine.fill("~/.local/filler"), machine.file("/srv/file")
+    assert "could not be saved" in keep(machine.host(), str(file), "mine")
+    assert ruling(machine, file).verdict == "never"
+    (spare,) = machine.root.rglob("keep.json")
+    assert ruling(machine, spare.parent).verdict == "never"
+    filler.unlink()
+    bring_home(machine.host())
+    assert str(file) in machine.path(LIST).read_text() and not spare.exists()

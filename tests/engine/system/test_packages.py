@@ -1,0 +1,39 @@
+import pytest
+
+from tests.support.git import program
+from tests.support.verdicts import ruling
+
+LISTS = {
+    "/var/lib/dpkg/info/tool.list": "/.\n/opt\n/opt/tool/bin/run\n",
+    "/var/lib/pacman/local/tool-1/files": "%FILES%\nopt/\nopt/tool/bin/run\n",
+    "/lib/apk/db/installed": "P:tool\nF:opt/tool/bin\nR:run\n",
+}
+
+
+@pytest.mark.parametrize("record", LISTS)
+def test_a_packages_files_are_refused_and_their_neighbours_are_not(machine, record):
+    machine.file(record, LISTS[record]), machine.file("/opt/tool/bin/run")
+    assert ruling(machine, "/opt/tool/bin/run").verdict == "never"
+    assert ruling(machine, "/opt/tool").verdict == "never"
+    assert ruling(machine, machine.file("/opt/tool/bin/dump")).verdict == "owner"
+
+
+def test_packages_count_behind_a_symlink_and_when_home_is_the_root(machine):
+    machine.file("/var/lib/dpkg/info/tool.list", "/opt/tool/run\n")
+    machine.path("/opt").symlink_to(machine.file("/data/opt/tool/run").parent.parent)
+    machine.environ["HOME"] = str(machine.root)
+    assert ruling(machine, "/opt/tool/run").verdict == "never"
+
+
+@pytest.mark.parametrize(("script", "verdict"), [("echo /opt/run", "never"), ("exit 1", "guarded")])
+def test_rpm_is_asked_and_its_silence_guards(machine, script, verdict):
+    machine.file("/var/lib/rpm/rpmdb.sqlite"), program(machine, "rpm", script)
+    assert ruling(machine, machine.file("/opt/run")).verdict == verdict
+
+
+def test_a_swap_file_in_fstab_is_refused(machine):
+    (
+        machine.file("/etc/fstab", "/data/my\\040swap/file none swap sw 0 0\n"),
+        machine.file("/data/my swap/file"),
+    )
+    assert "swap file" in ruling(machine, "/data/my swap").reason
