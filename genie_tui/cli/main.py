@@ -22,7 +22,7 @@ from genie_tui.engine.text import show
 
 _MODULES = {"trim": "remove", "offload": "remove"}
 _CHANGING = {"clean", "remove", "trim", "offload", "discover", "maintain"}
-_GRACE = 1.6  # seconds that the work gets to stop by itself after a signal
+_GRACE = 1.5  # seconds that the work gets to stop by itself after a signal
 _LAST_WORDS = 0.25
 
 

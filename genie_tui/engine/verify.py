@@ -75,8 +75,9 @@ def check_space(
         mount = mounts.holding(result.path)
         removed[mount.device] += result.freed_bytes
         points[mount.device] = mount.point
+    spent: Counter[str] = Counter()
     if manifest and (info := look(manifest)):  # listing many tiny files can take more than they gave
-        removed[mounts.holding(manifest).device] -= allocated(info)
+        spent[mounts.holding(manifest).device] = allocated(info)
     answered = {volume.mount.device for volume in after}
     checks = [
         Check("free space", point, "unchecked", "the volume did not answer, so nothing was measured")
@@ -84,12 +85,15 @@ def check_space(
         if device not in answered
     ]
     for volume in after:
-        expected, measured = removed[volume.mount.device], gain([earlier[volume.point]], [volume])
+        own = spent[volume.mount.device]
+        expected, measured = removed[volume.mount.device] - own, gain([earlier[volume.point]], [volume])
         detail = f"{size(measured)} came back; {size(volume.free_bytes)} is free"
         if volume.reserve_owed:
             detail += f". df shows 0 until {size(volume.reserve_owed)} more refills the root reserve"
         elif owed := earlier[volume.point].reserve_owed:
             detail += f", after {size(owed)} refilled the root reserve"
+        if own > max(MIB // 16, expected // 20):
+            detail += f". The manifest took {size(own)}"
         short = expected - measured > max(MIB, expected // 10)
         if short:
             detail += f". That is {size(expected - measured)} less than was removed: {_why_short(volume)}"

@@ -4,10 +4,13 @@ from threading import Event
 import pytest
 
 from genie_tui.engine import verify
+from genie_tui.engine.actions import remove as deleter
+from genie_tui.engine.actions.base import Unsuitable
 from genie_tui.engine.errors import BadInput, Refused
 from genie_tui.engine.executor import execute
 from genie_tui.engine.planner import plan_paths
 from genie_tui.engine.store.history import read_run
+from genie_tui.engine.store.keep_list import keep
 from genie_tui.engine.system.locks import locked
 from tests.support.mess import junk, planned, remove
 
@@ -90,3 +93,26 @@ def test_a_fault_in_verification_is_loud_and_the_results_are_kept(machine, monke
 def test_many_sound_items_are_one_check(machine):
     report = remove(machine, *junk(machine).iterdir())
     assert [check.detail for check in report.checks if check.check == "removed"] == ["3 paths checked"]
+
+
+def test_an_action_that_objects_is_not_begun(machine, monkeypatch):
+    def object_to(target, job):
+        raise Unsuitable("no room")
+
+    monkeypatch.setattr(deleter, "recheck", object_to)
+    top = junk(machine)
+    assert outcomes(remove(machine, top)) == ["skipped"] and top.exists()
+
+
+def test_the_manifest_is_not_put_in_what_is_being_removed(machine):
+    top = junk(machine)
+    machine.environ["XDG_STATE_HOME"] = str(top / "state")
+    assert remove(machine, top).complete
+
+
+def test_a_run_brings_the_keep_list_home(machine):
+    obstacle = machine.file("~/.local")
+    keep(machine.host(), "/srv/kept", "a test")
+    obstacle.unlink()
+    remove(machine, junk(machine))
+    assert "/srv/kept" in machine.path("~/.local/state/genie/keep.json").read_text()

@@ -96,7 +96,7 @@ def test_the_manifests_own_size_is_no_gap(machine):
     before = verify.note_before(planned(machine, big), evidence)
     manifest, results = big.rename(big.with_name("manifest")), [Result(str(big), "delete", "done", 4 * MIB)]
     (check,) = verify.check_space(before, verify.measure_after(before), results, evidence, str(manifest))
-    assert check.result == "ok"
+    assert check.result == "ok" and "The manifest took 4.0 MiB" in check.detail
 
 
 def test_a_volume_that_does_not_answer_is_unchecked(machine):
@@ -104,3 +104,9 @@ def test_a_volume_that_does_not_answer_is_unchecked(machine):
     before = verify.note_before(planned(machine, top), evidence)
     (check,) = verify.check_space(before, (), [Result(str(top), "delete", "done", 1)], evidence)
     assert check.result == "unchecked"
+
+
+def test_a_database_that_was_given_up_by_name_is_no_survivor(machine, monkeypatch):
+    database = machine.file("/srv/old.db", DATABASE)
+    monkeypatch.setattr(verify, "known_databases", lambda host: [str(database)])
+    assert remove(machine, database, accept_loss=[str(database)]).complete

@@ -89,7 +89,8 @@ class Manifest:
         self.path, data = None, b"".join(self._lines)
         self._let_go()
         for place in state_folders(self._host):
-            if not (place + "/").startswith(self._avoid) and (path := self._save(place, data)):
+            doomed = (os.path.realpath(place) + "/").startswith(self._avoid)
+            if not doomed and (path := self._save(place, data)):
                 if self._file not in ("", path):
                     _discard(self._file)
                 self.path = self._file = path

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from genie_tui.engine.store import folder as folders
 from genie_tui.engine.store import manifest as manifests
 from genie_tui.engine.store.history import list_runs, read_run
 from genie_tui.engine.store.manifest import Manifest, manifest_files
+from genie_tui.engine.system.mounts import Mount, Mounts
 from tests.support.launch import eventually
 from tests.support.machine import DAY, Machine
 
@@ -122,3 +124,9 @@ def test_two_runs_with_one_id_do_not_share_a_file(machine):
     first, second = start(machine), start(machine)
     assert first.path != second.path
     first.close(), second.close()
+
+
+def test_no_spare_folder_is_on_a_mount_that_may_hang(machine, monkeypatch):
+    server = Mount(str(machine.path("/run")), "nfs4", "", "0:1", "/", False)
+    monkeypatch.setattr(folders, "read_mounts", lambda: Mounts((server,)))
+    assert not any(place.startswith(server.point) for place in folders.state_folders(machine.host()))

@@ -72,3 +72,21 @@ def test_the_fingerprint_outlasts_the_loss_of_another_name_but_not_a_write(machi
     assert measure(str(top), earlier=before).same_as(before)
     (top / "0000").write_text("more")
     assert not measure(str(top), earlier=before).same_as(before)
+
+
+@pytest.mark.root
+def test_a_known_mount_point_is_not_even_looked_at(machine):
+    top = machine.mount("/srv/top/inner").parent
+    blocked, listed = walk(str(top))
+    assert blocked.mount and listed.entries == []
+
+
+def test_the_fingerprint_sees_a_new_folder_and_a_rewrite_of_the_same_size(machine):
+    top = machine.folder("/srv/top/empty").parent
+    os.link(shared := machine.file(top / "shared", "old", days=1), top.with_name("other"))
+    before = measure(str(top))
+    shared.write_text("new")
+    assert not measure(str(top), earlier=before).same_as(before)
+    before = measure(str(top))
+    machine.folder("/srv/new").rename(top / "empty")
+    assert not measure(str(top), earlier=before).same_as(before)
