@@ -112,7 +112,7 @@ def test_a_signal_while_the_browser_loads_leaves_the_terminal_usable(machine, to
 @pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="needs FUSE")
 class TestAMountThatHangs:
     def test_everything_beside_it_works(self, machine):
-        top, dead = junk(machine), str(machine.folder("/srv/dead"))
+        top, dead = machine.file("/srv/junk", 50_000), str(machine.folder("/srv/dead"))
         with Terminal(machine, top.parent, hung=dead) as terminal:
             terminal.delete_first_row("junk")
             terminal.expect("Complete: 1 done")

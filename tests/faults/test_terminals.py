@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.launch import Genie, Terminal, launch
-from tests.support.mess import ODD_NAMES, junk
+from tests.support.mess import ODD_NAMES
 
 COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:3[0-8]|4[0-8]|9[0-7]|10[0-7])[;m]")
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -17,7 +17,7 @@ ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 def top(machine):
     for name in ODD_NAMES:
         machine.file(f"/srv/{name}", 0)
-    return junk(machine)
+    return machine.file("/srv/junk", 50_000)  # a file is the first row even before the scan has ended
 
 
 @pytest.mark.parametrize(
@@ -61,14 +61,14 @@ def test_resizing(machine, top):
 def test_a_terminal_that_cannot_show_the_browser_gets_the_report(machine, top, options, why):
     with Terminal(machine, top.parent, **options) as terminal:
         assert terminal.exit_code() == 0
-    assert why in terminal.text and "junk" in terminal.text
+    assert why in terminal.text and "Volumes" in terminal.text
     assert b"\x1b" not in terminal.raw
 
 
 def test_without_keys_there_is_no_browser(machine, top):
     with Terminal(machine, top.parent, stdin=subprocess.DEVNULL, controlling=False) as terminal:
         assert terminal.exit_code() == 0
-    assert "junk" in terminal.text and b"\x1b" not in terminal.raw
+    assert "Volumes" in terminal.text and b"\x1b" not in terminal.raw
 
 
 def test_a_closed_pipe_neither_stops_the_work_nor_complains(machine, top):
