@@ -86,12 +86,16 @@ def test_free_takes_the_safest_set_that_is_enough(machine, wanted, left):
 
 
 @pytest.mark.root
-def test_free_takes_nothing_from_another_volume(machine):
+def test_free_takes_only_safe_items_on_its_own_volume(machine):
     machine.mount("/tmp", size="4M"), machine.mount("~/.cache", size="64M")
     junk, wheel = machine.file("/tmp/junk", 4 * MIB - 8192), machine.file("~/.cache/pip/wheel", 2 * MIB)
     machine.ahead = 2 * DAY
     chosen = choose(survey(machine.session()).proposals, MIB, volume_of(str(junk))).items
-    assert [item.path for item in chosen] == [str(junk)] and wheel.exists()
+    assert [item.path for item in chosen] == [str(junk)]
+    machine.file("~/.cache/go-build/a", 9 * MIB)
+    choice = choose(survey(machine.session()).proposals, 5 * MIB, volume_of(str(wheel)))
+    assert [item.path for item in choice.items] == [str(wheel.parent)]
+    assert not choice.reached and "Owner decisions hold 9.0 MiB more" in choice.summary
 
 
 @pytest.mark.root

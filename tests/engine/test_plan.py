@@ -5,6 +5,7 @@ import pytest
 from genie_tui.engine import Action, BadInput, Kind, Ruling, Verdict, plan_paths, survey
 from genie_tui.engine.model import Survivor
 from genie_tui.engine.planner import plan_rulings
+from genie_tui.engine.rules.finders import FINDERS
 from tests.support.backups import snapshot
 from tests.support.git import git, pushed_clone
 from tests.support.machine import DAY, MIB
@@ -50,6 +51,14 @@ def test_a_clone_is_not_safe_while_its_remote_is_in_a_cache(machine):
     machine.ahead = 9 * DAY
     safe = {item.path for item in survey(machine.session()).safe()}
     assert str(clone) not in safe
+
+
+@pytest.mark.root
+def test_a_rule_cannot_propose_on_a_volume_that_was_not_asked_about(machine, monkeypatch):
+    full = str(machine.mount("/data"))
+    claim = Ruling(str(machine.file("/srv/old.log")), Kind.LOG, Verdict.AUTO, ("old",), "", proposed=True)
+    monkeypatch.setitem(FINDERS, "logs", lambda context: [claim])
+    assert survey(machine.session()).proposals and not survey(machine.session(), volumes=[full]).proposals
 
 
 def test_deletions_come_before_compressions(machine):

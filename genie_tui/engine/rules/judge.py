@@ -110,6 +110,8 @@ def _objection(inner: Ruling, own: Ruling) -> list[Objection]:
         return [Objection(Verdict.GUARDED, why, "Every copy in it goes, the newest too.", inner.kind)]
     if inner.verdict.strictness >= Verdict.GUARDED.strictness:
         return [Objection(inner.verdict, why, inner.consequence, inner.kind)]
+    if inner.kind is Kind.CLONE and not inner.proposed:  # pushed, but still in use
+        return [Objection(Verdict.OWNER, why, kind=own.kind)]
     info = look(inner.path)
     if info and stat.S_ISSOCK(info.st_mode):
         return [

@@ -94,9 +94,8 @@ def _matching(pattern: str) -> set[str]:
     """What a glob matches now, resolved: a name that it matches may be, or lie under, a symlink."""
     if not pattern.startswith("/") or "**" in pattern:
         return set()
-    return {
-        name(path) for path in glob.glob(pattern, include_hidden=True) for name in (exact, os.path.realpath)
-    }
+    found = {exact(path) for path in glob.glob(pattern, include_hidden=True)}
+    return found | {os.path.realpath(path) for path in found if os.path.islink(path)}
 
 
 def _spellings(pattern: str) -> set[str]:

@@ -9,7 +9,7 @@ from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.rules.backups.names import looks_like_backup
 from genie_tui.engine.rules.evidence import Evidence, Marks
 from genie_tui.engine.system.paths import children, look, parent_of, read_head
-from genie_tui.engine.text import show
+from genie_tui.engine.text import MIB, show
 
 ONLY_COPY = "It may be the only copy of what it holds."
 _LOG = re.compile(r".*\.log([.-][\d-]+)?(\.(gz|xz|bz2|zst|old))?|nohup\.out|.*\.trace", re.DOTALL)
@@ -19,6 +19,7 @@ _KEY = re.compile(
     r"\.env\.(?!example|sample|template|dist).+|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
     r"|(client_secret|service[-_]account).*\.json"
 )
+_PEM_BLOCK = re.compile(rb"-----BEGIN ([^-\n]+)")
 _THIRD_PARTY = re.compile(r"/(site-packages|dist-packages|node_modules)/")
 _SHRINK = "Prune it through the program that owns it; genie --analyze shows whether VACUUM would help."
 
@@ -40,7 +41,7 @@ def _is_key(name: str) -> bool:
 def is_database(path: str, info: os.stat_result | None, evidence: Evidence) -> bool:
     if info is None or stat.S_ISDIR(info.st_mode):
         return False
-    if path.endswith(signs.DATABASE_SUFFIXES):
+    if path.endswith(signs.DATABASE_SUFFIXES) and not path.endswith("/Thumbs.db"):
         return True
     if any(hold.process.pid == os.getpid() for hold in evidence.processes.holding(info)):
         return False  # closing a file drops every SQLite lock that this process has on it
@@ -49,12 +50,9 @@ def is_database(path: str, info: os.stat_result | None, evidence: Evidence) -> b
 
 def vital(path: str, info: os.stat_result | None, evidence: Evidence, marks: Marks) -> Ruling | None:
     """Databases, keys and repositories: what must not go along with the folder that it happens to be in."""
-    name = os.path.basename(path)
     if database := _database(path, info, evidence):
         return database
-    if (name in signs.KEY_NAMES or name.endswith(signs.KEY_SUFFIXES) or _is_key(name)) and (
-        not _THIRD_PARTY.search(path)
-    ):
+    if _is_secret(path, evidence):
         loss = "A key or password cannot be made again, and this may be its only copy."
         return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("looks like a key or a secret",), loss)
     if "/.git/" in path + "/" or _in_bare_repository(marks, evidence):
@@ -113,6 +111,16 @@ def _database(path: str, info: os.stat_result | None, evidence: Evidence) -> Rul
         return live("a live database in an agent's home")
     loss = "Its data is gone for good, and its program may only be stopped."
     return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("a database that nothing has open",), loss)
+
+
+def _is_secret(path: str, evidence: Evidence) -> bool:
+    name = os.path.basename(path)
+    if not (name in signs.KEY_NAMES or name.endswith(signs.KEY_SUFFIXES) or _is_key(name)):
+        return False
+    if _THIRD_PARTY.search(path) or evidence.exists(path, "pyvenv.cfg"):  # a virtual environment called .env
+        return False
+    text = _head(path, MIB) if name.endswith(".pem") else b""
+    return len(text) == MIB or set(_PEM_BLOCK.findall(text)) != {b"CERTIFICATE"}  # those alone are public
 
 
 def _in_bare_repository(marks: Marks, evidence: Evidence) -> bool:

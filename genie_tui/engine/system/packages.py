@@ -8,7 +8,7 @@ from functools import cache
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import unescape
-from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.system.paths import look, read_head, read_whole
 from genie_tui.engine.text import show
 
 _LARGEST = 256 << 20
@@ -19,10 +19,12 @@ _OUTSIDE_THE_SYSTEM = re.compile(rb"\n(/(?!usr/(?!local/)|etc/|lib/|s?bin/|boot/
 
 def packaged_paths(host: Host) -> frozenset[str] | None:
     """Files and folders that dpkg, pacman, apk or rpm installed, outside /usr and /etc. None if unknown."""
-    lists = [read_head(path, _LARGEST) for path in _files(host, "/var/lib/dpkg/info", "*.list")]
-    for path in _files(host, "/var/lib/pacman/local", "*/files"):
-        lists.append(b"\n/".join(line.rstrip(b"/") for line in read_head(path, _LARGEST).split(b"\n")))
-    lists.append(_apk(read_head(host.at("/lib/apk/db/installed"), _LARGEST)))
+    try:
+        lists = _records(host, "/var/lib/dpkg/info", "*.list")
+        lists += map(_pacman, _records(host, "/var/lib/pacman/local", "*/files"))
+        lists += map(_apk, _records(host, "/lib/apk/db", "installed"))
+    except OSError:
+        return None
     rpm = commands.find_program("rpm", (*host.search_path, "/usr/bin"))
     if rpm and _files(host, "/var/lib/rpm", "*"):
         answer = commands.run([rpm, "--root", host.root, "-qal"], env={}, timeout=60)
@@ -60,6 +62,14 @@ def mounted_from() -> dict[str, str]:
 
 def _files(host: Host, folder: str, pattern: str) -> list[str]:
     return glob.glob(os.path.join(glob.escape(host.at(folder)), pattern))
+
+
+def _records(host: Host, folder: str, pattern: str) -> list[bytes]:
+    return [read_whole(path, _LARGEST) for path in _files(host, folder, pattern)]
+
+
+def _pacman(record: bytes) -> bytes:
+    return b"\n/".join(line.rstrip(b"/") for line in record.split(b"\n"))
 
 
 def _apk(database: bytes) -> bytes:

@@ -50,7 +50,8 @@ def test_a_file_held_too_deep_for_the_kernel_to_name_hides_no_other(machine):
 
 def test_a_mapped_log_cannot_be_trimmed(machine):
     machine.spawn(_MAP, machine.file("/srv/app.log", b"a line of a log\n" * 800_000))
-    assert "mapped by" in ruling(machine, "/srv/app.log", Action.TRIM).reason
+    found = ruling(machine, "/srv/app.log", Action.TRIM)
+    assert "mapped by" in found.reason and "Stop or restart" in found.consequence
 
 
 @pytest.mark.root
@@ -61,6 +62,7 @@ def test_mount_points_what_holds_them_and_the_source_of_a_bind_are_refused(machi
     for name in ("/srv/a/disk", "/srv/a", "/srv/b", "/srv/source"):
         found = ruling(machine, name)
         assert found.verdict == "never" and "mount" in found.reason
+    assert ruling(machine, "/srv/a").reason == "holds the mount point disk"
     assert ruling(machine, machine.file("/srv/a/disk/file")).verdict == "owner"
 
 
@@ -156,7 +158,8 @@ def test_a_homes_database_and_secrets_are_live_wherever_their_links_lead(machine
     (home / "state.db").symlink_to(machine.file("/data/a/store", DATABASE))
     (home / "cron").symlink_to(machine.file("/data/b/jobs.json", "{}").parent)
     (home / "commons").symlink_to(machine.file("/data/c/x.db", DATABASE).parent)
-    for name in ("/data/a/store", "/data/a", "/data/b/jobs.json", "/data/c/x.db"):
+    (home / ".env").symlink_to(machine.file("/data/d/settings"))
+    for name in ("/data/a/store", "/data/d", "/data/b", "/data/b/jobs.json", "/data/c/x.db"):
         assert ruling(machine, name).verdict == "never"
 
 

@@ -3,11 +3,15 @@ import socket
 
 import pytest
 
-from genie_tui.engine import Action, plan_paths
+from genie_tui.engine import Action, Kind, Ruling, Verdict, plan_paths
+from genie_tui.engine.model import Survivor
+from genie_tui.engine.planner import Planner
+from genie_tui.engine.rules.finders import FINDERS
 from tests.support.backups import DATABASE, backup, snapshot
 from tests.support.git import git, pushed_clone, repository
 from tests.support.verdicts import CACHE_TAG, plan, ruling, verdicts
 
+CERTIFICATE = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 PROTECTION = {
     "never": """
         /etc/passwd /usr/lib/x.so /boot/vmlinuz-6 /var/lib/dpkg/status /var/lib/docker/overlay2/a/f /swapfile
@@ -24,6 +28,7 @@ PROTECTION = {
         ~/.hermes/skills/a/SKILL.md ~/.hermes/workspace/p/tests/test_a.py ~/.hermes/cache/audio/a.ogg
         ~/.hermes/logs/stamps/a.ok ~/.hermes/workspace/heap.hprof /usr/local/bin/tool /var/mail/root
         /srv/app/.env /srv/app/.env.staging /srv/tls/site.key /srv/id_ed25519_deploy /srv/client_secret_1.json
+        /srv/r.git/HEAD /srv/r.git/objects/pack/a.pack /srv/r.git/refs/heads/main
         /srv/idle.sqlite /srv/site.conf.bak /srv/shop-2024-01-05.sql.gz ~/backups/current/a ~/code/.git/index
         ~/.hermes/new-thing
     """,
@@ -65,6 +70,8 @@ def test_nothing_outside_the_host_can_go(machine, tmp_path):
     ("inside", "verdict", "kind"),
     [
         ({"a/notes.txt": 10, "a/app.log": 10}, "owner", "other"),
+        ({"ca.pem": CERTIFICATE * 2, "Thumbs.db": 10, ".env/pyvenv.cfg": 10}, "owner", "other"),
+        ({"both.pem": CERTIFICATE + CERTIFICATE.replace("CERTIFICATE", "EC KEY")}, "guarded", "protected"),
         ({"a/b/.env": 10}, "guarded", "protected"),
         ({"a/id_rsa_work": 10}, "guarded", "protected"),
         ({"a/History": DATABASE}, "guarded", "protected"),
@@ -109,7 +116,7 @@ def test_a_database_is_live_when_held_or_beside_a_sidecar_or_behind_a_link(machi
     machine.path("/srv/link").symlink_to("wal.db")
     for name in ("/srv/held", "/srv/wal.db", "/srv/link"):
         found = ruling(machine, name)
-        assert (found.verdict, found.kind) == ("never", "live-db")
+        assert (found.verdict, found.kind) == ("never", "live-db") and "a live database" in found.reason
 
 
 def test_a_file_in_a_servers_data_folder_is_live_but_not_in_a_backup_of_one(machine):
@@ -127,7 +134,9 @@ def test_names_inside_a_superseded_snapshot_do_not_count_and_its_parts_need_a_pe
     assert ruling(machine, newest.parent).verdict == "guarded"
 
 
-def test_a_cache_inside_a_backup_is_part_of_the_backup(machine):
+def test_a_cache_inside_a_backup_is_part_of_the_backup_even_if_retention_is_silent(machine, monkeypatch):
+    for finder in ("backups", "snapshots"):
+        monkeypatch.setitem(FINDERS, finder, lambda context: ())
     machine.file("~/.hermes/state-snapshots/notes/c/CACHEDIR.TAG", CACHE_TAG)
     machine.file("~/backups/site/c/CACHEDIR.TAG", CACHE_TAG)
     names = ["~/backups/site/c", "~/.hermes/state-snapshots/notes/c"]
@@ -227,6 +236,16 @@ def test_a_rules_claim_on_something_inside_counts(machine):
     assert ruling(machine, "~/projects", git_clones_protected=("app",)).verdict == "never"
     machine.file("/srv/all/backups/2024-05-01/photo.jpg")
     assert ruling(machine, "/srv/all").verdict == "guarded"
+
+
+@pytest.mark.parametrize("verdict", [Verdict.GUARDED, Verdict.AUTO])
+def test_a_claim_inside_counts_if_it_is_strict_or_its_survivor_goes_too(machine, verdict):
+    old, new = (str(machine.file(f"/tmp/job/{name}")) for name in ("old", "new"))
+    survivors = (Survivor(new, "the newer copy"),) if verdict is Verdict.AUTO else ()
+    inner = Ruling(old, Kind.BACKUP, verdict, ("a copy",), "", survivors=survivors)
+    outer = Ruling(os.path.dirname(old), Kind.TEMP, Verdict.AUTO, ("stale",), "")
+    (item,) = Planner(machine.session()).weigh([outer], [inner])
+    assert (item.verdict, item.ruling.reason) == ("guarded", "holds old (a copy)")
 
 
 def test_odd_files_are_judged_without_blocking_or_crashing(machine, monkeypatch):

@@ -33,6 +33,16 @@ def test_one_young_file_keeps_all_of_an_entry(machine):
     assert machine.path("/tmp/job/old").exists()
 
 
+def test_a_young_ctime_deep_inside_keeps_an_entry(machine):
+    file = machine.file("/tmp/job/a/file")
+    machine.age("/tmp/job", 90)
+    limit = max(path.stat().st_ctime for path in (file, *file.parents[:2])) + 0.001
+    while file.stat().st_ctime <= limit:
+        file.chmod(0o600)
+    machine.now = lambda: limit + DAY
+    assert "changed" in why_kept(clean(machine), file.parents[1]) and file.exists()
+
+
 def test_files_unpacked_just_now_are_young_whatever_their_mtime(machine):
     machine.file("/tmp/file", days=90), machine.file("/tmp/unpacked/file")
     machine.age("/tmp/unpacked", 90)
@@ -88,6 +98,15 @@ def test_a_backup_root_in_tmp_stays_even_if_retention_fails(machine, monkeypatch
     ran = machine.genie("--clean", "--json")
     assert (ran.code, ran.json["status"]) == (1, "partial")
     assert file.exists() and not stale.exists()
+
+
+def test_a_clone_stays_when_the_gate_has_not_passed_it(machine, monkeypatch):
+    busy, nested = pushed_clone(machine, "/tmp/busy", days=0), pushed_clone(machine, "/tmp/job/app", days=0)
+    clean(machine)
+    assert busy.exists() and nested.exists()
+    monkeypatch.setitem(FINDERS, "clones", lambda context: ())
+    clean(machine, days_later=9)
+    assert busy.exists() and nested.exists()
 
 
 def test_an_agents_home_in_tmp_stays(machine):

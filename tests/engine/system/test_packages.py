@@ -31,6 +31,11 @@ def test_rpm_is_asked_and_its_silence_guards(machine, script, verdict):
     assert ruling(machine, machine.file("/opt/run")).verdict == verdict
 
 
+def test_an_unreadable_package_list_guards(machine):
+    machine.folder("/var/lib/dpkg/info/tool.list")
+    assert ruling(machine, machine.file("/opt/run")).verdict == "guarded"
+
+
 def test_a_swap_file_in_fstab_is_refused(machine):
     (
         machine.file("/etc/fstab", "/data/my\\040swap/file none swap sw 0 0\n"),

@@ -14,7 +14,7 @@ import yaml
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.system.docker import data_root
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import within
+from genie_tui.engine.system.paths import exact, within
 
 _ANYWHERE = "**"
 _ANCHORS = ("", "~", "$CACHE", "$HERMES", "$VELLUM", _ANYWHERE)
@@ -162,8 +162,13 @@ class Places:
         anchors = self._anchors.items()
         return [match for top, branches in anchors for one in branches for match in _expand(top, one, True)]
 
+    @cached_property
+    def _resolved(self) -> list[str]:
+        return [exact(match.path) for match in self.existing]
+
     def under(self, path: str) -> list[str]:
-        return [match.path for match in self.existing if match.path != path and within(match.path, path)]
+        """The places on disk under a resolved folder, also those that a linked folder has put there."""
+        return [place for place in self._resolved if place != path and within(place, path)]
 
     def from_sign(self, path: str) -> list[str]:
         """The places that a folder found by its name (`.aioson`) has inside it."""
