@@ -12,6 +12,9 @@ from genie_tui.screens.folder import Folder
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import KIND_COLOURS, VERDICT_COLOURS, bar, fit, gauge, line, prose, spread
 
+# Beside a folder, "never" would read as if nothing in it could go.
+_WORTH_SAYING = {False: (Verdict.GUARDED, Verdict.NEVER), True: (Verdict.GUARDED,)}
+
 
 @dataclass(frozen=True)
 class Preview:
@@ -109,7 +112,7 @@ def row(folder: Folder, entry: Entry, preview: Preview | None, width: int) -> Te
         (f"{amount:>11}", "dim" * entry.partial),
         *(_extra(column, folder, entry, colour, width) for column in _extras(folder, width)),
         (f"  {kind.label if kind else '':<9}", colour),
-        _can_go(triage, path, preview),
+        _can_go(triage, path, entry, preview),
         "  ",
     )
     ending = "/" if entry.is_folder else "@" * stat.S_ISLNK(entry.mode)
@@ -131,7 +134,7 @@ def _extra(column: str, folder: Folder, entry: Entry, colour: str, width: int) -
     return f"{entry.items:>11,}" if column == "count" else f"{age:>11}", ""
 
 
-def _can_go(triage: Triage, path: str, preview: Preview | None) -> tuple[str, str]:
+def _can_go(triage: Triage, path: str, entry: Entry, preview: Preview | None) -> tuple[str, str]:
     words, style = "", "dim"
     if safe := triage.safe_under[path]:
         words, style = size(safe), "bold green"
@@ -139,7 +142,7 @@ def _can_go(triage: Triage, path: str, preview: Preview | None) -> tuple[str, st
         words, style = size(offered) + "?", ""
     elif preview and triage.surveying and preview.ruling.kind in (Kind.BACKUP, Kind.CLONE):
         words = "checking"
-    elif preview and triage.scan and preview.ruling.verdict in (Verdict.GUARDED, Verdict.NEVER):
+    elif preview and triage.scan and preview.ruling.verdict in _WORTH_SAYING[entry.is_folder]:
         words, style = preview.ruling.verdict, f"dim {VERDICT_COLOURS[preview.ruling.verdict]}"
     return f" {words:>11}", style
 

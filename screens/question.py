@@ -61,10 +61,10 @@ def ask_destination(triage: Triage, path: str) -> QuestionScreen:
     others = sorted((v for v in volumes if v.mount.device != here), key=lambda volume: -volume.free_bytes)
     notes = [
         "It is packed into an archive there, which is read back and compared before anything is removed.",
-        "Other disks:" if others else "No other disk is mounted.",
+        "Other disks:" if others else "No other disk is mounted." * (not triage.session.host.spare_folder),
         *(f"{show(volume.point)}: {size(volume.free_bytes)} free" for volume in others),
     ]
-    suggestion = triage.spare_folder or (others[0].point if others else "")
+    suggestion = triage.session.host.spare_folder or (others[0].point if others else "")
     return QuestionScreen(f"Offload {show(path)} to which folder?", notes, _check_folder, suggestion)
 
 

@@ -93,7 +93,8 @@ class ResultScreen(PageScreen[None]):
             show(report.manifest) if report.manifest else "no volume had room, so it is printed when you quit"
         )
         manifest = [] if report.measured_bytes is None else [line(), *prose(f"Manifest: {where}", self.width)]
-        return [*outcome_lines(report.results, report.checks, self.width), *manifest]
+        warning = prose(report.manifest_warning, self.width, style="yellow")
+        return [*outcome_lines(report.results, report.checks, self.width), *manifest, *warning]
 
     def footer(self) -> Text:
         return key_hints([("Esc", "stop after this file")], self.width) if self.running else super().footer()

@@ -47,8 +47,6 @@ class Triage:
         """A sentence on space that no row shows, when there is much of it."""
         self.trouble = ""
         self.notices = [*session.settings.unknown_keys[:1], *_workspace_notes(session)]
-        self.spare_folder = ""
-        """Where to suggest that an offload goes."""
         self.safe_under: Counter[str] = Counter()
         self.offered_under: Counter[str] = Counter()
         self._cancel = threading.Event()
@@ -92,7 +90,7 @@ class Triage:
 
     def open(self, path: str) -> None:
         """Scan another folder or volume instead. Raises `BadInput`."""
-        earlier, self.source = self.scan, Scan(self.session.host, path)
+        earlier, self.source = self.scan, Scan(self.session.host, path, browsed=True)
         self.growth, self.missing = None, ""
         self.marks.clear()
         self.measure()

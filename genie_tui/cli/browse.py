@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from genie_tui.cli import terminal
 from genie_tui.cli.output import Output
@@ -13,6 +14,9 @@ from genie_tui.cli.scope import starting_point
 from genie_tui.engine.scan.listing import Source
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.session import Session
+
+if TYPE_CHECKING:
+    from genie_tui.screens.triage import Triage
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:
@@ -32,7 +36,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     else:
         start = starting_point(session.host, args.path)
         # The workers start before Textual is imported, so that the scan overlaps start-up.
-        source = Scan(session.host, start if os.path.isdir(start) else os.path.dirname(start))
+        source = Scan(session.host, start if os.path.isdir(start) else os.path.dirname(start), browsed=True)
     _browse(source, start, args, session, out)
 
 
@@ -47,17 +51,22 @@ def _browse(source: Source, start: str, args: Namespace, session: Session, out: 
     sys.setswitchinterval(0.001)  # the screen's thread should not wait long behind the scan's
     triage = Triage(session, source, args.free)
     if args.demo:
-        from genie_tui.demo.stage import spare_folder
-
-        triage.spare_folder = spare_folder(session.host)
+        triage.notices.append("A demo: nothing here is yours. Try p, or T on a log and O on a video.")
     app = GenieApp(triage, start)
+    out.cleanups.callback(_leave_summary, triage, out)  # runs once the terminal is restored, also on a signal
     with terminal.guarded(triage.wind_down, out.cleanups):
         app.run(mouse=False)
     triage.wind_down()
+    if app.crash:
+        raise app.crash
+
+
+def _leave_summary(triage: "Triage", out: Output) -> None:
+    if triage.changing.locked():
+        out.fail()
+        out.warn("a run was cut short; genie --history last shows what was changed")
     if triage.reports:
         from genie_tui.cli.change import say_report
 
         for report in triage.reports:
             say_report(report, out)
-    if app.crash:
-        raise app.crash

@@ -35,6 +35,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
             from genie_tui.engine.preview import Previewer  # loads while the workers are busy
 
             previewer = Previewer(session)
+            previewer.kinds(path, scan.entries(path)[:50], scan.tree)  # gathers its evidence meanwhile, too
             tree = finish_scan(scan, out)
             rows = one_level(scan, path)
     finally:

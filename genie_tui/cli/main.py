@@ -58,7 +58,7 @@ def _run_modes(args: Namespace, detect: Callable[..., Host], out: Output) -> Non
             from genie_tui.demo.stage import demo_host
 
             host = stack.enter_context(demo_host(host))
-            args.path = args.path and host.at(args.path)
+            _into_demo(args, host)
         session = Session(host, load_settings(host, args.config), args.read_only, args.dry_run)
         if out.as_json:
             from genie_tui.engine.settings.report import in_force
@@ -74,6 +74,14 @@ def _run_modes(args: Namespace, detect: Callable[..., Host], out: Output) -> Non
             args.modes.append("analyze")
         for mode in args.modes:
             import_module(f"genie_tui.cli.{_MODULES.get(mode, mode)}").run(args, session, out)
+
+
+def _into_demo(args: Namespace, host: Host) -> None:
+    """The demo's folder has a new name each time, so its paths are typed as if it were `/`."""
+    args.path = args.path and host.at(args.path)
+    for option in ("remove", "trim", "offload", "accept_loss"):
+        setattr(args, option, [host.at(path) for path in getattr(args, option) or ()] or None)
+    args.to = args.to and (host.spare_folder or host.at(args.to))
 
 
 def _report(error: Exception, out: Output) -> int:
@@ -134,7 +142,9 @@ def _relay(numbers: set[signal.Signals]) -> None:
     """Handlers run in the main thread. While that is stuck on a dead mount, take its signals here."""
     signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
     while True:
-        caught = signal.sigtimedwait(numbers, 0.1)
+        time.sleep(0.1)
+        # Never wait in sigtimedwait: interrupted at its deadline, CPython returns uninitialised memory.
+        caught = signal.sigtimedwait(numbers, 0)
         if caught and callable(handler := signal.getsignal(caught.si_signo)):
             handler(caught.si_signo, None)
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 from genie_tui.demo.mess import AGENT_LOG, STATE_DB, Mess
 from genie_tui.engine.errors import GenieError
@@ -15,7 +16,6 @@ from genie_tui.engine.system.walk import Left, Listed, walk
 from genie_tui.engine.text import DAY, MIB
 
 _ROOMY, _LEAST = 400 * MIB, 48 * MIB
-_SPARE = "GENIE_DEMO_SPARE"
 # No one can set a file's ctime back, so the demo's clock runs ahead instead.
 _AHEAD = 10 * DAY
 _AGENT = """
@@ -46,16 +46,11 @@ def demo_host(real: Host) -> Iterator[Host]:
         environ |= {
             key: value for key, value in real.environ.items() if key.startswith(("PATH", "TERM", "L"))
         }
-        if disks:
-            environ[_SPARE] = stack.enter_context(_throwaway(disks[0]))
+        spare = stack.enter_context(_throwaway(disks[0])) if disks else ""  # to offload to
         Mess(root, real.clock() + _AHEAD, environ, small=volume.free_bytes <= _ROOMY).build()
         stack.enter_context(running_agent(root))
-        yield Host.detect(root=root, environ=environ, clock=lambda: real.clock() + _AHEAD)
-
-
-def spare_folder(demo: Host) -> str:
-    """A second throwaway folder, on another disk, to offload to. Empty if there is no other disk."""
-    return demo.environ.get(_SPARE, "")
+        host = Host.detect(root=root, environ=environ, clock=lambda: real.clock() + _AHEAD)
+        yield replace(host, spare_folder=spare)
 
 
 @contextmanager

@@ -137,3 +137,18 @@ class TestAMountThatHangs:
                 genie.process.wait(0.3)
             genie.process.terminate()
             assert genie.finish().code == 1
+
+
+def test_a_signal_that_was_never_sent_stops_nothing(machine):
+    """A pause that spans its deadline makes CPython's `sigtimedwait` make a signal up."""
+    machine.file("/srv/data/junk")
+    with Terminal(machine, machine.path("/srv/data")) as terminal:
+        terminal.expect("junk")
+        for _ in range(4):
+            terminal.process.send_signal(signal.SIGSTOP)
+            time.sleep(0.15)
+            terminal.process.send_signal(signal.SIGCONT)
+            time.sleep(0.15)
+        terminal.type("q")
+        assert terminal.exit_code() == 0
+        assert "Traceback" not in terminal.text

@@ -28,7 +28,7 @@ def objection(source: str, destination: str, host: Host) -> str | None:
     name, mounts = show(destination), read_mounts()
     if not os.path.isdir(destination):
         return f"{name} is not a folder" if look(destination) else f"there is no folder {name}"
-    if not within(destination, host.root):
+    if not within(destination, host.root) and destination != host.spare_folder:
         return f"{name} is outside {show(host.root)}"
     if within(destination, source):
         return f"{name} is inside what would be removed"

@@ -10,7 +10,7 @@ from itertools import islice
 
 import genie_tui
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
-from genie_tui.engine.rules.backups.finder import backup_roots
+from genie_tui.engine.rules.backups.places import backup_roots
 from genie_tui.engine.rules.keeping import Keeping
 from genie_tui.engine.rules.links import Link, find_links
 from genie_tui.engine.rules.places.table import Places

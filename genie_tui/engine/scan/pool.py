@@ -2,10 +2,10 @@
 
 import marshal
 import os
-import subprocess
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from genie_tui.engine.scan.tree import Node
@@ -13,6 +13,7 @@ from genie_tui.engine.scan.worker import HEADER, Answer
 from genie_tui.engine.system import commands
 
 _BUDGET = 2500  # entries in one answer
+_NICENESS = 10
 _PIPE = 60_000
 
 
@@ -25,10 +26,8 @@ class Task(NamedTuple):
 
 
 class Worker:
-    def __init__(self, mounted: dict[str, set[str]], now: float, locale: dict[str, str]) -> None:
-        self._process: subprocess.Popen[bytes] = commands.start(
-            commands.python_child("genie_tui.engine.scan.worker"), env=locale
-        )
+    def __init__(self, mounted: dict[str, set[str]], now: float) -> None:
+        self._process = commands.start_python("genie_tui.engine.scan.worker")
         assert self._process.stdin and self._process.stdout
         self._input, self.output = self._process.stdin.fileno(), self._process.stdout.fileno()
         self._received = bytearray()
@@ -62,6 +61,10 @@ class Worker:
             message, self._received = self._received[HEADER.size : end], self._received[end:]
             if message:  # an empty one only says "still here"
                 yield self.batches.popleft(), marshal.loads(message)
+
+    def give_way(self) -> None:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + _NICENESS)
 
     def close(self) -> None:
         commands.end(self._process)

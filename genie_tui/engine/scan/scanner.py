@@ -23,7 +23,8 @@ _SILENCE = 30.0  # seconds without a word before a worker counts as hung
 class Scan:
     """Starts at once and runs in the background. It stays on one mount. Close it, or use `with`."""
 
-    def __init__(self, host: Host, path: str, silence: float = _SILENCE) -> None:
+    def __init__(self, host: Host, path: str, silence: float = _SILENCE, browsed: bool = False) -> None:
+        """The workers of a `browsed` scan give way, so that the screen answers first."""
         real = os.path.realpath(path)
         try:
             os.close(open_folder(real))
@@ -33,7 +34,7 @@ class Scan:
         self.path = real
         self.tree = Tree(real, Node(None, "", info.st_blocks, info.st_size, 0, info[8], 1))
         self.mounts = read_mounts()
-        self._host, self._silence = host, silence
+        self._host, self._silence, self._browsed = host, silence, browsed
         self._lock = threading.Lock()
         self._idle, self._closed = threading.Event(), threading.Event()
         self._focus = real
@@ -138,14 +139,12 @@ class Scan:
             worker.give(tasks)
 
     def _hire(self, workers: list[Worker]) -> Worker | None:
-        # Workers must decode names as we do.
-        locale = {
-            name: value for name, value in self._host.environ.items() if name.startswith(("LC_", "LANG"))
-        }
         try:
-            workers.append(Worker(self.mounts.names_by_folder(self.path), self._host.clock(), locale))
+            workers.append(Worker(self.mounts.names_by_folder(self.path), self._host.clock()))
         except OSError:
             return None
+        if self._browsed:
+            workers[-1].give_way()
         return workers[-1]
 
     def _collect(self, workers: list[Worker]) -> None:

@@ -16,7 +16,7 @@ from typing import IO, Any
 import genie_tui
 from genie_tui.engine.errors import Stopped, cause
 
-# Every child leads its own session. The sweep for holders skips these sessions, or genie's
+# Every child leads its own process group. The sweep for holders skips these groups, or genie's
 # probes would count as users of the very folder that they are probing.
 _children: set["subprocess.Popen[bytes]"] = set()
 
@@ -44,7 +44,7 @@ class Finished:
         return lines[0][:300] if lines else f"exit status {self.code}"
 
 
-def own_sessions() -> set[int]:
+def own_groups() -> set[int]:
     return {child.pid for child in _children.copy()}
 
 
@@ -99,8 +99,9 @@ def start(
     cwd: str = "/",
     user: int | None = None,
     stderr: int = subprocess.DEVNULL,
+    detached: bool = True,
 ) -> "subprocess.Popen[bytes]":
-    """Start a child on unbuffered pipes. Always finish with `end`."""
+    """Start a child on unbuffered pipes, and finish with `end`. A `detached` one has no terminal."""
     child = subprocess.Popen(
         argv,
         bufsize=0,
@@ -109,11 +110,20 @@ def start(
         stderr=stderr,
         env=env,
         cwd=cwd,
-        start_new_session=True,
+        start_new_session=detached,
+        process_group=None if detached else 0,
         **_as_user(user),
     )
     _children.add(child)
     return child
+
+
+def start_python(module: str) -> "subprocess.Popen[bytes]":
+    # It is this very interpreter again, so it must find the same libraries and decode names the same way.
+    wanted = ("LD_LIBRARY_PATH", "LC_", "LANG")
+    env = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
+    # In our session, because the scheduler weighs a process's niceness only against its own session.
+    return start(python_child(module), env=env, detached=False)
 
 
 def python_child(module: str) -> list[str]:

@@ -46,6 +46,8 @@ class Host:
     environ: Mapping[str, str] = field(repr=False, compare=False)
     """Only for handing on to outside commands."""
     clock: Callable[[], float] = field(repr=False, compare=False)
+    spare_folder: str = ""
+    """The one folder outside `root` that an offload may go to. The demo needs it: its root is one volume."""
 
     @classmethod
     def detect(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from genie_tui.engine.system.commands import own_sessions
+from genie_tui.engine.system.commands import own_groups
 from genie_tui.engine.system.mounts import Mounts, read_mounts
 from genie_tui.engine.system.paths import lineage, look
 from genie_tui.engine.text import show
@@ -139,7 +139,7 @@ def _describe(pid: int) -> Process | None:
         name, _, rest = _read(f"/proc/{pid}/stat").partition(b"(")[2].rpartition(b") ")
         fields = rest.split()
         kernel_thread, zombie = int(fields[6]) & 0x00200000, fields[0] == b"Z" and fields[17] == b"1"
-        if kernel_thread or zombie or int(fields[3]) in own_sessions():
+        if kernel_thread or zombie or int(fields[2]) in own_groups():
             return None
         argv = os.fsdecode(_read(f"/proc/{pid}/cmdline")).rstrip("\0").split("\0")
         return Process(pid, os.fsdecode(name), os.stat(f"/proc/{pid}/fd").st_uid, tuple(argv))

@@ -43,7 +43,7 @@ def own_command(host: Host) -> tuple[list[str], dict[str, str]]:
 
 def perishable(host: Host) -> str | None:
     """A part of genie's own command that lies where things get cleaned away, as under uvx."""
-    places = (host.at("/tmp"), host.at("/var/tmp"), host.cache_dir)
+    places = (*map(host.at, ("/tmp", "/var/tmp", "/dev/shm", "/run")), host.cache_dir)
     return next((word for word in own_command(host)[0] if any(within(word, top) for top in places)), None)
 
 

@@ -190,7 +190,7 @@ def test_the_folder_on_screen_is_read_first(machine, monkeypatch):
 
 def test_no_worker_outlives_the_scan(machine):
     total(machine, forest(machine))
-    assert not commands.own_sessions()
+    assert not commands.own_groups()
 
 
 def test_ages_and_big_files(machine):

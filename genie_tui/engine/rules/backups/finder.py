@@ -9,20 +9,13 @@ from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
 from genie_tui.engine.rules.backups import one_backup, snapshots
 from genie_tui.engine.rules.backups.freshness import freshness
 from genie_tui.engine.rules.backups.model import Decision, Fate, Member
-from genie_tui.engine.rules.backups.places import Place, places, roots
+from genie_tui.engine.rules.backups.places import Place, places
 from genie_tui.engine.rules.backups.series import decide
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.rules.keeping import Keeping
-from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.signs import KEY_NAMES, KEY_SUFFIXES
-from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import lineage, within
 from genie_tui.engine.text import iso, show
-
-
-def backup_roots(host: Host, settings: Settings) -> list[str]:
-    """The folders that hold nothing but backups, resolved. Only those that exist."""
-    return list(roots(host, settings))
 
 
 def find(context: Context) -> Iterator[Ruling | Note]:

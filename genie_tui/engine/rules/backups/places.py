@@ -54,6 +54,11 @@ class Place:
         return self.root or os.path.basename(self.path) in BACKUP_FOLDERS or names.says_backup(name)
 
 
+def backup_roots(host: Host, settings: Settings) -> list[str]:
+    """The folders that hold nothing but backups, resolved. Only those that exist."""
+    return list(roots(host, settings))
+
+
 def roots(host: Host, settings: Settings) -> dict[str, Place]:
     unchosen = not host.managed_homes and "backup_paths" not in settings.chosen
     named = [(path, settings, _NOT_CHOSEN if unchosen else "") for path in settings.backup_paths]

@@ -52,7 +52,7 @@ def ask(
     names = [os.fsencode(os.path.realpath(path)).decode("latin-1") for path in paths]
     request = json.dumps({"job": job, "paths": names, "seconds": timeout, "options": options})
     try:
-        child = commands.start(commands.python_child("genie_tui.engine.system.sqlite.jobs"), env={})
+        child = commands.start_python("genie_tui.engine.system.sqlite.jobs")
     except OSError as error:
         raise Unanswered(f"the SQLite reader could not start: {cause(error)}") from error
     try:

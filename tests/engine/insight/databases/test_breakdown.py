@@ -64,7 +64,7 @@ def test_a_stop_from_progress_leaves_no_child(machine):
     path, stop = sqlite.rollback(machine.path("/data/a.db"), rows=5000), threading.Event()
     with pytest.raises(Stopped):
         break_down(str(path), timeout=30, stop=stop, progress=lambda so_far: stop.set())
-    assert not commands.own_sessions()
+    assert not commands.own_groups()
 
 
 def test_the_time_limit_is_said(machine):
@@ -93,7 +93,7 @@ def test_after_giving_way_it_finishes_without_a_lock(machine):
     def write_much(so_far):
         if len(so_far.parts) == 1:
             sqlite.execute(path, "INSERT INTO notes (body) VALUES (zeroblob(2500000))")
-            os.waitid(os.P_PID, *commands.own_sessions(), os.WEXITED | os.WNOWAIT)
+            os.waitid(os.P_PID, *commands.own_groups(), os.WEXITED | os.WNOWAIT)
 
     breakdown = break_down(str(path), timeout=10, progress=write_much)
     assert breakdown.complete and len(breakdown.parts) == 103

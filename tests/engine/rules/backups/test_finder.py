@@ -2,7 +2,7 @@
 
 import pytest
 
-from genie_tui.engine.rules.backups.finder import backup_roots
+from genie_tui.engine.rules.backups.places import backup_roots
 from tests.support.backups import DATABASE, Rulings, backup, snapshot
 
 
