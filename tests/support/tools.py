@@ -5,7 +5,7 @@ from threading import Event
 from genie_tui.engine.actions import command
 from genie_tui.engine.actions.base import Job, Target
 from genie_tui.engine.model import Note, Ruling
-from genie_tui.engine.rules.tools import find
+from genie_tui.engine.rules.tools.finder import find
 from genie_tui.engine.system.contents import measure
 
 

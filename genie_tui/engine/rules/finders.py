@@ -13,13 +13,13 @@ from genie_tui.engine.rules import (
     logs,
     sessions,
     temp,
-    tools,
     trimming,
 )
 from genie_tui.engine.rules.backups import finder as backups
 from genie_tui.engine.rules.backups import snapshots
 from genie_tui.engine.rules.clones import finder as clones
 from genie_tui.engine.rules.context import Context, Finder
+from genie_tui.engine.rules.tools import finder as tools
 from genie_tui.engine.rules.workspaces import aioson, vellum
 
 FINDERS: dict[str, Finder] = {

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from genie_tui.engine.model import Command, Kind, Ruling
 from genie_tui.engine.rules.clones.places import all_places, is_ours_to_judge
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.tool_offer import NotOffered, installed, offer, preview, wanted_store
+from genie_tui.engine.rules.tools.offer import NotOffered, installed, offer, preview, wanted_store
 from genie_tui.engine.system.paths import look, read_whole, within
 from genie_tui.engine.system.volumes import volume_of
 from genie_tui.engine.text import MIB, count, show, size

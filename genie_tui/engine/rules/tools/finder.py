@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Note, Ruling
-from genie_tui.engine.rules import tool_aioson, tool_docker, tool_lfs, tool_system
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.tool_offer import NotOffered
+from genie_tui.engine.rules.tools import aioson, docker, lfs, system
+from genie_tui.engine.rules.tools.offer import NotOffered
 from genie_tui.engine.text import show
 
 
@@ -14,12 +14,12 @@ def find(context: Context) -> Iterator[Ruling | Note]:
     if not context.proposing:
         return
     searches = {
-        "apt": [tool_system.apt(context)],
-        "dnf": [tool_system.dnf(context)],
-        "journalctl": [tool_system.journal(context)],
-        "docker": [tool_docker.prunes(context)],
-        "git-lfs": tool_lfs.prunes(context),
-        "aioson": tool_aioson.prunes(context),
+        "apt": [system.apt(context)],
+        "dnf": [system.dnf(context)],
+        "journalctl": [system.journal(context)],
+        "docker": [docker.prunes(context)],
+        "git-lfs": lfs.prunes(context),
+        "aioson": aioson.prunes(context),
     }
     for tool, stores in searches.items():
         for offers in stores:

@@ -8,7 +8,7 @@ from genie_tui.engine.rules.clones import gate
 from genie_tui.engine.rules.clones.places import Place, all_places, is_ours_to_judge, protection
 from genie_tui.engine.rules.clones.probe import probe
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.tool_offer import NotOffered, installed, offer, wanted_store
+from genie_tui.engine.rules.tools.offer import NotOffered, installed, offer, wanted_store
 from genie_tui.engine.system.git import lfs
 from genie_tui.engine.system.git.remote import Remotes
 from genie_tui.engine.system.git.run import Git, GitFailed

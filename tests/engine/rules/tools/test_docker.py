@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from genie_tui.engine.rules import tool_offer
+from genie_tui.engine.rules.tools import offer
 from tests.support.git import program
 from tests.support.tools import carry_out, offers, warning
 
@@ -86,6 +86,6 @@ def test_a_stopped_engine_is_not_woken(machine):
     ],
 )
 def test_a_tool_that_hangs_or_fails_is_one_line(machine, monkeypatch, usage, phrase):
-    monkeypatch.setattr(tool_offer, "PREVIEW_TIME_LIMIT", 1)
+    monkeypatch.setattr(offer, "PREVIEW_TIME_LIMIT", 1)
     stand_in(machine, usage=usage)
     assert phrase in warning(machine.context())

@@ -74,7 +74,7 @@ def test_dnf_is_kept_inside_the_host(machine):
 
 @needs("journalctl")
 def test_the_journal_loses_its_oldest_archives_only(machine, monkeypatch):
-    monkeypatch.setattr("genie_tui.engine.rules.tool_system.JOURNAL_KEEPS_MIB", 5)
+    monkeypatch.setattr("genie_tui.engine.rules.tools.system.JOURNAL_KEEPS_MIB", 5)
     folder = f"/var/log/journal/{'ab' * 16}"
     names = [f"system@{'cd' * 16}-{n:016x}-{1_700_000_000_000_000 + n:016x}.journal" for n in range(1, 5)]
     for name in names:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from genie_tui.engine.model import Command, Kind, Ruling
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.tool_offer import NotOffered, installed, offer, wanted_store
+from genie_tui.engine.rules.tools.offer import NotOffered, installed, offer, wanted_store
 from genie_tui.engine.system.commands import find_program
 from genie_tui.engine.system.paths import allocated, children, within
 from genie_tui.engine.system.walk import entries_under

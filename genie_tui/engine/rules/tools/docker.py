@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from genie_tui.engine.model import Command, Kind, Ruling
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.tool_offer import NotOffered, installed, offer, preview, wanted_store
+from genie_tui.engine.rules.tools.offer import NotOffered, installed, offer, preview, wanted_store
 from genie_tui.engine.system.docker import data_root, parse_size, socket_of
 from genie_tui.engine.system.paths import look
 from genie_tui.engine.text import count, show
