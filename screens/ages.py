@@ -5,14 +5,14 @@ from threading import Event
 
 from rich.text import Text
 
-from genie_tui.engine.insight.ages import LIMITS, Histogram, histogram
+from genie_tui.engine.insight.ages import LIMITS, Histogram, Limit, histogram
 from genie_tui.engine.plan import Plan
+from genie_tui.engine.scan.tree import AgeBucket
 from genie_tui.engine.session import Session
 from genie_tui.engine.text import count, show, size
 from genie_tui.engine.thinning import LeftOut, plan_thinning
 from genie_tui.screens.base import ListScreen, bind
-from genie_tui.screens.confirmation import ConfirmationScreen, refuse_if_read_only
-from genie_tui.screens.result import ResultScreen
+from genie_tui.screens.confirmation import ConfirmationScreen, run_if_approved
 from genie_tui.widgets.glyphs import glyphs
 from genie_tui.widgets.paint import bar, fit, line, prose, spread
 
@@ -46,18 +46,22 @@ class AgesScreen(ListScreen[None]):
         total = line(("scanning  " * self.triage.scanning, "yellow"), size(ages.bytes))
         title = line((f" Ages in {fit(show(self._folder), self.width - total.cell_len - 12)}", "bold"))
         lines = [spread(title, total, self.width), self._titles("last changed", "size")]
-        limit, largest = LIMITS[self.rows.cursor], max((bucket.bytes for bucket in ages.buckets), default=0)
+        limit, largest = LIMITS[self.rows.cursor], max(map(self._weight, ages.buckets), default=0)
         ends = [*(bucket.days for bucket in ages.buckets[1:]), None]
         for bucket, end in zip(ages.buckets, ends, strict=False):
             span = f"{bucket.days} to {end} days" if end else f"over {bucket.days} days"
             goes = bucket.days >= limit
-            meter = bar(bucket.bytes / (largest or 1), self._meter)
+            meter = bar(self._weight(bucket) / (largest or 1), self._meter)
             figures = _figures(span if bucket.days else "under 1 day", bucket.bytes, bucket.files)
             lines.append(
                 line(figures, (meter, "yellow" * goes), (" old" * (goes and bucket.files > 0), "yellow"))
             )
         roomy = self.app.size.height >= 19
         return [*(lines if roomy else lines[:1]), line(), self._titles("delete files", "frees")]
+
+    def _weight(self, part: AgeBucket | Histogram | Limit) -> int:
+        """Empty files cost only inodes, so where all are empty the bars count files."""
+        return part.bytes if self._ages and self._ages.bytes else part.files
 
     def _titles(self, first: str, second: str) -> Text:
         return line((f"  {first:<15}{second:>11}{'files':>11}", "dim"))
@@ -72,7 +76,7 @@ class AgesScreen(ListScreen[None]):
     def row(self, index: int) -> Text:
         assert self._ages
         limit = self._ages.limits[index]
-        share = limit.bytes / (self._ages.bytes or 1)
+        share = self._weight(limit) / (self._weight(self._ages) or 1)
         figures = _figures(f"over {limit.days} days", limit.bytes, limit.files)
         return line(figures, (bar(share, self._meter, glyphs().empty), "yellow"), f" {share:>4.0%}")
 
@@ -97,15 +101,11 @@ class AgesScreen(ListScreen[None]):
         return prose(words, self.width)
 
     def action_thin(self) -> None:
-        def answered(plan: Plan | None) -> None:
-            if plan:
-                self.app.push_screen(ResultScreen(plan))
-
         if self.triage.scan is None:
             self.tell(line(("Refused: ", "bold red"), "an imported scan is read-only."))
-        elif self._ages and not refuse_if_read_only(self):
+        elif self._ages:
             days = LIMITS[self.rows.cursor]
-            self.app.push_screen(ThinningScreen(self.triage.session, self._folder, days), answered)
+            run_if_approved(self, ThinningScreen(self.triage.session, self._folder, days), self.redraw)
 
 
 def _figures(name: str, amount: int, files: int) -> str:

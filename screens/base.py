@@ -38,7 +38,8 @@ class ListScreen(Screen[Answer]):
         ("pagedown", "page(1)"),
         ("home", "page(-1000000000)"),
         ("end", "page(1000000000)"),
-        ("escape,q", "back"),
+        ("escape", "back"),
+        ("q", "app.quit"),
         ("question_mark", "app.help"),
     )
     KEYS: ClassVar[Keys] = (("Esc", "back"),)

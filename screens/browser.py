@@ -31,8 +31,6 @@ class BrowserScreen(ListScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = bind(
         ("enter,right,l", "open"),
         ("backspace,left,h", "up"),
-        ("escape", "back"),
-        ("q", "app.quit"),
         ("s", "sort('size')"),
         ("n", "sort('name')"),
         ("C", "sort('count')"),
@@ -63,6 +61,11 @@ class BrowserScreen(ListScreen[None]):
         ("p", "proposals"),
         ("D", "databases"),
         ("q", "quit"),
+        ("w", "where it went"),
+        ("t", "treemap"),
+        ("H", "history"),
+        ("v", "volumes"),
+        ("/", "filter"),
         ("?", "help"),
     )
 

@@ -7,11 +7,13 @@ from rich.text import Text
 
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.scan.listing import Entry, remark
+from genie_tui.engine.system.volumes import CRITICAL_PERCENT
 from genie_tui.engine.text import count, show, size, span
 from genie_tui.screens.folder import Folder
 from genie_tui.screens.triage import Triage
-from genie_tui.widgets.paint import KIND_COLOURS, VERDICT_COLOURS, bar, fit, gauge, line, prose, spread
+from genie_tui.widgets.paint import KIND_COLOURS, VERDICT_COLOURS, aside, bar, fit, gauge, line, prose, spread
 
+_WIDE = 130  # columns from which each row also gives its reason
 # Beside a folder, "never" would read as if nothing in it could go.
 _WORTH_SAYING = {False: (Verdict.GUARDED, Verdict.NEVER), True: (Verdict.GUARDED,)}
 
@@ -46,7 +48,8 @@ def _situation(triage: Triage, width: int) -> list[Text]:
         return prose("Sizes are as exported. Nothing can be changed from here.", width)
     alarm = ""
     if volume and volume.critical:
-        alarm = "Out of inodes (C). " if volume.used_percent < volume.fullness > 99 else "Critically full. "
+        alarm = "Critically full. " * (volume.used_percent >= CRITICAL_PERCENT)
+        alarm += "Out of inodes (C). " * ((volume.inodes_used_percent or 0) >= CRITICAL_PERCENT)
     safe, offered = triage.safe_under["/"], triage.offered_under["/"]
     if triage.trouble:
         found = line((f"The rules could not finish: {triage.trouble}.", "red"))
@@ -58,9 +61,11 @@ def _situation(triage: Triage, width: int) -> list[Text]:
         found = line(
             f"{size(offered)} can go if you decide so (p)." if offered else "No rule has a proposal."
         )
-    missing = f" {triage.missing} (w)." if triage.missing else ""
+    missing = f"{triage.missing} (w)." if triage.missing else ""
     first, second = line((alarm, "bold red"), found), line((missing, "yellow"))
-    sentences = [line(first, second)] if first.cell_len + second.cell_len < width else [first, second]
+    sentences = (
+        [line(first, " ", second)] if first.cell_len + second.cell_len + 2 < width else [first, second]
+    )
     sentences += map(line, triage.notices)
     return [text for sentence in sentences for text in prose(sentence, width)][:5]
 
@@ -78,7 +83,7 @@ def _extras(folder: Folder, width: int) -> list[str]:
 
 
 def _bar_width(width: int) -> int:
-    return 7 if width < 130 else 20
+    return 7 if width < _WIDE else 20
 
 
 def _titles(folder: Folder, width: int) -> Text:
@@ -118,9 +123,11 @@ def row(folder: Folder, entry: Entry, preview: Preview | None, width: int) -> Te
     ending = "/" if entry.is_folder else "@" * stat.S_ISLNK(entry.mode)
     name = fit(show(entry.name) + ending, width - text.cell_len - 1)
     note = remark(entry, path, triage.tree) or (preview.holder if preview else "")
-    room = width - text.cell_len - line(name).cell_len - 3
-    note = "" if room < 10 else note if len(note) <= room else note[: room - 3] + "..."
-    return line(text, (name, "bold" * (marked or entry.is_folder)), ("  " + note, "dim"))
+    text = line(text, (name, "bold" * (marked or entry.is_folder)))
+    if width >= _WIDE and preview and triage.scan:
+        text.pad_right(max(0, width - _WIDE // 2 - text.cell_len))
+        note = note or f"{preview.ruling.verdict}: {preview.ruling.reason}"
+    return aside(text, note, width)
 
 
 def _extra(column: str, folder: Folder, entry: Entry, colour: str, width: int) -> tuple[str, str]:

@@ -9,32 +9,20 @@ from rich.text import Text
 from textual import events
 
 from genie_tui.engine.errors import GenieError
-from genie_tui.engine.model import Action
 from genie_tui.engine.plan import Item, Plan
-from genie_tui.engine.text import command_line, count, show, size
+from genie_tui.engine.text import count, show, size
 from genie_tui.screens.base import ListScreen, PageScreen, edit
+from genie_tui.screens.plan_text import describe
 from genie_tui.screens.result import ResultScreen
 from genie_tui.widgets.glyphs import printable
 from genie_tui.widgets.paint import (
-    KIND_COLOURS,
     fit,
-    full_path,
     line,
     prose,
     spread,
-    verdict_sentence,
 )
 
 WORD = "delete"
-_VERBS = {
-    Action.DELETE: "Delete",
-    Action.EMPTY: "Empty",
-    Action.COMPRESS: "Compress",
-    Action.TRIM: "Trim",
-    Action.OFFLOAD: "Offload",
-    Action.COMMAND: "Clean",
-}
-_EXPLAINED = 300  # beyond this many items, one like the last gets only its path and size
 
 
 def refuse_if_read_only(screen: ListScreen[Any]) -> bool:
@@ -51,13 +39,18 @@ def confirm(
     screen: ListScreen[Any], make_plan: Callable[[Event], Plan], afterwards: Callable[[], None]
 ) -> None:
     """Show a plan, and run it if it is approved. `afterwards` is called only if it ran."""
+    run_if_approved(screen, ConfirmationScreen(make_plan), afterwards)
 
+
+def run_if_approved(
+    screen: ListScreen[Any], confirmation: "ConfirmationScreen", afterwards: Callable[[], None]
+) -> None:
     def answered(plan: Plan | None) -> None:
         if plan:
             screen.app.push_screen(ResultScreen(plan), lambda _: afterwards())
 
     if not refuse_if_read_only(screen):
-        screen.app.push_screen(ConfirmationScreen(make_plan), answered)
+        screen.app.push_screen(confirmation, answered)
 
 
 class ConfirmationScreen(PageScreen[Plan | None]):
@@ -100,28 +93,7 @@ class ConfirmationScreen(PageScreen[Plan | None]):
         return [spread(title, stakes, self.width), line()]
 
     def page(self) -> list[Text]:
-        plan, width, lines = self.plan or Plan(), self.width, list[Text]()
-        for ruling in plan.refused:
-            lines += [*full_path(ruling.path, width), *prose(verdict_sentence(ruling), width, 3), line()]
-        if plan.refused:
-            return lines
-        inside: dict[str, list[str]] = {}
-        for path, folder in plan.covered.items():
-            inside.setdefault(folder, []).append(path)
-        ordered = sorted(plan.items, key=lambda item: (-item.verdict.strictness, -item.frees))
-        for at, item in enumerate(ordered):
-            if at > _EXPLAINED and item.ruling.consequence == ordered[at - 1].ruling.consequence:
-                lines += [
-                    *full_path(item.path, width),
-                    line(f"   {_VERBS[item.ruling.action]}, {size(item.frees)}, as above"),
-                ]
-            else:
-                lines += _describe(item, inside.get(item.path, []), width)
-        if plan.survivors:
-            lines += [line(), line((" What survives, and is checked afterwards:", "bold green"))]
-        for seal in plan.survivors:
-            lines += [*full_path(seal.path, width, style=""), *prose(seal.survivor.why, width, 3, "dim")]
-        return lines
+        return describe(self.plan or Plan(), self.width)
 
     def details(self) -> list[Text]:
         if not self._can_run:
@@ -172,31 +144,3 @@ class ConfirmationScreen(PageScreen[Plan | None]):
 def _spellings(path: str) -> set[str]:
     name = os.path.basename(path)
     return {path, name, show(name), printable(show(name))}
-
-
-def _describe(item: Item, also_marked: list[str], width: int) -> list[Text]:
-    ruling, contents = item.ruling, item.target.contents
-    facts = line(
-        (f"   {_VERBS[ruling.action]}", "bold"),
-        f", frees {size(item.frees)}",
-        f" in {count(contents.files, 'file')}" * (contents.is_folder and not ruling.command),
-        ", class ",
-        (ruling.kind.label, KIND_COLOURS[ruling.kind]),
-    )
-    lines = [*full_path(item.path, width), facts, *prose(verdict_sentence(ruling), width, 3)]
-    if ruling.action is Action.DELETE and contents.bytes > contents.frees:
-        shared = size(contents.bytes - contents.frees)
-        lines += prose(
-            f"{shared} is hard-linked, and comes back only when its other names go too.", width, 3, "dim"
-        )
-    if ruling.command:
-        lines += prose(f"Runs: {command_line(*ruling.command.argv)}", width, 3, "bold")
-        lines += [
-            text for part in ruling.command.preview.splitlines() for text in prose(part, width, 5, "dim")
-        ]
-    if item.target.destination:
-        lines += prose(f"To: {show(item.target.destination)}", width, 3, "bold")
-    if also_marked:
-        lines += prose("This whole folder goes, not only what you chose inside it:", width, 3, "bold yellow")
-        lines += [text for path in also_marked for text in full_path(path, width, 5, "")]
-    return lines

@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Callable
+from operator import attrgetter
+from stat import S_ISDIR
 from typing import Any, Literal
 
 from genie_tui.engine.scan.listing import Entry, sized
@@ -26,15 +28,16 @@ class Folder:
 
     def load(self, path: str, entries: list[Entry]) -> None:
         self.path = path
-        self._files = [entry for entry in entries if not entry.is_folder]
-        self._folders = [entry for entry in entries if entry.is_folder]
+        self._folders = [entry for entry in entries if S_ISDIR(entry.mode)]
+        self._files = [entry for entry in entries if not S_ISDIR(entry.mode)] if self._folders else entries
         self.arrange()
 
     def path_of(self, row: Entry) -> str:
         return os.path.join(self.path, row.name)
 
-    def weight(self, row: Entry) -> int:
-        return row.apparent if self.apparent else row.bytes
+    @property
+    def weight(self) -> Callable[[Entry], int]:
+        return attrgetter("apparent" if self.apparent else "bytes")
 
     def grew(self, row: Entry) -> int | None:
         growth = self.triage.growth
@@ -59,7 +62,7 @@ class Folder:
         rows = [*(sized(entry, node) for entry in self._folders), *self._files]
         if wanted:
             rows = [row for row in rows if wanted in row.name.casefold()]
-        rows.sort()  # by name, which breaks ties
+        rows.sort(key=attrgetter("name"))  # which also breaks ties
         if self.order != "name":
             rows.sort(key=self._key(), reverse=True)
         self.rows, self.largest = rows[::-1] if self.reverse else rows, max(map(self.weight, rows), default=0)
@@ -67,8 +70,8 @@ class Folder:
 
     def _key(self) -> Callable[[Entry], Any]:
         keys: dict[str, Callable[[Entry], Any]] = {
-            "count": lambda row: row.items,
-            "age": lambda row: row.mtime,
+            "count": attrgetter("items"),
+            "age": attrgetter("mtime"),
             "growth": lambda row: self.grew(row) or 0,
         }
         return keys.get(self.order, self.weight)

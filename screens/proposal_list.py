@@ -9,10 +9,11 @@ from genie_tui.engine.model import Action, Verdict
 from genie_tui.engine.plan import Item, Plan, assemble
 from genie_tui.engine.proposals import by_category
 from genie_tui.engine.text import count, show, size
-from genie_tui.widgets.paint import fit, line
+from genie_tui.widgets.paint import aside, fit, line
 
 GROUP, CATEGORY, PATH = range(3)
 _OPEN_AT_FIRST = 4  # a category with more paths starts closed
+_WIDE = 120  # columns from which each path also gives its reason
 _HOW = {Action.DELETE: "", Action.EMPTY: "its contents", Action.COMMAND: "by its own tool"}
 
 
@@ -102,7 +103,11 @@ class ProposalList:
             if ruling.verdict is Verdict.GUARDED
             else (_HOW.get(ruling.action, ruling.action), "dim")
         )
-        return line(lead, "  ", fit(show(ruling.path), width - lead.cell_len - len(how[0]) - 5), "  ", how)
+        text = line(lead, "  ", fit(show(ruling.path), width - lead.cell_len - len(how[0]) - 5), "  ", how)
+        if width < _WIDE:
+            return text
+        text.pad_right(max(0, width // 2 - text.cell_len))
+        return aside(text, ruling.reason, width)
 
     def _arrange(self) -> None:
         self.rows = []

@@ -164,6 +164,8 @@ class ProposalsScreen(ListScreen[None]):
         self.row_count()
         if (plan := self.list.plan).items:
             confirm(self, lambda stop: plan, self._ran)
+        elif self.triage.surveying and self._wants_all_safe:
+            self.tell("Still checking. What is safe is chosen as it is proven; then press d again.", "")
         else:
             self.tell("Nothing is chosen yet. Press a for all that is safe, or y on a path.", "")
 

@@ -20,7 +20,7 @@ _LISTED = 200
 
 class ResultScreen(PageScreen[None]):
     BINDINGS = bind(("enter", "close"))
-    KEYS: ClassVar[Keys] = (("Enter", "back"), ("Ctrl+C", "quit"))
+    KEYS: ClassVar[Keys] = (("Enter", "back"), ("q", "quit"))
 
     def __init__(self, plan: Plan) -> None:
         super().__init__()

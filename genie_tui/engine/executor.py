@@ -207,7 +207,7 @@ def _summarised(checks: list[Check]) -> list[Check]:
     fine = [
         group[0]
         if len(group) == 1
-        else Check(name, _common(group), "ok", f"{count(len(group), 'path')} checked")
+        else Check(f"{name} under", _common(group), "ok", f"{count(len(group), 'path')}, each checked")
         for name, group in by_name.items()
     ]
     return [*fine, *(check for check in checks if check.result != "ok")]

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from threading import Event
 
 from genie_tui.engine.model import Note, Ruling, Verdict
-from genie_tui.engine.plan import Item, Plan, assemble
+from genie_tui.engine.plan import REMOVALS, Item, Plan, assemble
 from genie_tui.engine.planner import Planner
 from genie_tui.engine.rules.context import make_context
 from genie_tui.engine.rules.finders import run_finders
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.mounts import Mounts
-from genie_tui.engine.system.paths import overlap, within
+from genie_tui.engine.system.paths import lineage, overlap, within
 from genie_tui.engine.text import count
 
 
@@ -108,7 +108,15 @@ def _still_offered(item: Item, proposal: Ruling, only_safe: bool) -> bool:
 
 
 def _independent(proposals: list[Item]) -> list[Item]:
-    """No safe item may rest on another that goes with it, as a clone does on a remote in /tmp."""
+    """No safe item may rest on another that goes with it, as a clone does on a remote in /tmp.
+
+    And what lies in a safe item, such as a clone's `node_modules`, is no decision of its own.
+    """
     together = assemble(item for item in proposals if item.verdict is Verdict.AUTO)
     raised = {item.path: item for item in together.items if item.verdict is not Verdict.AUTO}
-    return [raised.get(item.path, item) if item.verdict is Verdict.AUTO else item for item in proposals]
+    going = {item.path for item in together.items if item.ruling.action in REMOVALS} - raised.keys()
+    return [
+        raised.get(item.path, item) if item.verdict is Verdict.AUTO else item
+        for item in proposals
+        if item.verdict is Verdict.AUTO or going.isdisjoint(lineage(os.path.dirname(item.path)))
+    ]

@@ -60,6 +60,16 @@ def fit(words: str, width: int) -> str:
     return set_cell_size(words, width - 3 - cell_len(tail)) + "..." + tail
 
 
+def aside(text: Text, note: str, width: int) -> Text:
+    """A dim note after a row, as much of it as fits."""
+    room, note = width - text.cell_len - 3, printable(note)
+    if room < 10 or not note:
+        return text
+    return line(
+        text, ("  " + (note if cell_len(note) <= room else set_cell_size(note, room - 3) + "..."), "dim")
+    )
+
+
 def spread(left: Text, right: Text, width: int) -> Text:
     """One piece at each edge of the line; the right one gives way."""
     gap = width - left.cell_len - right.cell_len - 1
@@ -104,8 +114,9 @@ def key_hints(hints: Iterable[tuple[str, str]], width: int, lead: Text | None = 
     *optional, last = (line("  ", (key, "bold"), f" {does}") for key, does in hints)
     text = line(" ", lead) if lead else line()
     for hint in optional:
-        if text.cell_len + hint.cell_len + last.cell_len <= width:
-            text = line(text, hint)
+        if text.cell_len + hint.cell_len + last.cell_len > width:
+            break
+        text = line(text, hint)
     return line(text, last) if lead else line(text, last)[1:]
 
 

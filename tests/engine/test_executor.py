@@ -92,7 +92,7 @@ def test_a_fault_in_verification_is_loud_and_the_results_are_kept(machine, monke
 
 def test_many_sound_items_are_one_check(machine):
     report = remove(machine, *junk(machine).iterdir())
-    assert [check.detail for check in report.checks if check.check == "removed"] == ["3 paths checked"]
+    assert [check.detail for check in report.checks if "removed" in check.check] == ["3 paths, each checked"]
 
 
 def test_an_action_that_objects_is_not_begun(machine, monkeypatch):

@@ -139,16 +139,13 @@ class TestAMountThatHangs:
             assert genie.finish().code == 1
 
 
-def test_a_signal_that_was_never_sent_stops_nothing(machine):
-    """A pause that spans its deadline makes CPython's `sigtimedwait` make a signal up."""
-    machine.file("/srv/data/junk")
-    with Terminal(machine, machine.path("/srv/data")) as terminal:
-        terminal.expect("junk")
-        for _ in range(4):
-            terminal.process.send_signal(signal.SIGSTOP)
-            time.sleep(0.15)
-            terminal.process.send_signal(signal.SIGCONT)
-            time.sleep(0.15)
-        terminal.type("q")
-        assert terminal.exit_code() == 0
-        assert "Traceback" not in terminal.text
+def test_a_signal_that_was_never_sent_stops_nothing(machine, top):
+    """Interrupted at its deadline, CPython's `sigtimedwait` makes a signal up. Here it always does."""
+    made_up = (
+        "import signal; wait = signal.sigtimedwait; "
+        "signal.sigtimedwait = lambda numbers, seconds: "
+        "signal.struct_siginfo([1] * 7) if seconds else wait(numbers, 0)"
+    )
+    with Genie(machine, "--remove", top, "--yes", slow=0.001, prelude=made_up) as genie:
+        assert genie.finish().code == 0
+    assert not top.exists()

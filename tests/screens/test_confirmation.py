@@ -88,3 +88,12 @@ async def test_what_changes_after_the_list_was_frozen_stays(machine):
         assert "NOT COMPLETE: 1 skipped" in operator.words
         assert "changed after it was approved" in operator.words
     assert new.exists()
+
+
+async def test_many_items_with_one_fate_are_explained_once_and_all_listed(machine):
+    files = [machine.file(f"/tmp/stale-{number}") for number in range(14)]
+    machine.ahead = 3 * 86400
+    async with browse(machine, size=(160, 50)) as operator:
+        await operator.press("p", "a", "d")
+        assert operator.words.count("Whatever left it there") == 1
+        assert all(str(file) in squeezed(operator) for file in files)

@@ -96,3 +96,13 @@ async def test_what_stays_is_explained(box):
     async with browse(box) as operator:
         await operator.press("p", "i")
         assert f"({holder.pid})" in operator.words
+
+
+async def test_what_lies_in_a_safe_item_is_no_decision_of_its_own(machine):
+    machine.file("/tmp/build/package.json", "{}")
+    machine.file("/tmp/build/node_modules/left-pad/index.js", MIB)
+    machine.ahead = 3 * 86400
+    async with browse(machine) as operator:
+        await operator.press("p")
+        assert "SAFE TO FREE" in operator.text
+        assert "YOUR DECISION" not in operator.text

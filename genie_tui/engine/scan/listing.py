@@ -49,7 +49,7 @@ def read_folder(path: str, mounts: Mounts) -> list[Entry]:
     fd = open_folder(path)
     try:
         with os.scandir(fd) as found:
-            for entry in found:
+            for entry in sorted(found, key=os.DirEntry.inode):
                 name = entry.name
                 if name in here:
                     mode = stat.S_IFDIR if entry.is_dir(follow_symlinks=False) else stat.S_IFREG
@@ -59,7 +59,10 @@ def read_folder(path: str, mounts: Mounts) -> list[Entry]:
                     s = os.lstat(name, dir_fd=fd)
                 except FileNotFoundError:
                     continue
-                entries.append(Entry(name, s[0], s.st_blocks * 512, s[6], s[8], s[1], s[3]))
+                # `_make` takes half the time of the constructor, and a folder can hold millions.
+                entries.append(
+                    Entry._make((name, s[0], s.st_blocks * 512, s[6], s[8], s[1], s[3], None, 1, False))
+                )
     finally:
         os.close(fd)
     return entries
