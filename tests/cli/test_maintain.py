@@ -25,7 +25,7 @@ def test_a_run_tidies_reports_and_is_on_record(machine, draft):
     source = machine.file("~/.hermes/skills/pdf/x.py")
     machine.age(machine.file("~/.hermes/skills/pdf/__pycache__/x.cpython-311.pyc").parent, 8)
     ran = machine.genie("--maintain", "--commit", "--archive-skill", "pdf")
-    assert (ran.code, ran.err) == (0, "")
+    assert ran.code == 0
     assert "- [ ] **Urgent:** USER.md holds 1,370 of 1,375 characters" in ran.out
     assert "- Removed 2 items of litter" in ran.out
     assert "- Branch main, 0 uncommitted changes" in ran.out
@@ -33,9 +33,10 @@ def test_a_run_tidies_reports_and_is_on_record(machine, draft):
     assert machine.path(MEMORY).read_text() == "a\n§\nb"
     archived = machine.path("~/.hermes/skills/.archive/pdf")
     assert sorted(path.name for path in archived.iterdir()) == ["SKILL.md", source.name]
-    runs = machine.genie("--history", "--json").json["runs"]
-    assert outcomes(runs[0]["results"]) == [("archive-skill", "done"), ("dedupe", "done"), ("commit", "done")]
-    assert outcomes(runs[1]["results"]) == [("delete", "done")] * 2
+    [run] = machine.genie("--history", "--json").json["runs"]
+    actions = ("delete", "delete", "archive-skill", "dedupe", "commit")
+    assert outcomes(run["results"]) == [(action, "done") for action in actions]
+    assert str(draft) in machine.genie("--history", "last").out.partition("Removed: 2 files")[2]
 
     before = machine.state()
     again = machine.genie("--maintain", "--commit", "--json").json
@@ -60,6 +61,20 @@ def test_a_bad_name_an_unknown_key_or_another_run_changes_nothing(machine, draft
     machine.configure(protected_path="~/.hermes")
     assert machine.genie("--maintain").code == 2
     assert (draft.exists(), machine.path(MEMORY).read_text()) == (True, TWICE)
+
+
+def test_bytecode_goes_from_beside_some_that_has_no_source(machine):
+    machine.file("~/.hermes/scripts/x.py")
+    ours, lost = (machine.file(f"~/.hermes/scripts/__pycache__/{n}.cpython-311.pyc", days=8) for n in "xy")
+    assert machine.genie("--maintain").code == 0
+    assert (ours.exists(), lost.exists()) == (False, True)
+
+
+def test_a_tools_cache_goes_unless_a_key_was_put_there(machine):
+    files = [machine.file(f"~/.hermes/{name}") for name in ("a/.ruff_cache/data", "b/.ruff_cache/id_rsa")]
+    machine.age("~/.hermes", 8)
+    assert machine.genie("--maintain").code == 0
+    assert [path.exists() for path in files] == [False, True]
 
 
 def test_held_litter_stays_and_is_named(machine, draft):

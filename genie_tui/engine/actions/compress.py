@@ -21,7 +21,7 @@ from genie_tui.engine.actions.files import (
     sync_folder,
     version,
 )
-from genie_tui.engine.actions.gzipped import BLOCK, NOT_SMALLER, OVERHEAD, Holds
+from genie_tui.engine.actions.gzipped import BLOCK, OVERHEAD, TOO_LARGE, Holds
 from genie_tui.engine.actions.remove import erase
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.model import Check
@@ -44,10 +44,9 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
         raise Unsuitable("it is empty")
     if len(os.fsencode(os.path.basename(target.path))) > _LONGEST_NAME:
         raise Unsuitable("its name leaves no room for an archive's ending")
-    freed = gzipped.in_blocks(allocated(info) or 1) - _archive_size(target)
-    if freed < 0:
-        raise Unsuitable(NOT_SMALLER)
-    return min(freed, allocated(info))
+    if (archive := _archive_size(target)) > gzipped.largest_allowed(info):
+        raise Unsuitable(TOO_LARGE)
+    return max(0, allocated(info) - archive)
 
 
 def recheck(target: Target, job: Job) -> None:

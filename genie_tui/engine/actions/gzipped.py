@@ -15,7 +15,7 @@ from genie_tui.engine.text import KIB, MIB
 BLOCK = 4 * KIB
 OVERHEAD = 300
 """gzip's header, with the longest name, and its trailer."""
-NOT_SMALLER = "it does not compress; the archive would take more room than the file"
+TOO_LARGE = "it does not compress; the archive would take far more room than the file"
 
 _SAMPLE = 16 * KIB
 _BEST_RATIO = 1000  # what deflate makes of zeros
@@ -27,8 +27,9 @@ class Holds(Enum):
     OTHER = auto()
 
 
-def in_blocks(amount: int) -> int:
-    return -(-amount // BLOCK) * BLOCK
+def largest_allowed(info: os.stat_result) -> int:
+    """An archive may cost a little, because only an archive ever expires. One of a huge hole costs a lot."""
+    return allocated(info) + allocated(info) // 100 + MIB
 
 
 def likely_size(fd: int, info: os.stat_result, name: str) -> int:
@@ -38,12 +39,13 @@ def likely_size(fd: int, info: os.stat_result, name: str) -> int:
     sample = b"".join(os.pread(fd, _SAMPLE, start) for start in dict.fromkeys(starts) if start is not None)
     ratio = len(zlib.compress(sample, 1)) / len(sample) if sample else 0
     data = min(info.st_size, allocated(info)) or len(sample)
-    return in_blocks(int(data * ratio) + (info.st_size - data) // _BEST_RATIO + len(name) + 20)
+    amount = int(data * ratio) + (info.st_size - data) // _BEST_RATIO + len(name) + 20
+    return -(-amount // BLOCK) * BLOCK
 
 
 def write(source: int, info: os.stat_result, name: str, archive: int, job: Job) -> None:
-    """Gives up as soon as the archive outgrows the file."""
-    limit = in_blocks(allocated(info) or 1)
+    """Gives up as soon as the archive is larger than allowed."""
+    limit = largest_allowed(info)
     with open(archive, "wb", closefd=False) as raw:
         with gzip.GzipFile(name, "wb", 6, raw, _header_time(info)) as packed:
             for offset in range(0, info.st_size, CHUNK):
@@ -54,7 +56,7 @@ def write(source: int, info: os.stat_result, name: str, archive: int, job: Job) 
                 if raw.tell() > limit:
                     break
         if raw.tell() > limit:
-            raise Unsuitable(NOT_SMALLER)
+            raise Unsuitable(TOO_LARGE)
 
 
 def compare(archive: int, source: int, job: Job) -> Holds:

@@ -58,7 +58,7 @@ def recheck(target: Target, job: Job) -> None:
 
 def apply(target: Target, job: Job) -> Applied:
     archive, proven, restore = _copy(target, job)
-    why = f"the offloaded copy of {show(target.path)}"
+    why = f"the offloaded copy of '{target.path}'"  # the keep list's readers escape it
     unkept = _keep(job.host, archive, why)
     try:
         freed = erase(target, quietly(job))

@@ -7,21 +7,17 @@ from collections.abc import Iterator
 
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.logs import File, compression, files_by_folder, through_link
+from genie_tui.engine.rules.logs import File, compression, in_each_home
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.text import DAY, span
 
-_OUTPUT = (".md", ".txt", ".log", ".out")
+_PACKED = (".gz", ".tgz", ".xz", ".bz2", ".zst", ".zip", ".png", ".jpg", ".jpeg", ".mp3", ".ogg", ".mp4")
+_IN_USE = (".lock", ".pid", ".tmp")
 _DELIVERY = re.compile(r"(.+)_\d{8}_\d{6}\.txt")  # a long delivery, named after its job
 
 
 def find(context: Context) -> Iterator[Ruling | Note]:
-    for home in context.host.homes:
-        settings, usual = context.settings.for_home(home.path), os.path.join(home.path, "cron/output")
-        folder = os.path.realpath(usual)
-        for files in files_by_folder(folder, context):
-            for ruling in _rule(files, settings, context.now):
-                yield ruling if folder == usual else through_link(ruling)
+    return in_each_home("cron/output", _rule, context)
 
 
 def _rule(files: list[File], settings: Settings, now: float) -> Iterator[Ruling]:
@@ -30,7 +26,7 @@ def _rule(files: list[File], settings: Settings, now: float) -> Iterator[Ruling]
         name = os.path.basename(path)
         if name.endswith(".gz") and now - info.st_mtime > settings.log_delete_age_days * DAY:
             yield _old_archive(path, now - info.st_mtime)
-        elif name.endswith(_OUTPUT) and not name.startswith("."):
+        elif not name.endswith((*_PACKED, *_IN_USE)) and not name.startswith("."):
             delivery = _DELIVERY.fullmatch(name)
             jobs[delivery[1] if delivery else ""].append((path, info))
     for outputs in jobs.values():

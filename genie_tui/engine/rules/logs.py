@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
@@ -14,6 +14,7 @@ from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.text import DAY, span
 
 File = tuple[str, os.stat_result]
+FolderRule = Callable[[list[File], Settings, float], Iterable[Ruling]]
 
 _LOG = re.compile(r".+\.log(\.\d+)?", re.DOTALL)
 _LOG_ARCHIVE = re.compile(r".+\.log([.-][\d_-]+)*\.gz", re.DOTALL)
@@ -24,18 +25,22 @@ _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+$")  # syslog and Samba name live logs
 
 
 def find(context: Context) -> Iterator[Ruling | Note]:
-    for home in context.host.homes:
-        settings, usual = context.settings.for_home(home.path), os.path.join(home.path, "logs")
-        folder = os.path.realpath(usual)
-        for files in files_by_folder(folder, context):
-            for path, info in files:
-                if ruling := _agent_log(path, info, settings, context.now):
-                    yield ruling if folder == usual else through_link(ruling)
+    yield from in_each_home("logs", _agent_logs, context)
     for files in files_by_folder(os.path.realpath(context.host.at("/var/log")), context):
         for path, info in files:
             name = os.path.basename(path)
             if info.st_blocks and _ROTATED.search(name) and not _ADDRESS.search(name):
                 yield _rotated(path, context.now - info.st_mtime)
+
+
+def in_each_home(place: str, rule: FolderRule, context: Context) -> Iterator[Ruling]:
+    """Apply a rule to each folder under this place in each agent's home, with that home's settings."""
+    for home in context.host.homes:
+        settings, usual = context.settings.for_home(home.path), os.path.join(home.path, place)
+        folder = os.path.realpath(usual)
+        for files in files_by_folder(folder, context):
+            for ruling in rule(files, settings, context.now):
+                yield ruling if folder == usual else _through_link(ruling)
 
 
 def files_by_folder(top: str, context: Context) -> Iterator[list[File]]:
@@ -59,7 +64,7 @@ def files_by_folder(top: str, context: Context) -> Iterator[list[File]]:
             yield sorted((os.path.join(folder, name), info) for name, info in files)
 
 
-def through_link(ruling: Ruling) -> Ruling:
+def _through_link(ruling: Ruling) -> Ruling:
     """A link can lead anywhere, so the place is no longer evidence."""
     if ruling.verdict is not Verdict.AUTO:
         return ruling
@@ -80,6 +85,10 @@ def compression(path: str, kind_of_file: str, age: float, limit: float, now: flo
         proposed=True,
         idle_before=now - limit * DAY,
     )
+
+
+def _agent_logs(files: list[File], settings: Settings, now: float) -> Iterator[Ruling]:
+    return filter(None, (_agent_log(path, info, settings, now) for path, info in files))
 
 
 def _agent_log(path: str, info: os.stat_result, settings: Settings, now: float) -> Ruling | None:

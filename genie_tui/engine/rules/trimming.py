@@ -19,7 +19,7 @@ CONSEQUENCE = "Its first 1 MiB and last 10 MiB stay; the lines between them are 
 
 _WORTHWHILE = MIB
 _STORE_MARKS = {
-    "LevelDB or RocksDB": re.compile(r"MANIFEST-\d+|\d+\.(ldb|sst)"),
+    "LevelDB or RocksDB": re.compile(r"CURRENT|MANIFEST-\d+|\d+\.(ldb|sst)"),
     "Kafka": re.compile(r"\d{20}\.(log|index|timeindex)|leader-epoch-checkpoint|partition\.metadata"),
     "Redis": re.compile("|".join([*map(re.escape, REDIS_NAMES), r".*\.aof(\.manifest)?"])),
 }

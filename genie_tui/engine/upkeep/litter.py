@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 
 from genie_tui.engine.errors import cause
@@ -40,6 +40,8 @@ class Inventory:
     files: int = 0
     bytes: int = 0
     litter: list[Ruling] = field(default_factory=list)
+    thinned: list[Ruling] = field(default_factory=list)
+    """The `__pycache__` folders that stay, so that what is in them is judged file by file."""
     other_temp: list[str] = field(default_factory=list)
     empty_folders: list[str] = field(default_factory=list)
     big_logs: list[tuple[str, int]] = field(default_factory=list)
@@ -107,9 +109,9 @@ def _pick(found: Inventory, listed: Listed, before: float, stop: Event | None) -
         path = f"{listed.path}/{name}"
         if stat.S_ISDIR(info.st_mode):
             if name == "__pycache__":
-                found.litter += _bytecode_folder(path, before)
-            elif name in _TOOL_CACHES and _is_idle_cache(path, before, stop):
-                found.litter.append(_litter(path, Kind.CACHE, f"{_TOOL_CACHES[name]}'s cache", before))
+                _pick_bytecode(found, path, before)
+            elif name in _TOOL_CACHES:
+                found.litter += _tool_cache(path, before, stop)
         elif stat.S_ISREG(info.st_mode) and info.st_mtime < before:
             if source := _source_of(name, listed.path):
                 found.litter.append(_litter(path, Kind.CACHE, "bytecode", before, source))
@@ -147,7 +149,7 @@ def _source_of(name: str, folder: str) -> str | None:
     return f"{folder}/{match[1]}.py" if match and os.path.isfile(f"{folder}/{match[1]}.py") else None
 
 
-def _bytecode_folder(folder: str, before: float) -> list[Ruling]:
+def _pick_bytecode(found: Inventory, folder: str, before: float) -> None:
     """Bytecode with no source may be the only copy of a program, so the folder goes only if all can."""
     inside, sources = children(folder), dict[str, str]()
     for path, info in inside:
@@ -156,17 +158,21 @@ def _bytecode_folder(folder: str, before: float) -> list[Ruling]:
             sources[path] = source
     own = look(folder)
     if sources and len(sources) == len(inside) and own and own.st_mtime < before:
-        return [_litter(folder, Kind.CACHE, "bytecode", before, *dict.fromkeys(sources.values()))]
-    return [_litter(path, Kind.CACHE, "bytecode", before, source) for path, source in sources.items()]
+        found.litter.append(_litter(folder, Kind.CACHE, "bytecode", before, *dict.fromkeys(sources.values())))
+    elif sources:
+        found.litter += [_litter(path, Kind.CACHE, "bytecode", before, py) for path, py in sources.items()]
+        found.thinned.append(Ruling(folder, Kind.CACHE, Verdict.OWNER, ("not all of it is litter",), ""))
 
 
-def _is_idle_cache(folder: str, before: float, stop: Event | None) -> bool:
+def _tool_cache(folder: str, before: float, stop: Event | None) -> list[Ruling]:
+    """Where it holds names that the tool does not write, a key, database or clone inside keeps it."""
     try:
-        if not all(map(_IN_TOOL_CACHE.fullmatch, os.listdir(folder))):
-            return False
-        return measure(folder, stop).modified < before
+        usual = all(map(_IN_TOOL_CACHE.fullmatch, os.listdir(folder)))
+        idle = measure(folder, stop).modified < before
     except OSError:
-        return False
+        return []
+    what = f"{_TOOL_CACHES[os.path.basename(folder)]}'s cache"
+    return [replace(_litter(folder, Kind.CACHE, what, before), whole=usual)] if idle else []
 
 
 def _untracked(host: Host, litter: list[Ruling], stop: Event | None) -> list[Ruling]:

@@ -12,6 +12,7 @@ from genie_tui.engine.plan import Plan, assemble
 from genie_tui.engine.planner import plan_rulings
 from genie_tui.engine.rules.keeping import Keeping
 from genie_tui.engine.session import Session
+from genie_tui.engine.store.joined_runs import join_runs
 from genie_tui.engine.store.manifest import Manifest
 from genie_tui.engine.system.host import Home
 from genie_tui.engine.system.paths import within
@@ -52,6 +53,7 @@ def examine(
     moves = _skill_moves(session, keeping, archive, restore)
     homes: dict[Home, Sections] = {}
     rulings: list[Ruling] = []
+    thinned: list[Ruling] = []
     big_logs: list[tuple[str, int]] = []
     for home in host.managed_homes:
         found = litter.take_inventory(host, home, now, stop)
@@ -60,6 +62,7 @@ def examine(
         history = workspace_git.check(host, home, now, commit, stop, changing)
         homes[home] = Sections(remembered, skills.check(host, home, now), litter.describe(found), history)
         big_logs += found.big_logs
+        thinned += found.thinned
         rulings += [] if _only_rehearses(session, home) else found.litter
     chores, held_back = list(moves), []
     for chore in (chore for sections in homes.values() for section in sections for chore in section.chores):
@@ -67,7 +70,7 @@ def examine(
             held_back.append(f"{show(chore.path)}: did not {chore.what}: {why}")
         else:
             chores.append(chore)
-    plan = plan_rulings(session, rulings, stop) if rulings else Plan()
+    plan = plan_rulings(session, rulings, stop, thinned) if rulings else Plan()
     going = [item for item in plan.items if item.verdict is Verdict.AUTO]
     spared = (*plan.refused, *(item.ruling for item in plan.items if item.verdict is not Verdict.AUTO))
     for home, sections in homes.items():
@@ -95,9 +98,8 @@ def carry_out(session: Session, upkeep: Upkeep, stop: Event | None = None) -> Re
             manifest.result(results[-1])
         manifest.close()
         unsaved = report.unsaved_manifest + ("" if manifest.path else manifest.text)
-        return replace(
-            report, results=(*report.results, *results), manifest=manifest.path, unsaved_manifest=unsaved
-        )
+        path = join_runs(report.manifest, manifest.path)
+        return replace(report, results=(*report.results, *results), manifest=path, unsaved_manifest=unsaved)
 
 
 def reviewed(session: Session, upkeep: Upkeep) -> Upkeep:

@@ -6,9 +6,9 @@ import signal
 import pytest
 
 from genie_tui.engine.actions import compress, files, gzipped
-from genie_tui.engine.actions.base import Unsuitable
+from genie_tui.engine.actions.base import Applied, Unsuitable
 from genie_tui.engine.errors import GenieError, Stopped
-from genie_tui.engine.system.processes import sweep
+from genie_tui.engine.system.processes import Processes, sweep
 from tests.support.acting import act, job, log_lines, target
 from tests.support.machine import DAY, MIB
 
@@ -129,7 +129,6 @@ def test_nothing_is_made_worse(machine, log):
     for path, why in [
         (log, "hard link"),
         (sparse, "does not compress"),
-        (machine.file("/data/random.log", 64 * 4096), "does not compress"),
         (machine.file("/data/empty.log", ""), "empty"),
         (machine.file("/data/" + "n" * 251 + ".log", "x"), "its name"),
         (log.parent, "plain file"),
@@ -138,11 +137,16 @@ def test_nothing_is_made_worse(machine, log):
             compress.estimate(target(path), machine.host(), sweep())
 
 
-def test_an_archive_that_outgrows_the_file_is_dropped(machine):
-    path = machine.file("/data/random.log", 64 * 4096)
-    with pytest.raises(Unsuitable, match="does not compress"):
-        compress.apply(target(path), job(machine))
-    assert names(path) == ["random.log"]
+@pytest.mark.parametrize("length", [4096, 2 * MIB])
+def test_a_log_that_does_not_shrink_still_becomes_an_archive(machine, length):
+    path = machine.file("/data/random.log", data := os.urandom(length))
+    applied = act(compress, machine, path)
+    assert (applied.freed, unpacked(machine.path(applied.made)), path.exists()) == (0, data, False)
+
+
+def test_an_archive_that_far_outgrows_the_file_is_dropped(machine, log, monkeypatch):
+    monkeypatch.setattr(gzipped, "largest_allowed", lambda info: 100)
+    interfering(machine, log, lambda _: None, Unsuitable, "does not compress")
 
 
 def test_a_log_with_a_hole_is_compressed(machine, log):
@@ -231,3 +235,49 @@ def test_a_twin_archive_needs_no_room(machine):
     machine.file("/small/a.log.gz", SAME)
     machine.fill("/small/filler")
     assert act(compress, machine, log).freed >= len(TEXT)
+
+
+def test_a_log_that_grows_while_a_twin_archive_is_read_stays(machine, log, monkeypatch):
+    machine.file(f"{log}.gz", SAME)
+    monkeypatch.setattr(compress, "sync_folder", lambda folder: machine.hold(log, "ab"))
+    with pytest.raises(Unsuitable, match="being written"):
+        act(compress, machine, log)
+    assert log.read_bytes() == TEXT
+
+
+def test_a_log_rewritten_under_its_old_time_stays(machine, log, monkeypatch):
+    def publish_and_rewrite(draft, name, publish=files.Draft.publish):
+        publish(draft, name)
+        before = log.stat()
+        log.write_bytes(TEXT.lower())
+        os.utime(log, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    monkeypatch.setattr(files.Draft, "publish", publish_and_rewrite)
+    with pytest.raises(Unsuitable, match="changed"):
+        act(compress, machine, log)
+    assert names(log) == ["a.log.1"] and log.read_bytes() == TEXT.lower()
+
+
+def test_a_damaged_archive_stays_if_the_log_changed_since_the_plan(machine, log):
+    archive, planned = machine.file(f"{log}.gz", SAME[:2000]), target(log)
+    log.write_bytes(TEXT + b"late\n")
+    with pytest.raises(Unsuitable, match="changed"):
+        compress.apply(planned, job(machine))
+    assert archive.read_bytes() == SAME[:2000]
+
+
+def test_a_writer_that_only_the_kernel_knows_of_keeps_the_original(machine, log, monkeypatch):
+    monkeypatch.setattr(compress, "sweep", lambda mounts: Processes((), (), ()))
+    interfering(machine, log, lambda _: machine.hold(log, "ab"), Unsuitable, "cannot see")
+
+
+def test_verification_notices_an_original_that_stayed(machine, log):
+    archive = machine.file(f"{log}.gz", SAME)
+    assert compress.verify(target(log), Applied(0, str(archive))).result == "failed"
+
+
+def test_room_is_checked_when_the_usual_name_is_taken(machine, log, monkeypatch):
+    machine.file(f"{log}.gz", OTHER)
+    monkeypatch.setattr(compress, "room", lambda folder, uid: 0)
+    with pytest.raises(Unsuitable, match="it needs about"):
+        act(compress, machine, log)

@@ -237,3 +237,34 @@ def test_a_sparse_file_of_over_8_gib_of_data_gets_a_header_that_tar_reads():
     with tarfile.open(fileobj=io.BytesIO(header), mode="r:") as tar:
         read = tar.firstmember
     assert (read.name, read.size, read.sparse[0]) == ("disk.img", 20 << 30, (4096, (9 << 30) - 4096))
+
+
+def test_a_destination_that_is_read_only_or_off_this_machine(machine, spare, data):
+    subprocess.run(["mount", "-o", "remount,ro", spare], check=True)
+    for destination, why in ((spare, "cannot be written"), (machine.root.parent, "is outside")):
+        with pytest.raises(Unsuitable, match=why):
+            offload.estimate(target(data, destination), machine.host(), sweep())
+
+
+def test_what_cannot_be_packed_is_refused_before_any_copy(machine, spare, data, monkeypatch):
+    machine.mount("/srv/data/mounted")
+    monkeypatch.chdir(data)
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind("dead.sock")
+    monkeypatch.undo()
+    for source in (data, data / "dead.sock"):
+        with pytest.raises(Unsuitable, match="cannot be packed"):
+            offload.estimate(target(source, spare), machine.host(), sweep())
+
+
+def test_verification_notices_a_source_that_stayed(machine, spare, data, monkeypatch):
+    monkeypatch.setattr(offload, "erase", lambda *_: 0)
+    planned = target(data, spare)
+    assert offload.verify(planned, offload.apply(planned, job(machine))).result == "failed"
+
+
+def test_the_archive_cannot_be_removed_and_says_what_it_is(machine, spare, data):
+    assert machine.genie("--offload", data, "--to", spare, "--yes").code == 0
+    [name] = archives(spare)
+    ran = machine.genie("--remove", spare / name, "--accept-loss", spare / name, "--yes")
+    assert ran.code == 3 and f"the offloaded copy of '{data}'" in ran.err

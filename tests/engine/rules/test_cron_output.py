@@ -27,13 +27,21 @@ def test_the_newest_markdown_stays_behind_a_newer_file_of_another_kind(machine):
     assert proposed(found(machine, {"a/1.md": 30, "a/2.md": 20, "a/3.txt": 10})) == {"a/1.md"}
 
 
+def test_output_of_any_name_is_compressed(machine):
+    assert proposed(found(machine, {"a/1.json": 30, "a/run-2": 20, "a/3.json": 10})) == {
+        "a/1.json",
+        "a/run-2",
+    }
+
+
 def test_long_deliveries_are_grouped_by_job(machine):
     ages = {"aa_20260101_000000.txt": 30, "aa_20260102_000000.txt": 20, "bb_20260101_000000.txt": 40}
     assert proposed(found(machine, ages)) == {"aa_20260101_000000.txt"}
 
 
-def test_old_archives_are_for_the_owner_and_other_files_for_nobody(machine):
-    ruled = found(machine, {"a/1.md.gz": 31, "a/2.md.gz": 29, "a/state.json": 99, "a/.output_x.tmp": 99})
+def test_old_archives_are_for_the_owner_and_drafts_and_locks_for_nobody(machine):
+    ages = {"a/1.md.gz": 31, "a/2.md.gz": 29, "a/run.lock": 99, "a/.state": 99, "a/1.png": 99, "a/3.md": 1}
+    ruled = found(machine, ages)
     assert {name: ruling.verdict for name, ruling in ruled.items()} == {"a/1.md.gz": Verdict.OWNER}
 
 

@@ -1,8 +1,12 @@
 import gzip
 
+from genie_tui.engine.executor import execute
 from genie_tui.engine.model import Action, Verdict
-from genie_tui.engine.rules import logs
+from genie_tui.engine.plan import assemble
+from genie_tui.engine.proposals import survey
+from genie_tui.engine.rules import logs, trimming
 from tests.support.acting import log_lines, rulings
+from tests.support.machine import MIB
 
 TEXT = log_lines(100_000)
 LOGS = "/root/.hermes/logs"
@@ -72,8 +76,12 @@ def test_a_clean_frees_space_and_a_second_changes_nothing(machine):
     machine.file("/var/log/syslog.1", TEXT, days=400)
     machine.configure(min_usage_percent=0)
     ran = machine.genie("--clean", "--json")
-    assert ran.code == 0 and [result["outcome"] for result in ran.json["results"]] == ["done", "done"]
-    assert sorted(path.name for path in old.parent.iterdir()) == ["agent.log", "agent.log.1.gz", "random.log"]
+    assert ran.code == 0 and [result["outcome"] for result in ran.json["results"]] == ["done"] * 3
+    assert sorted(path.name for path in old.parent.iterdir()) == [
+        "agent.log",
+        "agent.log.1.gz",
+        "random.log.gz",
+    ]
     assert gzip.decompress(old.with_name("agent.log.1.gz").read_bytes()) == TEXT
     assert machine.path("/var/log/syslog.1").exists()
     before = machine.state(LOGS)
@@ -87,3 +95,16 @@ def test_a_rotated_log_that_still_has_its_writer_is_kept(machine):
     (kept,) = [one for one in machine.genie("--clean", "--json").json["kept"] if one["path"] == str(log)]
     assert kept["verdict"] == "never" and "open in python" in kept["reasons"][0]
     assert [path.name for path in log.parent.iterdir()] == ["a.log.1"]
+
+
+def test_approving_every_proposal_for_one_big_log_acts_on_it_once(machine, monkeypatch):
+    monkeypatch.setattr(trimming, "OFFERED_OVER", 13 * MIB)
+    own, system = (
+        machine.file(name, log_lines(14 * MIB), days=10) for name in (f"{LOGS}/a.log", "/var/log/b.log.1")
+    )
+    session = machine.session()
+    proposals = survey(session).proposals
+    report = execute(session, assemble(proposals))
+    done = {(result.path, result.action) for result in report.results}
+    assert len(proposals) == 4 and report.complete
+    assert done == {(str(own), Action.TRIM), (str(system), Action.DELETE)}

@@ -35,6 +35,7 @@ def test_unsuitable_contents(machine, make, why):
     ("name", "beside", "database"),
     [
         ("000003.log", "MANIFEST-000002", "LevelDB"),
+        ("000003.log", "CURRENT", "LevelDB"),
         ("00000000000000000000.log", "other", "Kafka"),
         ("appendonly.aof", "other", "Redis"),
         ("log/server.log", "PG_VERSION", "PostgreSQL"),

@@ -22,7 +22,7 @@ def test_what_is_litter_and_what_only_looks_like_it(machine):
         *("memories/.mem_ab12cd34.tmp", "a/state.json", "a/.state_ab12cd34.tmp", "a/.my_analysis.tmp"),
         *("whole/x.py", "whole/__pycache__/x.cpython-311.pyc", "whole/.ruff_cache/0.9.1/a"),
         *("part/x.py", "part/__pycache__/x.cpython-311.opt-1.pyc", "part/__pycache__/lost.cpython-311.pyc"),
-        *("part/.mypy_cache/my-notes.txt", ".state.db.snap_restore", "notes.tmp"),
+        *("part/.mypy_cache/cache.json", ".state.db.snap_restore", "notes.tmp"),
     )
     machine.folder("~/.hermes/empty")
     machine.file("~/.hermes/.sessions_ab12cd34.tmp", days=6)
@@ -31,6 +31,7 @@ def test_what_is_litter_and_what_only_looks_like_it(machine):
     assert litter == [
         "a/.state_ab12cd34.tmp",
         "memories/.mem_ab12cd34.tmp",
+        "part/.mypy_cache",
         "part/__pycache__/x.cpython-311.opt-1.pyc",
         "whole/.ruff_cache",
         "whole/__pycache__",

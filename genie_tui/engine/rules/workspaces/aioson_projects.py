@@ -13,6 +13,7 @@ NAME = ".aioson"
 
 _CLONES_DEPTH = 3
 _MOST_FOLDERS = 5000
+_MOST_IN_PATH = 200
 _SHARED_PLACES = ("/", "/srv", "/opt", "/var/www", "/workspace")
 _COPIES = frozenset({NAME, ".cache", ".npm", *BACKUP_FOLDERS, *BUILD_OUTPUT})
 
@@ -39,13 +40,20 @@ def projects(context: Context) -> list[str]:
     found = [os.path.dirname(path) for path in context.found if os.path.basename(path) == NAME]
     roots = {own.git_clones_path for own in (context.settings, *context.settings.by_home.values())}
     found += _below(context, [os.path.realpath(root) for root in roots if root], _CLONES_DEPTH)
-    # The store records only each project's name, not where it is.
-    names = [os.path.basename(path) for store in stores(context) for path in subfolders(f"{store}/backups")]
-    if stores(context):
-        found += _below(context, list(host.user_homes), 2)
-        found += [os.path.join(host.at(place), name) for place in _SHARED_PLACES for name in names]
+    found += _below(context, list(host.user_homes), 2)  # the store records names, but not places
+    found += _below(context, [host.at(place) for place in _SHARED_PLACES], 1)
+    found += _asked_about(context)
     real = {os.path.realpath(path) for path in found if is_folder(os.path.join(path, NAME))}
     return sorted(path for path in real if path not in host.user_homes and not _is_copy(path, context))
+
+
+def _asked_about(context: Context) -> Iterator[str]:
+    """When a PATH was named: the folders on the way to it, and two levels in it."""
+    folder = context.host.root
+    while len(wanted := list(filter(context.wants, _worth_entering(folder, context)))) == 1:
+        yield (folder := wanted[0])
+    if folder != context.host.root:
+        yield from _below(context, wanted[:_MOST_IN_PATH], 1)
 
 
 def _is_copy(project: str, context: Context) -> bool:
@@ -58,8 +66,8 @@ def _is_copy(project: str, context: Context) -> bool:
 
 
 def _below(context: Context, tops: list[str], depth: int) -> Iterator[str]:
-    yield from tops
-    level = tops
+    level = [top for top in tops if not context.mounts.holding(top).may_hang or context.wants(top)]
+    yield from level
     for _ in range(depth):
         level = [path for folder in level for path in _worth_entering(folder, context)][:_MOST_FOLDERS]
         yield from level

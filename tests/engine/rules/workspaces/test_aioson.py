@@ -94,13 +94,20 @@ def test_another_users_folders_are_for_the_owner(machine):
 
 
 def test_where_projects_are_found(machine):
-    machine.file("~/.aioson/backups/shop/2025-01-01T10-00-00/context/prd.md")
     usual = ["/root/projects/org/deep", "/root/code/blog", "/srv/shop"]
-    scanned = ["/data/far", "/root/backups/2025/app", f"{APP}/node_modules/pkg"]
+    scanned = ["/data/far/off", "/root/backups/2025/app", f"{APP}/node_modules/pkg"]
     oldest = {place: rollbacks(machine, 6, f"{place}/.aioson")[0] for place in usual + scanned}
     assert offered(machine, Verdict.AUTO) == {oldest[place] for place in usual}
     found = [machine.path(f"{place}/.aioson") for place in scanned]
-    assert offered(machine, Verdict.AUTO, found) == {oldest[place] for place in (*usual, "/data/far")}
+    assert offered(machine, Verdict.AUTO, found) == {oldest[place] for place in (*usual, "/data/far/off")}
+
+
+@pytest.mark.parametrize("path", ["/data/a", "/data/a/b/site", "/data/a/b/site/.aioson/backups"])
+def test_a_clean_of_a_path_finds_the_project_there(machine, path):
+    back = rollbacks(machine, 6, "/data/a/b/site/.aioson")
+    machine.folder("/data/a/other")
+    assert machine.genie("--clean", machine.path(path)).code == 0
+    assert [machine.path(one).exists() for one in back] == [False] + [True] * 5
 
 
 def test_only_aiosons_own_quiet_logs_are_trimmed_unasked(machine):
