@@ -112,12 +112,11 @@ def _unproven(context: Context, transcript: Transcript, ledger: Ledger) -> str:
 
 def _messages_in(transcript: Transcript) -> int | None:
     document = _load(transcript.path)
-    if not isinstance(document, dict) or document.get("session_id") != transcript.session:
+    if not isinstance(document, dict) or document.get("session_id") not in (None, transcript.session):
         return None
     messages, claimed = document.get("messages"), document.get("message_count")
-    if not isinstance(messages, list):
-        return None
-    return max(len(messages), claimed if isinstance(claimed, int) else 0)
+    counts = (len(messages) if isinstance(messages, list) else None, claimed)
+    return max((number for number in counts if isinstance(number, int)), default=None)
 
 
 def _transcripts(context: Context, folder: str) -> list[Transcript]:

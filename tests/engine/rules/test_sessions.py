@@ -51,6 +51,13 @@ def test_the_id_is_taken_from_inside_the_file(machine):
     assert only(machine).verdict is Verdict.AUTO
 
 
+@pytest.mark.parametrize("document", [{"messages": [1] * 4}, {"session_id": "a", "message_count": 4}])
+def test_the_name_and_the_count_stand_in_for_what_a_transcript_lacks(machine, document):
+    state(machine)
+    machine.file(f"{HOME}/sessions/session_a.json", json.dumps(document), 20)
+    assert only(machine).verdict is Verdict.AUTO
+
+
 def test_the_age_is_a_setting(machine):
     state(machine)
     transcript(machine, "a", days=13)

@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 from genie_tui.engine.rules.backups import names
 
+CHAINED = "belongs to a chain of incrementals or split volumes, which genie never thins"
+
 _STORES = {
     "a restic repository": {"config", "data", "keys", "snapshots"},
     "a borg repository": {"config", "data", "README"},

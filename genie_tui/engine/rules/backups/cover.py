@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 
-from genie_tui.engine.rules.backups.model import Item, Member, is_state_db
+from genie_tui.engine.rules.backups.model import CLOCK_SLACK, Item, Member, is_state_db
 from genie_tui.engine.text import count, show, size
 
 _NEARLY_ALL_PATHS = 0.95
 _NEARLY_ALL_BYTES = 0.9
-_CLOCK_SLACK = 60  # seconds by which two mtimes may cross before they contradict the names
+_SETTLING = 600  # seconds
+_STUB = 1 << 16  # bytes; no more than a schema or an error message
 
 
-def gap(newer: Member, older: Member, allow_state_db: bool) -> str:
+def gap(newer: Member, older: Member, allow_state_db: bool, now: float) -> str:
     """Why `newer` does not cover `older`, as a sentence. Empty if it does."""
     if newer.flaw:
         return f"the newer {newer.label} {newer.flaw}"
@@ -18,13 +19,15 @@ def gap(newer: Member, older: Member, allow_state_db: bool) -> str:
         return f"genie cannot compare its contents with {newer.label}"
     if (newer.time, newer.modified) <= (older.time, older.modified):
         return f"{newer.label} is no newer"
-    if max(older.modified - newer.modified, older.touched - newer.touched) > _CLOCK_SLACK:
+    if max(older.modified - newer.modified, older.touched - newer.touched) > CLOCK_SLACK:
         return f"{newer.label} has a later date in its name but an earlier mtime"
     held, wanted = newer.items, older.items
     # A backup of nothing but state.db would be left with nothing to compare.
     if not allow_state_db and any(item.size for item in _without_state_db(wanted).values()):
         held, wanted = _without_state_db(held), _without_state_db(wanted)
     lack = _lack(held, wanted)
+    if not lack and newer.modified > now - _SETTLING and not _holds_all(held, wanted):
+        lack = "holds less, and changed in the last 10 minutes, so its job may only have paused"
     return lack and f"the newer {newer.label} {lack}"
 
 
@@ -48,8 +51,14 @@ def _lack(held: Mapping[str, Item], wanted: Mapping[str, Item]) -> str:
     return ""
 
 
+def _holds_all(held: Mapping[str, Item], wanted: Mapping[str, Item]) -> bool:
+    return wanted.keys() <= held.keys() and _weight(held) >= _weight(wanted) * _NEARLY_ALL_BYTES
+
+
 def _stands_in(new: Item | None, old: Item) -> bool:
-    if new is None or (old.sqlite and not new.sqlite):
+    if new is None or old.form not in ("", new.form):
+        return False
+    if old.vital and new.size < _STUB < old.size and new.size * 10 < old.size:
         return False
     return new.size == old.size if old.exact else new.size > 0 or old.size == 0
 

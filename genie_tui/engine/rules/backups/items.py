@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from genie_tui.engine.rules.backups import names
 from genie_tui.engine.rules.backups.inventory import MANIFEST
@@ -16,19 +16,19 @@ _NESTED_SNAPSHOT = re.compile(r"(?<=state-snapshots/)[0-9]{8}-[0-9]{6}")
 
 
 def comparable(
-    sizes: Mapping[str, int], own: names.Name, sqlite: Collection[str] = (), clones: tuple[str, ...] = ()
+    sizes: Mapping[str, int], own: names.Name, forms: Mapping[str, str], clones: tuple[str, ...] = ()
 ) -> dict[str, Item]:
-    """`sqlite` names the files known to be SQLite; `clones` the folders that are git work trees."""
+    """`forms` says what its databases and dumps are; `clones` names the folders that are git work trees."""
     keys = _keys([path for path in sizes if not _is_sidecar(path, sizes)], own.stamp)
     items: dict[str, Item] = {}
     for path, key in keys.items():
         name = path.rpartition("/")[2]
         in_clone = path.startswith(clones) and "/.git/" not in f"/{path}"
-        vital = (
-            path in sqlite or in_clone or _is_vital(path, name) or bool(clones and _GIT_OBJECT.search(path))
-        )
+        in_history = bool(clones and _GIT_OBJECT.search(path))
+        form = forms.get(path, "")
+        vital = bool(form) or in_clone or in_history or _is_vital(path, name)
         size = sizes[path] + (items[key].size if key in items else 0)
-        items[key] = Item(size, vital, path in sqlite, in_clone or name.lower().endswith(_MEDIA))
+        items[key] = Item(size, vital, form, in_clone or name.lower().endswith(_MEDIA))
     return items
 
 

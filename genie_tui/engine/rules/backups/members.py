@@ -5,18 +5,25 @@ import stat
 from collections.abc import Iterator
 from dataclasses import replace
 
+from genie_tui.engine.errors import Stopped
 from genie_tui.engine.rules.backups import chains, names
 from genie_tui.engine.rules.backups.inventory import Inventory, promised_files, shortfall, take_inventory
 from genie_tui.engine.rules.backups.items import comparable
 from genie_tui.engine.rules.backups.model import Item, Live, Member
-from genie_tui.engine.rules.backups.soundness import check_digest, glance, prove
+from genie_tui.engine.rules.backups.soundness import SQLITE, check_digest, form_of, glance, prove
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.signs import SIDECAR_SUFFIXES, SQLITE_MAGIC
-from genie_tui.engine.system.archives import Reading, format_of
+from genie_tui.engine.system.archives import HEAD, Reading, format_of
 from genie_tui.engine.system.paths import look, read_head
 from genie_tui.engine.text import show
 
-_CHAINED = "is part of an incremental chain, which genie never thins"
+_UNTESTABLE = "is in a format that genie cannot test"
+_SAMPLED = 200
+
+
+def being_written(context: Context, path: str) -> str:
+    writer = next((hold for hold in context.processes.under(path) if hold.writing), None)
+    return f"is still being written by {writer.process}" if writer else ""
 
 
 def examine_file(context: Context, member: Member, compared: bool) -> Member:
@@ -29,32 +36,33 @@ def examine_file(context: Context, member: Member, compared: bool) -> Member:
         reading = prove(context, member.path, name)
     member = _after(member, reading)
     if reading.incremental:
-        return replace(member, pinned=_CHAINED)
+        return replace(member, pinned=chains.CHAINED)
     if any(path.endswith(("-wal", "-journal")) and _size(path) for path in member.companions):
         return replace(member, pinned="has changes in a -wal or -journal file, so it may be in use")
     if reading.files is not None:
-        member = replace(member, items=comparable(reading.files, member.name))
+        member = replace(member, items=comparable(reading.files, member.name, {}))
         return member if any(reading.files.values()) else replace(member, fault="is an empty archive")
-    sqlite, bare = reading.head.startswith(SQLITE_MAGIC), names.unpacked(name)
-    if name.lower().endswith((*names.SEALED, ".lz4")):
-        return replace(member, doubt="is in a format that genie cannot test")
-    if sqlite or bare.endswith(names.DUMPS):
-        return replace(member, items={bare: Item(member.size, vital=True, sqlite=sqlite)})
+    form, bare = form_of(reading.head), names.unpacked(name)
+    if name.lower().endswith(names.OPAQUE):
+        return replace(member, doubt=_UNTESTABLE)
+    if form == SQLITE or bare.endswith(names.DUMPS):
+        return replace(member, items={bare: Item(member.size, vital=True, form=form)})
     if member.flaw:
         return member
     if names.is_payload(name):
-        return replace(member, doubt="is in a format that genie cannot test")
+        return replace(member, doubt=_UNTESTABLE)
     return replace(member, pinned="is no database, dump or archive, so a newer file need not replace it")
 
 
 def examine_folder(context: Context, member: Member, inventory: Inventory) -> Member:
     sizes = {name: inventory.size_of(name) or 0 for name in inventory.files}
-    sqlite = {name for name in sizes if _is_sqlite(inventory, name)}
+    testable = list(_testable(inventory))
+    forms = {name: form_of(read_head(f"{member.path}/{name}", HEAD)) for name in testable}
     member = replace(
         member,
         size=inventory.size,
         modified=inventory.modified or member.touched,
-        items=None if inventory.unseen else comparable(sizes, member.name, sqlite, inventory.repositories),
+        items=None if inventory.unseen else comparable(sizes, member.name, forms, inventory.repositories),
         doubt=inventory.unseen,
         pinned=member.pinned or no_mere_copy(inventory),
         server=may_be_serving(context, inventory),
@@ -67,7 +75,7 @@ def examine_folder(context: Context, member: Member, inventory: Inventory) -> Me
         member = replace(member, fault=shortfall(inventory, promised_files(inventory) or {}))
     except ValueError:
         return replace(member, fault="has a damaged manifest.json")
-    for name in _testable(inventory):
+    for name in testable:
         member = _after(member, glance(context, f"{member.path}/{name}", name), name)
     return member
 
@@ -82,7 +90,7 @@ def no_mere_copy(inventory: Inventory) -> str:
     if store := chains.store_kind(top):
         return f"is {store}, which genie never thins"
     if any(names.is_chain_link(name) and (".tar" in name or name.endswith(".snar")) for name in top):
-        return _CHAINED
+        return chains.CHAINED
     return ""
 
 
@@ -112,6 +120,18 @@ def in_full(context: Context, member: Member) -> Member:
     return member
 
 
+def other_contents(context: Context, older: Member, cover: Member) -> str:
+    """Two photos can share a name and a size, so compare how a sample of such files start."""
+    exact = [name for name, item in (older.items or {}).items() if item.exact]
+    for name in exact[:: len(exact) // _SAMPLED + 1]:
+        if context.stop.is_set():
+            raise Stopped
+        old, new = (read_head(f"{member.path}/{name}", HEAD) for member in (older, cover))
+        if new and old != new:
+            return f"holds another {show(name)} than {cover.label} does"
+    return ""
+
+
 def find_live(member: Member) -> Live | None:
     """The database beside a `.bak`."""
     path = os.path.realpath(os.path.join(os.path.dirname(member.path), member.name.original))
@@ -139,7 +159,7 @@ def _plain_name(member: Member) -> str:
 
 def _is_sqlite(inventory: Inventory, name: str) -> bool:
     size = inventory.size_of(name)
-    if not size or (size % 512 and not names.is_payload(name)):  # a database is whole pages
+    if not size or size % 512:  # a database is whole pages
         return False
     return read_head(f"{inventory.path}/{name}", len(SQLITE_MAGIC)) == SQLITE_MAGIC
 

@@ -8,6 +8,8 @@ from enum import Enum, auto
 from genie_tui.engine.rules.backups.names import Name
 from genie_tui.engine.text import show
 
+CLOCK_SLACK = 60  # seconds by which two mtimes may cross before they contradict the names
+
 
 @dataclass(frozen=True, slots=True)
 class Item:
@@ -16,7 +18,8 @@ class Item:
     size: int
     vital: bool = False
     """A database, dump, archive, key or manifest: a cover may not lack it."""
-    sqlite: bool = False
+    form: str = ""
+    """What its first bytes show it to be, if anything. Its stand-in has to be the same."""
     exact: bool = False
     """Under the same name, another size is another thing, as with photos."""
 

@@ -9,6 +9,7 @@ from genie_tui.engine.text import DAY
 
 PACKED = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
 SEALED = (".gpg", ".age", ".enc")
+OPAQUE = (*SEALED, ".lz4")  # genie cannot look inside
 ARCHIVES = (".tar", ".zip", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst", ".7z", ".rar")
 DUMPS = (".sql", ".dump", ".dmp", ".pgdump", ".psql", ".rdb")
 CHECKSUMS = (".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha1sum", ".sha256sum", ".sha512sum")

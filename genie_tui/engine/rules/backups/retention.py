@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from genie_tui.engine.rules.backups.cover import gap
-from genie_tui.engine.rules.backups.model import Decision, Fate, Member
-from genie_tui.engine.text import show
+from genie_tui.engine.rules.backups.model import CLOCK_SLACK, Decision, Fate, Member
+from genie_tui.engine.text import DAY, show
 
-_SETTLING = 600  # seconds; a script that copies file after file holds nothing open in between
 _NOT_ALLOWED = "invalid: it holds a full state.db, and allow_local_state_db_backup is off"
 
 
@@ -24,7 +23,7 @@ def retain(
     staying: list[Member] = []
     decisions = []
     for member in members:
-        decision = _decide(member, staying, allow_state_db)
+        decision = _decide(member, staying, allow_state_db, now)
         decisions.append(decision)
         if decision.fate is not Fate.SUPERSEDED:
             staying.append(member)
@@ -32,14 +31,12 @@ def retain(
 
 
 def _not_yet(member: Member, now: float, zone: float) -> str:
-    if (member.name.stamp and member.time > now + zone) or member.modified > now + _SETTLING:
+    if (member.name.stamp and member.time > now + zone) or member.modified > now + CLOCK_SLACK:
         return "is dated in the future"
-    if member.modified > now - _SETTLING:
-        return "changed in the last 10 minutes and may still be being written"
-    return ""
+    return "is still being written" if member.modified > now else ""
 
 
-def _decide(member: Member, newer: list[Member], allow_state_db: bool) -> Decision:
+def _decide(member: Member, newer: list[Member], allow_state_db: bool, now: float) -> Decision:
     """`newer` holds only members that stay, newest first."""
     if member.pinned or member.pending:
         return Decision(member, Fate.LEFT_ALONE, (f"it {member.pinned or member.pending}",))
@@ -53,9 +50,9 @@ def _decide(member: Member, newer: list[Member], allow_state_db: bool) -> Decisi
 
     if not newer:
         return stays("the newest of its series")
-    cover = next((other for other in newer if not gap(other, member, allow_state_db)), None)
+    cover = next((other for other in newer if not gap(other, member, allow_state_db, now)), None)
     if not cover:
-        return stays(gap(newer[0], member, allow_state_db))
+        return stays(gap(newer[0], member, allow_state_db, now))
     if trouble := _live_trouble(member):
         return stays(trouble)
     relies_on = [cover]
@@ -78,6 +75,8 @@ def _live_trouble(member: Member) -> str:
         return f"there is no live database {name} beside it"
     if member.live.fault:
         return f"the live {name} {member.live.fault}"
-    if member.live.modified <= max(member.time, member.modified):
+    # Where the name is far older than both mtimes, a few seconds between those say nothing.
+    slack = CLOCK_SLACK if member.time < member.live.modified - DAY else 0
+    if member.live.modified <= max(member.time, member.modified - slack):
         return f"the live {name} is no newer than this copy"
     return ""

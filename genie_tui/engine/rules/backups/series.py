@@ -1,25 +1,22 @@
-"""Sorts the entries of one place into series, and has retention decide on each."""
+"""Sorts the backups of one place into series, and has retention decide on each."""
 
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from genie_tui.engine.errors import Stopped
-from genie_tui.engine.rules.backups import chains, members, names
+from genie_tui.engine.rules.backups import members
+from genie_tui.engine.rules.backups.entries import linked, members_of
 from genie_tui.engine.rules.backups.inventory import take_inventory
 from genie_tui.engine.rules.backups.model import Decision, Fate, Member
 from genie_tui.engine.rules.backups.places import Place
 from genie_tui.engine.rules.backups.retention import retain
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.signs import SIDECAR_SUFFIXES
-from genie_tui.engine.system.paths import children, lineage
-from genie_tui.engine.text import MIB, show
+from genie_tui.engine.system.paths import children, look
 
-_LIVE_COPY = "has no date or .bak in its name, so it counts as a live copy that is refreshed in place"
-_DAMAGED = "is a copy of a damaged file, and may hold the only copy of what was lost from it"
-_CHAINED = "belongs to a chain of incrementals or split volumes, which genie never thins"
+WATCH = 2.0  # seconds
 
 
 def decide(context: Context, place: Place) -> Iterator[Decision]:
@@ -27,83 +24,27 @@ def decide(context: Context, place: Place) -> Iterator[Decision]:
     entries = dict(children(place.path))
     links = [path for path, info in entries.items() if stat.S_ISLNK(info.st_mode)]
     series: dict[str, list[Member]] = {}
-    for member in _entries(place, entries):
+    for member in members_of(place, entries):
         if not member.pinned:
             series.setdefault(member.name.series, []).append(member)
         elif _wanted(context, member):
             yield Decision(member, Fate.LEFT_ALONE, (f"it {member.pinned}",))
     for group in series.values():
         if any(_wanted(context, member) for member in group):
-            yield from _proven(context, _examined(context, group, links), place)
-
-
-def link_targets(links: Iterable[str], folder: str) -> dict[str, str]:
-    """The entries of `folder` that these symlinks lead to or into, each with such a link."""
-    targets = {}
-    for link in links:
-        for path in lineage(os.path.realpath(link)):
-            if os.path.dirname(path) == folder and not link.startswith(f"{path}/"):
-                targets[path] = link
-    return targets
+            yield from _proven(context, _watched(context, group, links), place)
 
 
 def _wanted(context: Context, member: Member) -> bool:
     return any(map(context.wants, (member.path, *member.companions)))
 
 
-def _entries(place: Place, entries: Mapping[str, os.stat_result]) -> Iterator[Member]:
-    """Those that retention does not apply to come pinned."""
-    infos = {
-        os.path.basename(path): info
-        for path, info in entries.items()
-        if stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode)
-    }
-    companions = _companions(infos)
-    attached = {name for group in companions.values() for name in group}
-    own = [name for name in infos if name not in attached]
-    store, chained = chains.store_kind(infos), chains.chained(own)
-    for name in own:
-        info, read = infos[name], names.read_name(name)
-        if not place.admits(name, stat.S_ISDIR(info.st_mode)):
-            continue
-        path = os.path.join(place.path, name)
-        if store:
-            pinned = f"is part of {store}, which genie never thins"
-        elif names.is_damaged_copy(name):
-            pinned = _DAMAGED
-        elif read is None:
-            inner = chains.store_at(path) if stat.S_ISDIR(info.st_mode) else ""
-            pinned = f"is {inner}, which genie never thins" if inner else _LIVE_COPY
-        else:
-            pinned = _CHAINED if name in chained else ""
-        yield Member(
-            path,
-            read or names.Name(name, None),
-            info.st_size,
-            info.st_mtime,
-            info.st_mtime,
-            companions=tuple(os.path.join(place.path, other) for other in companions.get(name, ())),
-            pinned=pinned,
-            pending="is not finished, by its name" if names.is_unfinished(name) else "",
-        )
-
-
-def _companions(infos: Mapping[str, os.stat_result]) -> dict[str, list[str]]:
-    """For each backup, its checksum, signature and sidecar files."""
-    by_stem: dict[str, list[str]] = {}
-    for name in infos:
-        if names.is_payload(name):
-            by_stem.setdefault(names.unpacked(name).rpartition(".")[0], []).append(name)
-    found: dict[str, list[str]] = {}
-    for name, info in infos.items():
-        owner = name.rpartition("-")[0] if name.endswith(SIDECAR_SUFFIXES) else names.without_checksum(name)
-        if owner not in infos and len(sharing := by_stem.get(owner.lower(), [])) == 1:
-            owner = sharing[0]  # db-20260101.sha256 beside db-20260101.tar.gz
-        # `.asc` is also how a whole encrypted backup ends.
-        small = info.st_size < MIB or name.endswith(SIDECAR_SUFFIXES)
-        if owner != name and owner in infos and small and stat.S_ISREG(info.st_mode):
-            found.setdefault(owner, []).append(name)
-    return found
+def _watched(context: Context, group: list[Member], links: list[str]) -> list[Member]:
+    """A script that writes file after file holds nothing open in between, so look twice at what is new."""
+    examined = _examined(context, group, links)
+    if len(group) > 1 and any(0 <= context.now - member.modified < WATCH for member in examined):
+        context.stop.wait(min(WATCH, context.now + WATCH - context.host.clock()))
+        return _examined(context, group, links)
+    return examined
 
 
 def _examined(context: Context, group: list[Member], links: list[str]) -> list[Member]:
@@ -111,28 +52,24 @@ def _examined(context: Context, group: list[Member], links: list[str]) -> list[M
     for member in group:
         if context.stop.is_set():
             raise Stopped
-        if writer := next((hold for hold in context.processes.under(member.path) if hold.writing), None):
-            member = replace(member, pending=f"is still being written by {writer.process}")
+        member = replace(member, pending=members.being_written(context, member.path) or member.pending)
         if os.path.isdir(member.path):
             inventory = take_inventory(member.path, context.stop, context.mounts)
             links += inventory.links
             member = members.examine_folder(context, member, inventory)
-        elif not member.pending:
+        elif not member.pending and (info := look(member.path)):
+            member = replace(member, size=info.st_size, modified=info.st_mtime)
             member = members.examine_file(context, member, compared=len(group) > 1)
         examined.append(replace(member, live=members.find_live(member)))
-    targets = link_targets(links, os.path.dirname(group[0].path))
-    return [
-        replace(member, pinned=f"is the target of the symlink {show(targets[member.path])}")
-        if member.path in targets and not member.pinned
-        else member
-        for member in examined
-    ]
+    targets = linked(links, os.path.dirname(group[0].path))
+    return [replace(member, pinned=member.pinned or targets.get(member.path, "")) for member in examined]
 
 
 def _proven(context: Context, group: list[Member], place: Place) -> list[Decision]:
     """Decide, test in full what the removals rely on, and decide again until all of that has passed."""
     by_path = {member.path: member for member in group}
     tested: set[str] = set()
+    # Not the time, only the machine's zone: backup scripts put local time in their names.
     zone = max(0, time.localtime(context.now).tm_gmtoff)
     while True:
         decisions = retain(by_path.values(), context.now, place.settings.allow_local_state_db_backup, zone)
@@ -145,5 +82,15 @@ def _proven(context: Context, group: list[Member], place: Place) -> list[Decisio
             live = members.live_in_full(context, live)
             by_path = {path: replace(member, live=live) for path, member in by_path.items()}
             tested.add(live.path)
+        elif unlike := _with_other_contents(context, going):
+            by_path |= unlike
         else:
             return decisions
+
+
+def _with_other_contents(context: Context, going: list[Decision]) -> dict[str, Member]:
+    return {
+        decision.member.path: replace(decision.member, pinned=why)
+        for decision in going
+        if (why := members.other_contents(context, decision.member, decision.relies_on[0]))
+    }

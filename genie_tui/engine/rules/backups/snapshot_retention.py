@@ -42,17 +42,10 @@ def always_kept(snapshots: Iterable[Snapshot], now: float) -> dict[Snapshot, lis
     complete = [snapshot for snapshot in settled if not snapshot.incomplete]
     holders = [snapshot for snapshot in complete if snapshot.has_state_db]
     keep_first(settled, "the newest snapshot")
-    if holders and holders[0] is complete[0]:
-        same = holders[0] is settled[0]
-        keep_first(
-            holders, "complete, with state.db" if same else "the newest complete snapshot, with state.db"
-        )
-    elif complete:
-        same = complete[0] is settled[0]
-        keep_first(
-            complete, f"{'complete' if same else 'the newest complete snapshot'}, but without state.db"
-        )
-        keep_first(holders, "the newest complete snapshot that holds state.db")
+    if complete:
+        which = "complete" if complete[0] is settled[0] else "the newest complete snapshot"
+        keep_first(complete, f"{which}, {'with' if complete[0].has_state_db else 'but without'} state.db")
+    keep_first(holders, "the newest complete snapshot that holds state.db", unless_kept=True)
     intact = [snapshot for snapshot in holders if not snapshot.state_db_damaged]
     keep_first(intact, "the newest complete snapshot whose state.db is not damaged", unless_kept=True)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.backups.entries import linked
 from genie_tui.engine.rules.backups.freshness import freshness
 from genie_tui.engine.rules.backups.inventory import (
     MANIFEST,
@@ -15,17 +16,16 @@ from genie_tui.engine.rules.backups.inventory import (
     shortfall,
     take_inventory,
 )
-from genie_tui.engine.rules.backups.members import may_be_serving, no_mere_copy
+from genie_tui.engine.rules.backups.members import being_written, may_be_serving, no_mere_copy
 from genie_tui.engine.rules.backups.names import find_stamp
 from genie_tui.engine.rules.backups.places import SNAPSHOTS
-from genie_tui.engine.rules.backups.series import link_targets
 from genie_tui.engine.rules.backups.snapshot_retention import Snapshot, always_kept
 from genie_tui.engine.rules.backups.soundness import glance, prove
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.system.gateway import gateway_health
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import children, look
-from genie_tui.engine.text import DAY, MIB, show, span, when
+from genie_tui.engine.text import DAY, MIB, span, when
 
 _NAME = re.compile(r"[0-9]{8}-[0-9]{6}(?:-.*)?", re.DOTALL)
 _TESTED_UP_TO = 256 * MIB  # checking a bigger state.db takes minutes, at the worst moment
@@ -76,8 +76,8 @@ def _times(folder: str) -> dict[str, float]:
 
 def _rulings(context: Context, folder: str, home: Home | None) -> Iterator[Ruling]:
     entries, times = children(folder), _times(folder)
-    targets = link_targets((path for path, info in entries if stat.S_ISLNK(info.st_mode)), folder)
-    snapshots = [_examine(context, path, time, targets.get(path)) for path, time in times.items()]
+    targets = linked((path for path, info in entries if stat.S_ISLNK(info.st_mode)), folder)
+    snapshots = [_examine(context, path, time, targets.get(path, "")) for path, time in times.items()]
     kept = _kept(context, snapshots)
     for snapshot in snapshots:
         if snapshot in kept:
@@ -91,9 +91,8 @@ def _rulings(context: Context, folder: str, home: Home | None) -> Iterator[Rulin
             yield _guarded(path, (reason,), "What it holds is gone for good.")
 
 
-def _examine(context: Context, path: str, time: float, link: str | None) -> Snapshot:
+def _examine(context: Context, path: str, time: float, pinned: str) -> Snapshot:
     inventory = take_inventory(path, context.stop, context.mounts)
-    writer = next((hold for hold in context.processes.under(path) if hold.writing), None)
     has_state_db = bool(inventory.size_of("state.db"))
     return Snapshot(
         path,
@@ -102,8 +101,8 @@ def _examine(context: Context, path: str, time: float, link: str | None) -> Snap
         has_manifest=MANIFEST in inventory.files or bool(inventory.unseen),
         has_state_db=has_state_db,
         state_db_damaged=has_state_db and glance(context, f"{path}/state.db", "state.db").result == "corrupt",
-        pending=f"is still being written by {writer.process}" if writer else "",
-        pinned=f"is the target of the symlink {show(link)}" if link else no_mere_copy(inventory),
+        pending=being_written(context, path),
+        pinned=pinned or no_mere_copy(inventory),
         server=may_be_serving(context, inventory),
     )
 

@@ -16,6 +16,8 @@ from genie_tui.engine.system.paths import identity, look, open_regular, read_hea
 from genie_tui.engine.system.sqlite.check import integrity
 from genie_tui.engine.text import MIB, plain, show
 
+SQLITE = "SQLite"
+
 _SMALL = MIB  # reading this much costs about what opening it does
 _READABLE = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst", ".gz", ".bz2", ".xz", ".zst", ".zstd")
 _TARS = tuple(suffix for suffix in names.ARCHIVES if suffix.startswith(".t"))
@@ -28,8 +30,19 @@ _DUMP_ENDINGS = {
     b"-- MariaDB dump": b"-- Dump completed",
     b"PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;": b"\nCOMMIT;",
 }
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\xf8-\xff]")
 _DIGEST = re.compile(rb"(?<![0-9a-f])(?:[0-9a-f]{32}){1,4}(?![0-9a-f])|\b[0-9a-f]{40}\b", re.IGNORECASE)
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
+
+
+def form_of(head: bytes) -> str:
+    """What a database or a dump is by its first bytes: SQLite, one tool's dump, text, or empty if unknown."""
+    if head.startswith(SQLITE_MAGIC):
+        return SQLITE
+    for start in (_POSTGRES_ARCHIVE, *_DUMP_ENDINGS):
+        if start in head[:256]:
+            return start.decode()
+    return "text" if head.strip() and not _BINARY.search(head) else ""
 
 
 def glance(context: Context, path: str, name: str) -> Reading:
@@ -65,7 +78,7 @@ def _prove(context: Context, path: str, name: str) -> Reading:
     reading = read_through(path, timeout=timeout, search_path=context.host.search_path, stop=context.stop)
     if reading.result != "ok" or reading.files is not None:
         return reading
-    if names.unpacked(name).endswith(_TARS) and not name.lower().endswith((*names.SEALED, ".lz4")):
+    if names.unpacked(name).endswith(_TARS) and not name.lower().endswith(names.OPAQUE):
         return Reading("corrupt", "there is no tar archive in it")
     for start, ending in _DUMP_ENDINGS.items():
         if start in reading.head[:256] and ending not in reading.tail:

@@ -81,7 +81,9 @@ def _borrowed(others: Iterable[Repository], gathered: list[Evidence]) -> set[tup
 
 def _terms(context: Context, place: Place) -> gate.Terms:
     settings, because = place.settings, ""
-    if not place.root:
+    if not place.root and within(place.path, os.path.realpath(settings.git_clones_path)):
+        because = "it is hidden or deep in git_clones_path, so it is never removed unasked"
+    elif not place.root:
         because = "it is outside git_clones_path, so it is never removed unasked"
     elif not context.host.managed_homes and "git_clones_path" not in settings.chosen:
         because = f"set git_clones_path to {show(place.root)} to let --clean remove such clones"

@@ -74,7 +74,7 @@ def _signalled(sign: str) -> Repository | None:
 def _search(
     context: Context, tops: list[str], depth: int, wants: Callable[[str], bool] = lambda path: True
 ) -> Iterator[Repository]:
-    """Breadth first, without entering a repository, a link or a hidden folder."""
+    """Breadth first, without entering a repository, a link, a hidden folder, build output or backups."""
     level, left = tops, _MOST_FOLDERS
     for _ in range(depth):
         below: list[str] = []
@@ -85,7 +85,7 @@ def _search(
                 return
             if repository := locate(folder) or locate_bare(folder):
                 yield repository
-            else:
+            elif os.path.basename(folder) not in _NOT_WORKED_IN:
                 below.append(folder)
         level = below
 
@@ -99,7 +99,7 @@ def _subfolders(context: Context, folders: Iterable[str]) -> Iterator[str]:
             continue
         for entry in entries:
             mount = context.mounts.by_point.get(entry.path)
-            if not (entry.name[0] == "." or entry.name in _NOT_WORKED_IN or (mount and mount.may_hang)):
+            if not (entry.name[0] == "." or (mount and mount.may_hang)):
                 yield entry.path
 
 

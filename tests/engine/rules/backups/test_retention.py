@@ -4,10 +4,13 @@ import gzip
 import hashlib
 import json
 import os
+from dataclasses import replace
+from threading import Event
 
 import pytest
 
 from tests.support.backups import DATABASE, ROTTEN_DATABASE, Rulings, backup, dated, flipped, tar, zipped
+from tests.support.machine import DAY
 
 FILES = {f"notes/{n}.md": b"text" * 50 for n in range(20)}
 FULL = {"styx.db": DATABASE, **FILES}
@@ -32,6 +35,7 @@ def without(files, *names):
         ("%Y-%m-%d", {**FULL, "styx.db": ROTTEN_DATABASE}, FULL),
         ("%Y-%m-%d", {"chronicle.lbug": b"LBUG1"}, {"chronicle.lbug": b"LBUG2"}),
         ("%Y-%m-%d", {**FULL, "state.db": DATABASE * 9}, FULL),
+        ("%Y-%m-%d", {"IMG_1.jpg": NOISE["data"]}, {"IMG_1.jpg": NOISE["data"]}),
         ("app-%Y%m%d.db", DATABASE, DATABASE),
         ("app-%Y%m%d.db", b"", DATABASE),
         ("app.db.%Y%m%d", DATABASE, DATABASE),
@@ -79,6 +83,10 @@ def test_a_covered_backup_goes(box, pattern, old, new):
         ("%Y-%m-%d", {**FULL, "r/.git/objects/ab/c": "x"}, {**FULL, "r/.git/HEAD": "x"}, "objects/ab/c"),
         ("%Y-%m-%d", {"r/.git/HEAD": "x", "r/a": "edited"}, {"r/.git/HEAD": "x", "r/a": "plain"}, "r/a"),
         ("%Y-%m-%d", {"PG_VERSION": "15"}, {"PG_VERSION": "15"}, "PostgreSQL"),
+        ("%Y-%m-%d", {"IMG_1.jpg": 900}, {"IMG_1.jpg": 900}, "another IMG_1.jpg"),
+        ("%Y-%m-%d", {"db.sql": WHOLE_DUMP, "big": 9000}, {"db.sql": "refused", "big": 9000}, "no good copy"),
+        ("%Y-%m-%d", {"a.lbug": 99000, "big": 200000}, {"a.lbug": 900, "big": 200000}, "no good copy"),
+        ("pg-%Y%m%d.sql", b"INSERT INTO t VALUES (1);\n" * 99, 5000, "no good copy"),
         ("app-%Y%m%d.db", DATABASE, ROTTEN_DATABASE, "damaged"),
         ("app-%Y%m%d.db", 5000, 5000, "cannot test"),
         ("app-%Y%m%d.db", DATABASE, bytes(len(DATABASE)), "zeros"),
@@ -128,16 +136,56 @@ def test_name_and_mtime_must_agree(box):
     assert "earlier mtime" in Rulings(box)[old].reason
 
 
-@pytest.mark.parametrize("why", ["future", "10 minutes", "being written by"])
+@pytest.mark.parametrize("why", ["future", "being written by"])
 def test_a_member_that_is_not_sound_yet_covers_nothing(box, why):
     backup(box, "app-%Y%m%d.db", 9)
     new = backup(box, "app-%Y%m%d.db", -3 if why == "future" else 1)
-    box.age(new, 0 if why == "10 minutes" else 1)
+    box.age(new, 1)
     if why == "being written by":
         box.hold(new, "ab")
     rulings = Rulings(box)
     assert not rulings.auto
     assert why in rulings[new].reason and not rulings[new].proposed
+
+
+def just_made(box, *paths):
+    """Give them mtimes a few seconds old, the first path the newest."""
+    for seconds, path in enumerate(paths, 5):
+        box.age(path, seconds / DAY)
+
+
+@pytest.mark.parametrize(("pattern", "content"), [("%Y%m%d", FULL), ("app-%Y%m%d.db", DATABASE)], ids="ab")
+def test_backups_that_were_just_copied_here_go_by_their_names(box, pattern, content):
+    old, new = pair(box, pattern, content, content)
+    just_made(box, old, new)
+    assert Rulings(box).auto == {old}
+
+
+@pytest.mark.parametrize("less", [without(FULL, "notes/3.md"), {**FULL, "notes/3.md": 9}], ids="ab")
+def test_a_backup_that_has_just_changed_must_hold_everything(box, less):
+    old, new = pair(box, "%Y%m%d", {**FULL, "notes/3.md": 9000 if "notes/3.md" in less else 9}, less)
+    assert Rulings(box).auto == {old}
+    just_made(box, new)
+    assert "may only have paused" in Rulings(box)[old].reason
+
+
+@pytest.mark.parametrize(("pattern", "content"), [("%Y%m%d", FULL), ("db-%Y%m%d.sql", "x" * 99)], ids="ab")
+def test_a_backup_that_grows_while_it_is_watched_covers_nothing(box, pattern, content):
+    _, new = pair(box, pattern, content, content)
+    box.age(new, 0)
+
+    class Writer(Event):
+        def wait(self, timeout):
+            box.age(new, -1 / DAY)
+
+    rulings = Rulings(box, context=replace(box.context(), stop=Writer()))
+    assert not rulings.auto and rulings[new].reason == "it is still being written"
+
+
+def test_a_bak_that_was_just_made_is_dated_by_its_name(box):
+    old, new = pair(box, "~/.hermes/commons/db/styx.db.bak-%Y%m%d", DATABASE, DATABASE)
+    just_made(box, new, old, box.file(old.parent / "styx.db", DATABASE))
+    assert Rulings(box).auto == {old}
 
 
 def test_a_checksum_goes_with_its_backup_and_must_match(box):

@@ -6,7 +6,9 @@ import pytest
 
 from genie_tui.engine.errors import Stopped
 from genie_tui.engine.model import Verdict
+from genie_tui.engine.rules.clones import places
 from genie_tui.engine.rules.clones.finder import find
+from genie_tui.engine.system.mounts import Mounts
 from tests.support.git import (
     clone_of,
     commit,
@@ -33,6 +35,66 @@ def test_clones_are_found_at_the_usual_depths_but_not_through_links(machine, her
     clone_of(machine, remote_of(machine, app), "~/projects/example.com/group/team/deep")
     machine.path("~/projects/link").symlink_to(clone_of(machine, remote_of(machine, app), "/mnt/linked"))
     assert verdicts(machine.context()) == {"app": Verdict.AUTO, "deep": Verdict.AUTO}
+
+
+def test_a_clone_may_be_named_like_build_output_but_not_lie_in_it_or_be_hidden(machine, hermes):
+    remote = remote_of(machine, pushed_clone(machine, "~/projects/backup"))
+    clone_of(machine, remote, "~/projects/site/node_modules/dependency")
+    hidden = clone_of(machine, remote, "~/projects/.tool")
+    assert verdicts(machine.context()) == {"backup": Verdict.AUTO}
+    assert "hidden or deep" in next(find(machine.context(found=[hidden / ".git"]))).reason
+
+
+def test_homes_that_share_a_root_get_the_longest_wait(machine, hermes):
+    pushed_clone(machine)
+    machine.file(
+        "~/.hermes/profiles/a/config.yaml", "skills: {config: {genie: {git_clone_max_age_days: 60}}}"
+    )
+    assert verdicts(machine.context()) == {"app": Verdict.OWNER}
+
+
+def test_nothing_outside_the_machine_is_judged(machine):
+    assert not places.is_ours_to_judge(machine.context(), str(machine.root.parent / "beside"))
+
+
+def test_the_search_is_bounded_and_stops_when_asked(machine, monkeypatch):
+    git(machine.folder("~/projects/team/app"), "init", "-q")
+    context = machine.context()
+    monkeypatch.setattr(places, "_MOST_FOLDERS", 1)
+    assert not places.all_places(context)
+    context.stop.set()
+    with pytest.raises(Stopped):
+        places.all_places(context)
+
+
+def test_a_protected_clone_is_not_even_probed(machine, hermes):
+    pushed_clone(machine)
+    program(machine, "git", f"touch {machine.root}/ran")
+    assert verdicts(machine.context(git_clones_protected=("app",))) == {"app": Verdict.NEVER}
+    assert not machine.path("/ran").exists()
+
+
+def test_a_bare_repository_stays_though_its_own_remote_has_everything(machine, hermes):
+    app = pushed_clone(machine, "/mnt/app")
+    clone_of(machine, remote_of(machine, app), "~/projects/hub.git", "--bare")
+    [ruling] = find(machine.context())
+    assert "someone's remote" in ruling.reason
+
+
+@pytest.mark.root
+def test_a_clone_that_cannot_be_walked_to_its_end(machine, hermes):
+    app = pushed_clone(machine)
+    machine.mount(app / "data", size="1M")
+    machine.age(app, 30)
+    assert verdicts(machine.context()) == {"app": Verdict.GUARDED}
+
+
+def test_a_remote_on_a_mount_that_may_hang_is_touched_only_by_git(machine, hermes):
+    remote = str(remote_of(machine, pushed_clone(machine)))
+    context = machine.context()
+    share = replace(context.mounts.holding(remote), point=str(machine.path("/srv/git")), fstype="nfs")
+    [ruling] = find(replace(context, mounts=Mounts({**context.mounts.by_point, share.point: share})))
+    assert (ruling.verdict, ruling.survivors) == (Verdict.AUTO, ())
 
 
 def test_the_default_root_is_for_the_owner_where_there_is_no_hermes(machine):

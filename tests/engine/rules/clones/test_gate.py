@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+from unittest import mock
 
 import pytest
 
@@ -280,6 +282,35 @@ def test_a_remote_that_is_the_clone_itself(machine, app):
     assert_kept(ruling_on(machine, app, git_clones_verify_remote=False), "its only remote is inside it")
 
 
+def test_a_remote_that_is_gone_from_inside_the_clone(machine, app):
+    git(app, "remote", "set-url", "origin", app / "gone.git")
+    assert_kept(ruling_on(machine, app, git_clones_verify_remote=False), "its only remote is inside it")
+
+
+def test_a_remote_that_keeps_its_objects_in_the_clone(machine, app):
+    objects = remote_of(machine, app) / "objects"
+    shutil.rmtree(objects)
+    objects.symlink_to(app / ".git/objects")
+    assert_kept(ruling_on(machine, app), "its only remote is inside it")
+
+
+def test_a_dead_remote_is_named_when_the_others_lack_the_commits(machine, app):
+    git(machine.folder("/srv/empty.git"), "init", "-q", "--bare")
+    git(app, "remote", "add", "empty", machine.path("/srv/empty.git"))
+    remote_of(machine, app).rename(machine.path("/srv/moved"))
+    assert_kept(ruling_on(machine, app), "remote origin did not confirm", "no longer has")
+
+
+def test_a_clone_named_like_build_output_does_not_make_its_ignored_files_rebuildable(machine):
+    clone = pushed_clone(machine, "~/projects/node_modules")
+    git(clone, "rm", "-q", "README.md")
+    git(clone, "commit", "-qm", "Empty")
+    git(clone, "push", "-q")
+    ignore(clone, ".env")
+    machine.file(clone / ".env")
+    assert_kept(ruling_on(machine, clone), "ignored path (.env)")
+
+
 def test_a_submodule_must_pass_too(machine, app):
     library = with_submodule(machine, app)
     git(app, "config", "submodule.library.ignore", "all")
@@ -370,6 +401,29 @@ def test_a_process_refers_to_it(machine, app):
     assert_kept(ruling_on(machine, app), f"({child.pid}) refers to it", verdict=Verdict.OWNER)
 
 
+def test_the_script_that_runs_genie_does_not_use_it(machine, app):
+    script = f"echo; read line; ls {app}"
+    with subprocess.Popen(["sh", "-ec", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
+        shell.stdout.readline()
+        assert_kept(ruling_on(machine, app), f"({shell.pid}) refers to it", verdict=Verdict.OWNER)
+        with mock.patch("os.getppid", return_value=shell.pid):
+            assert_goes(ruling_on(machine, app))
+        shell.communicate()
+
+
+def test_a_program_of_its_own_that_runs_genie_uses_it(machine, app):
+    caller = machine.spawn("", app / "src/main.py")
+    with mock.patch("os.getppid", return_value=caller.pid):
+        assert_kept(ruling_on(machine, app), f"({caller.pid}) refers to it", verdict=Verdict.OWNER)
+
+
+def test_it_is_referred_to_through_the_link_that_is_its_root(machine):
+    clone = pushed_clone(machine, "/mnt/projects/app")
+    machine.path("~/projects").symlink_to(clone.parent)
+    machine.file("~/.bashrc", ". ~/projects/app/env.sh\n")
+    assert_kept(ruling_on(machine, clone), ".bashrc refers to it", verdict=Verdict.OWNER)
+
+
 def test_a_folder_of_it_is_on_path(machine, app):
     machine.environ["PATH"] += f":{app}/src"
     assert_kept(ruling_on(machine, app), "on PATH", verdict=Verdict.OWNER)
@@ -384,7 +438,9 @@ def test_a_live_skill(machine):
 @pytest.mark.parametrize("name", ["HEAD", "index", "config", "refs/heads/forgotten"])
 def test_a_damaged_repository(machine, app, name):
     (app / ".git" / name).write_bytes(b"\xff[damaged")
-    assert_kept(ruling_on(machine, app), "git could not check it")
+    ruling = ruling_on(machine, app)
+    assert_kept(ruling, "git could not check it")
+    assert "no remote" not in ruling.reason
 
 
 def test_git_is_not_installed(machine, app):

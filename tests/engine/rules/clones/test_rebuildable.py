@@ -31,3 +31,8 @@ def test_loose_bytecode_needs_its_source(machine):
     assert how_to_rebuild(compiled) is None
     machine.file("~/app/main.py")
     assert how_to_rebuild(compiled)
+
+
+def test_a_tools_cache_needs_nothing_beside_it_but_has_to_exist(machine):
+    assert how_to_rebuild(str(machine.path("~/app/.mypy_cache"))) is None
+    assert "mypy" in how_to_rebuild(str(machine.folder("~/app/.mypy_cache")))

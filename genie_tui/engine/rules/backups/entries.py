@@ -1,0 +1,80 @@
+"""What the entries of one folder are, by their names and the symlinks among them."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+
+from genie_tui.engine.rules.backups import chains, names
+from genie_tui.engine.rules.backups.model import Member
+from genie_tui.engine.rules.backups.places import Place
+from genie_tui.engine.signs import SIDECAR_SUFFIXES
+from genie_tui.engine.system.paths import lineage
+from genie_tui.engine.text import MIB, show
+
+_LIVE_COPY = "has no date or .bak in its name, so it counts as a live copy that is refreshed in place"
+_DAMAGED = "is a copy of a damaged file, and may hold the only copy of what was lost from it"
+
+
+def members_of(place: Place, entries: Mapping[str, os.stat_result]) -> Iterator[Member]:
+    """Those that retention does not apply to come pinned."""
+    infos = {
+        os.path.basename(path): info
+        for path, info in entries.items()
+        if stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode)
+    }
+    companions = _companions(infos)
+    attached = {name for group in companions.values() for name in group}
+    own = [name for name in infos if name not in attached]
+    store, chained = chains.store_kind(infos), chains.chained(own)
+    for name in own:
+        info, read = infos[name], names.read_name(name)
+        if not place.admits(name, stat.S_ISDIR(info.st_mode)):
+            continue
+        path = os.path.join(place.path, name)
+        if store:
+            pinned = f"is part of {store}, which genie never thins"
+        elif names.is_damaged_copy(name):
+            pinned = _DAMAGED
+        elif read is None:
+            inner = chains.store_at(path) if stat.S_ISDIR(info.st_mode) else ""
+            pinned = f"is {inner}, which genie never thins" if inner else _LIVE_COPY
+        else:
+            pinned = chains.CHAINED if name in chained else ""
+        yield Member(
+            path,
+            read or names.Name(name, None),
+            info.st_size,
+            info.st_mtime,
+            info.st_mtime,
+            companions=tuple(os.path.join(place.path, other) for other in companions.get(name, ())),
+            pinned=pinned,
+            pending="is not finished, by its name" if names.is_unfinished(name) else "",
+        )
+
+
+def _companions(infos: Mapping[str, os.stat_result]) -> dict[str, list[str]]:
+    """For each backup, its checksum, signature and sidecar files."""
+    by_stem: dict[str, list[str]] = {}
+    for name in infos:
+        if names.is_payload(name):
+            by_stem.setdefault(names.unpacked(name).rpartition(".")[0], []).append(name)
+    found: dict[str, list[str]] = {}
+    for name, info in infos.items():
+        owner = name.rpartition("-")[0] if name.endswith(SIDECAR_SUFFIXES) else names.without_checksum(name)
+        if owner not in infos and len(sharing := by_stem.get(owner.lower(), [])) == 1:
+            owner = sharing[0]  # db-20260101.sha256 beside db-20260101.tar.gz
+        # `.asc` is also how a whole encrypted backup ends.
+        small = info.st_size < MIB or name.endswith(SIDECAR_SUFFIXES)
+        if owner != name and owner in infos and small and stat.S_ISREG(info.st_mode):
+            found.setdefault(owner, []).append(name)
+    return found
+
+
+def linked(links: Iterable[str], folder: str) -> dict[str, str]:
+    """The entries of `folder` that these symlinks lead to or into, each with why it therefore stays."""
+    return {
+        path: f"is the target of the symlink {show(link)}"
+        for link in links
+        for path in lineage(os.path.realpath(link))
+        if os.path.dirname(path) == folder and not link.startswith(f"{path}/")
+    }
