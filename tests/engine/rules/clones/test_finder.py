@@ -93,7 +93,7 @@ def test_a_remote_on_a_mount_that_may_hang_is_touched_only_by_git(machine, herme
     remote = str(remote_of(machine, pushed_clone(machine)))
     context = machine.context()
     share = replace(context.mounts.holding(remote), point=str(machine.path("/srv/git")), fstype="nfs")
-    [ruling] = find(replace(context, mounts=Mounts({**context.mounts.by_point, share.point: share})))
+    [ruling] = find(replace(context, mounts=Mounts((*context.mounts.table, share))))
     assert (ruling.verdict, ruling.survivors) == (Verdict.AUTO, ())
 
 
