@@ -16,7 +16,9 @@ from genie_tui.screens.question import QuestionScreen
 from genie_tui.widgets.paint import gauge, line, prose, spread, verdict_sentence
 
 _ABOUT_SAFE = "A rule has evidence that each of these can go. Press a to take them all, then d to confirm."
-_ABOUT_DECISIONS = "Probably fine, but only you can tell. Answer each path with y or n."
+_ABOUT_DECISIONS = (
+    "Only you can tell. Answer each path with y or n. A guarded one is the only copy of something."
+)
 
 
 class ProposalsScreen(ListScreen[None]):

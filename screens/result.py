@@ -133,10 +133,9 @@ def outcome_lines(results: Sequence[Result], checks: Sequence[Check], width: int
 def _result_lines(result: Result, width: int) -> list[Text]:
     outcome = (f" {result.outcome:<7}", CHECK_STYLES.get(result.outcome, "yellow"))
     lead = line(outcome, f" {size(result.freed_bytes):>10}  ", (f"{result.action:<9}", "dim"))
-    path = show(result.path)
-    if result.error:  # the operator has to act on this one, so its path is whole
-        return [lead, *full_path(result.path, width, 3), *prose(result.error, width, 3, "yellow")]
-    return [line(lead, fit(path, width - lead.cell_len - 1)), *prose(result.remark, width, 3)]
+    together = line(lead, show(result.path))
+    lines = [together] if together.cell_len < width else [lead, *full_path(result.path, width, 3, "")]
+    return [*lines, *prose(result.error or "", width, 3, "yellow"), *prose(result.remark, width, 3)]
 
 
 def _check_lines(checks: Sequence[Check], width: int) -> list[Text]:

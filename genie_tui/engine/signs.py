@@ -32,3 +32,8 @@ NAMES = frozenset(
     }
 )
 SUFFIXES = (*DATABASE_SUFFIXES, *SIDECAR_SUFFIXES, *KEY_SUFFIXES)
+
+
+def in_installed_package(path: str) -> bool:
+    """Names there are some library's own: botocore has `data/backup/2018-11-15`, and certifi a `.pem`."""
+    return "/site-packages/" in path or "/dist-packages/" in path or "/node_modules/" in path

@@ -53,3 +53,18 @@ def test_the_original_modes_combine(box):
     assert len(ran.json["proposals"]) == 3
     assert not box.path("~/.cache/pip/wheel").exists()
     assert box.path("~/.cargo/registry/crate").exists()
+
+
+def test_a_known_cache_that_also_tags_itself_stays_safe_and_is_listed_once(box):
+    box.file("~/.cache/uv/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55")
+    rows = box.genie("--assess", "--json").json["proposals"]
+    assert [(row["verdict"], row["action"]) for row in rows if row["path"].endswith("/uv")] == [
+        ("auto", "empty")
+    ]
+
+
+def test_a_librarys_own_files_are_no_backups(box):
+    for version in ("2018-11-15", "2020-01-01"):
+        box.file(f"/srv/env/lib/site-packages/botocore/data/backup/{version}/service.json", "{}")
+    box.age("/srv/env", 30)
+    assert "botocore" not in box.genie("--assess", "--json").out

@@ -8,6 +8,7 @@ from typing import Any
 from genie_tui.engine.model import Note, Ruling
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.signs import in_installed_package
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mounts, read_mounts
 from genie_tui.engine.system.processes import Processes, sweep
@@ -54,7 +55,7 @@ def make_context(
         wants,
         stop or Event(),
         session.memo,
-        tuple(found),
+        tuple(path for path in found if not in_installed_package(path)),
         proposing,
         session.may_write,
     )

@@ -18,9 +18,10 @@ _TRACKED = "It may hold changes that exist nowhere else."
 def find(context: Context) -> Iterator[Ruling | Note]:
     evidence = Evidence(Session(context.host, context.settings, memo=context.memo), context.processes)
     paths = (path.removesuffix("/CACHEDIR.TAG") for path in context.found)
-    for path in dict.fromkeys(paths):
+    known = {os.path.realpath(match.path) for match in evidence.places.existing if match.place.category}
+    for path in (path for path in dict.fromkeys(paths) if path not in known):  # uv and cargo tag theirs too
         built = os.path.basename(path) in BUILD_OUTPUT
-        if not (built or context.proposing) or "/node_modules/" in path or not context.wants(path):
+        if not (built or context.proposing) or not context.wants(path):
             continue
         ruling = recognise(path, evidence, Claims())
         if not ruling.category or ruling.verdict is not Verdict.OWNER:

@@ -20,7 +20,6 @@ _KEY = re.compile(
     r"|(client_secret|service[-_]account).*\.json"
 )
 _PEM_BLOCK = re.compile(rb"-----BEGIN ([^-\n]+)")
-_THIRD_PARTY = re.compile(r"/(site-packages|dist-packages|node_modules)/")
 _SHRINK = "Prune it through the program that owns it; genie --analyze shows whether VACUUM would help."
 
 
@@ -63,7 +62,7 @@ def vital(path: str, info: os.stat_result | None, evidence: Evidence, marks: Mar
 
 def backup(path: str, evidence: Evidence) -> Ruling | None:
     """A backup, or a folder of them, that retention has not ruled on."""
-    if looks_like_backup(os.path.basename(path)):
+    if looks_like_backup(os.path.basename(path)) and not signs.in_installed_package(path):
         return Ruling(
             path, Kind.BACKUP, Verdict.GUARDED, ("a backup that nothing is proven to cover",), ONLY_COPY
         )
@@ -117,7 +116,7 @@ def _is_secret(path: str, evidence: Evidence) -> bool:
     name = os.path.basename(path)
     if not (name in signs.KEY_NAMES or name.endswith(signs.KEY_SUFFIXES) or _is_key(name)):
         return False
-    if _THIRD_PARTY.search(path) or evidence.exists(path, "pyvenv.cfg"):  # a virtual environment called .env
+    if signs.in_installed_package(path) or evidence.exists(path, "pyvenv.cfg"):  # a venv called .env
         return False
     text = _head(path, MIB) if name.endswith(".pem") else b""
     return len(text) == MIB or set(_PEM_BLOCK.findall(text)) != {b"CERTIFICATE"}  # those alone are public

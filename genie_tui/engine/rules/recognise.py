@@ -43,7 +43,7 @@ def recognise(path: str, evidence: Evidence, claims: Claims, action: Action = Ac
     if claim and claim.verdict is Verdict.AUTO:  # the rule's evidence outranks a place's general caution
         backup = names.backup(path, evidence) if claim.kind is Kind.TEMP else None
         return strictest(claim, vital, backup) or claim
-    by_name = claim or (_clone(path, evidence) or _backup_root(path, evidence) if is_folder else None)
+    by_name = claim or (_clone(path, evidence) if is_folder else None)
     by_name = by_name or names.backup(path, evidence) or names.ordinary(path, info)
     return strictest(vital, by_name, place) or Ruling(path, Kind.OTHER, Verdict.OWNER, (UNKNOWN,), _GONE)
 
@@ -169,10 +169,3 @@ def _clone(path: str, evidence: Evidence) -> Ruling | None:
         return None
     loss = "Work that was never pushed is gone for good."
     return Ruling(path, Kind.CLONE, Verdict.GUARDED, ("a git clone, not proven to be pushed",), loss)
-
-
-def _backup_root(path: str, evidence: Evidence) -> Ruling | None:
-    if path not in evidence.backup_roots:
-        return None
-    loss = "Every copy in it goes, the newest too."
-    return Ruling(path, Kind.BACKUP, Verdict.GUARDED, ("a backup folder",), loss)

@@ -13,7 +13,7 @@ from genie_tui.engine.scan.worker import HEADER, Answer
 from genie_tui.engine.system import commands
 
 _BUDGET = 2500  # entries in one answer
-_NICENESS = 10
+_NICENESS = 7
 _PIPE = 60_000
 
 
