@@ -23,6 +23,16 @@ from genie_tui.screens.previews import Previews
 from genie_tui.widgets.paint import key_hints, line, prose, verdict_sentence
 
 _QUICK_FOLDER = 200_000  # bytes of folder entries, about 5,000 names: listed without a thread
+_SCREENS = {
+    "proposals": "ProposalsScreen",
+    "databases": "DatabasesScreen",
+    "findings": "FindingsScreen",
+    "history": "HistoryScreen",
+    "volumes": "VolumesScreen",
+    "treemap": "TreemapScreen",
+    "ages": "AgesScreen",
+    "big_files": "BigFilesScreen",
+}
 _OF_A_FOLDER = ("treemap", "ages")
 _OF_AN_IMPORT = ("treemap", "ages", "big_files", "history")
 
@@ -290,7 +300,7 @@ class BrowserScreen(ListScreen[None]):
             elif self._runs != len(self.triage.reports):
                 self.reload()
 
-        make = getattr(import_module(f"{__package__}.{name}"), name.title().replace("_", "") + "Screen")
+        make = getattr(import_module(f"{__package__}.{name}"), _SCREENS[name])
         self.app.push_screen(make(self.folder.path) if name in _OF_A_FOLDER else make(), returned)
 
     def action_mark(self) -> None:

@@ -34,9 +34,6 @@ class Previewer:
         self._rulings = earlier | {(ruling.path, ruling.action): ruling for ruling in rulings}
         self._claims = Claims(self._rulings.values())
 
-    def is_proven(self, path: str) -> bool:
-        return self._claims.at(path) is not None
-
     def ruling(self, path: str, tree: Tree) -> Ruling:
         """The verdict on deleting a path, going by what the scan has seen under it."""
         signs = tree.signs(path)

@@ -66,11 +66,6 @@ class Reconciliation:
         return where[name].format(size(self.bytes_in(name))) if name else ""
 
 
-def deleted_open_bytes(processes: Processes, volume: Volume) -> int:
-    """What ending every holder of a deleted file would free. Needs no scan."""
-    return sum(file.bytes or 0 for file in deleted_files(processes, volume))
-
-
 def reconcile(tree: Tree, processes: Processes | None = None, stop: Event | None = None) -> Reconciliation:
     """Account for the volume of a finished scan. Raises `OSError` if the volume does not answer."""
     mounts = read_mounts()

@@ -3,9 +3,8 @@ import os
 import pytest
 
 from genie_tui.engine.insight.findings import missing
-from genie_tui.engine.insight.findings.missing import deleted_open_bytes, reconcile
+from genie_tui.engine.insight.findings.missing import reconcile
 from genie_tui.engine.insight.findings.space import missing_space
-from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.system.volumes import settled, volume_of
 from tests.support.findings import found, paths, said, scanned
 from tests.support.machine import MIB
@@ -76,7 +75,7 @@ def test_the_parts_add_up_to_what_df_says(machine, fs, room):
 
     df = os.statvfs(disk)
     assert sum(part.bytes for part in account.parts) == (df.f_blocks - df.f_bfree) * df.f_frsize
-    assert account.bytes_in("deleted-open") == deleted_open_bytes(sweep(), volume_of(str(disk))) == 2 * MIB
+    assert account.bytes_in("deleted-open") == 2 * MIB
     assert account.bytes_in("under-mount") == pytest.approx(3 * MIB, abs=16384)
     assert account.headline == "3.0 MiB is hidden under mount points"
     hidden, deleted = found(machine, missing_space, "/data")
