@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.logs import File, compression, in_each_home
+from genie_tui.engine.rules.log_folders import File, compression, in_each_home
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.text import DAY, span
 

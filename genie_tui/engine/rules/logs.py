@@ -2,19 +2,13 @@
 
 import os
 import re
-import stat
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
-from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
+from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.trimming import database_among
+from genie_tui.engine.rules.log_folders import File, compression, files_by_folder, in_each_home
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.text import DAY, span
-
-File = tuple[str, os.stat_result]
-FolderRule = Callable[[list[File], Settings, float], Iterable[Ruling]]
 
 _LOG = re.compile(r".+\.log(\.\d+)?", re.DOTALL)
 _LOG_ARCHIVE = re.compile(r".+\.log([.-][\d_-]+)*\.gz", re.DOTALL)
@@ -31,60 +25,6 @@ def find(context: Context) -> Iterator[Ruling | Note]:
             name = os.path.basename(path)
             if info.st_blocks and _ROTATED.search(name) and not _ADDRESS.search(name):
                 yield _rotated(path, context.now - info.st_mtime)
-
-
-def in_each_home(place: str, rule: FolderRule, context: Context) -> Iterator[Ruling]:
-    """Apply a rule to each folder under this place in each agent's home, with that home's settings."""
-    for home in context.host.homes:
-        settings, usual = context.settings.for_home(home.path), os.path.join(home.path, place)
-        folder = os.path.realpath(usual)
-        for files in files_by_folder(folder, context):
-            for ruling in rule(files, settings, context.now):
-                yield ruling if folder == usual else _through_link(ruling)
-
-
-def files_by_folder(top: str, context: Context) -> Iterator[list[File]]:
-    """The plain files of each wanted folder under `top`. Databases and repositories hold no logs of ours."""
-    if not context.wants(top):
-        return
-    found: dict[str, list[File]] = {}
-    try:
-        for step in walk(top, context.stop, context.mounts):
-            if isinstance(step, Listed):
-                found.setdefault(step.path, []).extend(e for e in step.entries if stat.S_ISREG(e[1].st_mode))
-                step.entries[:] = [
-                    (name, info)
-                    for name, info in step.entries
-                    if stat.S_ISDIR(info.st_mode) and name != ".git" and context.wants(f"{step.path}/{name}")
-                ]
-    except OSError:
-        return  # missing, or not ours to read
-    for folder, files in sorted(found.items()):
-        if not database_among([name for name, _ in files]):
-            yield sorted((os.path.join(folder, name), info) for name, info in files)
-
-
-def _through_link(ruling: Ruling) -> Ruling:
-    """A link can lead anywhere, so the place is no longer evidence."""
-    if ruling.verdict is not Verdict.AUTO:
-        return ruling
-    reasons = (*ruling.reasons, "the agent reaches this folder through a symlink")
-    return replace(ruling, verdict=Verdict.OWNER, reasons=reasons, tier=None)
-
-
-def compression(path: str, kind_of_file: str, age: float, limit: float, now: float, category: str) -> Ruling:
-    return Ruling(
-        path,
-        Kind.LOG,
-        Verdict.AUTO,
-        (f"{kind_of_file} last written {span(age)} ago; compressed after {limit:g} days",),
-        "Nothing is lost: it becomes a .gz file, which zcat and zgrep read.",
-        category=category,
-        action=Action.COMPRESS,
-        tier=1,
-        proposed=True,
-        idle_before=now - limit * DAY,
-    )
 
 
 def _agent_logs(files: list[File], settings: Settings, now: float) -> Iterator[Ruling]:

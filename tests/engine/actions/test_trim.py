@@ -171,3 +171,11 @@ def test_verification_looks_at_the_kept_lines(machine):
     assert trim.verify(planned, applied).result == "failed"
     log.unlink()
     assert trim.verify(planned, applied).result == "unchecked"
+
+
+def test_a_file_truncated_at_the_last_moment_is_left(machine, monkeypatch):
+    log = machine.file("/data/app.log", TEXT)
+    monkeypatch.setattr(trim, "check_stop", lambda job: os.truncate(log, 25 * MIB))
+    with pytest.raises(Unsuitable, match="truncated"):
+        trim.apply(target(log), job(machine))
+    assert log.read_bytes() == TEXT[: 25 * MIB]

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -108,3 +109,14 @@ def test_the_trim_flag_works_on_a_held_file(machine, name):
     assert machine.genie("--trim", log, "--yes").code == 0
     assert log.stat().st_blocks * 512 < 12 * MIB
     assert machine.genie("--trim", log, "--yes").code == 3
+
+
+def test_no_trim_is_offered_in_aiosons_memory_or_outside_what_was_asked(machine, lower_bar):
+    found = [machine.file(name, TEXT) for name in ("/p/.aioson/context/a.log", "/data/a.log", "/other/a.log")]
+    context = replace(machine.context(found), wants=lambda path: "/other/" not in path)
+    assert list(rulings(trimming.find, context)) == ["/data/a.log"]
+    assert not rulings(trimming.find, replace(context, proposing=False))
+
+
+def test_a_servers_mark_makes_a_folder_a_databases():
+    assert trimming.database_among(["PG_VERSION", "a.log"]) == "PostgreSQL"

@@ -55,3 +55,16 @@ def test_what_git_tracks_stays_and_so_does_all_where_git_cannot_say(machine):
     assert inventory(machine)[1] == ["b/.pytest_cache"]
     machine.file("~/.hermes/.git/index", "damaged")
     assert inventory(machine)[1] == []
+
+
+def test_a_hard_linked_file_counts_once(machine):
+    first = machine.file("~/.hermes/a", 100_000)
+    alone = inventory(machine)[0].bytes
+    os.link(first, first.with_name("b"))
+    assert inventory(machine)[0].bytes == alone
+
+
+def test_young_bytecode_stays_and_keeps_its_folder(machine):
+    build(machine, "x.py", "y.py", "__pycache__/x.cpython-311.pyc", "__pycache__/y.cpython-311.pyc")
+    os.utime(machine.path("~/.hermes/__pycache__/y.cpython-311.pyc"))
+    assert inventory(machine)[1] == ["__pycache__/x.cpython-311.pyc"]

@@ -1,5 +1,6 @@
 import pytest
 
+from genie_tui.engine.errors import GenieError
 from genie_tui.engine.store import owned_files
 from genie_tui.engine.upkeep import memory
 from tests.support.agent_home import give, home_of
@@ -84,3 +85,19 @@ def test_with_no_room_for_the_copy_the_file_stays(machine):
         check(machine).chores[0].do()
     assert path.read_text() == TWICE
     assert not list(path.parent.glob("backups/*"))
+
+
+def test_a_file_that_stopped_round_tripping_since_the_check_is_left(machine):
+    path = machine.file(FILE, TWICE)
+    [chore] = check(machine).chores
+    path.write_text(edited := TWICE + " \n§\n\n§\nnew")
+    with pytest.raises(GenieError, match="round-trip"):
+        chore.do()
+    assert path.read_text() == edited
+
+
+def test_a_file_that_hermes_tidied_since_the_check_gets_no_copy(machine):
+    path = machine.file(FILE, TWICE)
+    [chore] = check(machine).chores
+    path.write_text(ONCE)
+    assert "already" in chore.do() and not (path.parent / "backups").exists()

@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from genie_tui.engine.errors import BadInput, Refused
+from genie_tui.engine.errors import BadInput, GenieError, Refused
+from genie_tui.engine.store import owned_files
 from genie_tui.engine.text import DAY, iso
 from genie_tui.engine.upkeep import skills
 from genie_tui.engine.upkeep.skill_archive import archiving, restoring
@@ -122,5 +124,35 @@ def test_on_a_full_disk_the_skill_stays_where_it_was(machine):
     folder = skill(machine, "pdf")
     machine.fill("~/.hermes/fill")
     with pytest.raises(OSError, match="No space"):
+        archive(machine, "pdf").do()
+    assert (folder / "SKILL.md").exists()
+
+
+def test_only_the_archived_copy_that_was_approved_is_restored(machine):
+    with pytest.raises(BadInput, match="no skill"):
+        restoring(home_of(machine), "pdf")
+    skill(machine, ".archive/pdf")
+    chore = restoring(home_of(machine), "pdf")
+    skill(machine, ".archive/pdf-20260101000000", name="pdf")
+    with pytest.raises(GenieError, match="changed"):
+        chore.do()
+
+
+def test_a_skill_never_takes_the_place_of_something_in_the_archive(machine):
+    folder, host = skill(machine, "pdf"), replace(machine.host(), clock=lambda: 0.0)
+    for name in ("pdf", "pdf-19700101000000"):
+        machine.folder(f"~/.hermes/skills/.archive/{name}")
+    with pytest.raises(GenieError, match="in the way"):
+        archiving(host, home_of(machine), "pdf").do()
+    assert folder.exists()
+
+
+def test_a_skill_moves_back_if_its_record_cannot_be_written(machine, monkeypatch):
+    def fail(*_):
+        raise OSError("no room")
+
+    folder = skill(machine, "pdf")
+    monkeypatch.setattr(owned_files, "write_file", fail)
+    with pytest.raises(OSError, match="no room"):
         archive(machine, "pdf").do()
     assert (folder / "SKILL.md").exists()

@@ -117,3 +117,19 @@ def test_a_full_disk_gets_no_half_made_repository(machine):
     with pytest.raises(GenieError, match="is free"):
         commit(machine)
     assert not (home / ".git").exists()
+
+
+@pytest.mark.root
+def test_a_commit_that_would_fill_the_disk_is_not_begun(machine):
+    home = machine.mount("~/.hermes", size="6M")
+    machine.file("~/.hermes/notes.md", "text\n" * 700_000)
+    with pytest.raises(GenieError, match="is free"):
+        commit(machine)
+    assert git(home, "ls-files") == ""
+
+
+def test_a_link_is_committed_as_a_link_and_a_nested_repository_not_at_all(machine):
+    home = machine.folder("~/.hermes/plugin").parent
+    (home / "link").symlink_to(machine.file("/secret", TOKEN))
+    assert why_withheld(str(home), "link") == ""
+    assert "repository of its own" in why_withheld(str(home), "plugin")

@@ -3,13 +3,12 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules import trimming
 from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.log_folders import files_by_folder, for_the_owner
 from genie_tui.engine.rules.log_text import Cut
-from genie_tui.engine.rules.logs import files_by_folder
 from genie_tui.engine.rules.workspaces.aioson_backups import ROLLBACKS, SNAPSHOTS, foreign, rule_series
 from genie_tui.engine.rules.workspaces.aioson_captures import rule_captures
 from genie_tui.engine.rules.workspaces.aioson_projects import NAME, is_folder, projects, stores, subfolders
@@ -17,9 +16,7 @@ from genie_tui.engine.rules.workspaces.retention_list import retained
 from genie_tui.engine.system.paths import allocated, children, look, overlap, within
 from genie_tui.engine.text import MIB, show, size
 
-# The limits are those of aioson's own storage:triage.
-_OVERSIZED = 20 * MIB
-_QUIET = 10 * 60
+_OVERSIZED = 20 * MIB  # as in aioson's own storage:triage
 _LOG_ENDINGS = (".log", ".out", ".err")
 _SESSION_STATE = ("live", ".sessions", "checkpoints")
 _LOG_FOLDERS = (
@@ -66,7 +63,7 @@ def _held_back(
             way = "Take its row out of that file first."
             yield Ruling(one.path, Kind.PROTECTED, Verdict.NEVER, (reason,), way, one.category)
         elif one.verdict is Verdict.AUTO and (doubt := problem or _other_owner(one.path, context)):
-            yield replace(one, verdict=Verdict.OWNER, reasons=(*one.reasons, doubt), tier=None)
+            yield for_the_owner(one, doubt)
         else:
             yield one
 
@@ -98,15 +95,18 @@ def _oversized_logs(aioson: str, context: Context) -> Iterator[Ruling]:
             continue
         if not isinstance(trimming.examine(path, context.processes), Cut):
             continue
-        reasons = (f"an aioson log of {size(allocated(info))}",)
         ruling = Ruling(
-            path, Kind.LOG, Verdict.OWNER, reasons, trimming.CONSEQUENCE, "aioson's oversized logs"
+            path,
+            Kind.LOG,
+            Verdict.AUTO,
+            (f"an aioson log of {size(allocated(info))}",),
+            trimming.CONSEQUENCE,
+            "aioson's oversized logs",
+            Action.TRIM,
+            tier=1,
+            proposed=True,
         )
-        ruling = replace(ruling, action=Action.TRIM, proposed=True)
-        if context.now - info.st_mtime < _QUIET or context.processes.holding(info):
-            yield replace(ruling, reasons=(*reasons, "it is still in use"))
-        else:
-            yield replace(ruling, verdict=Verdict.AUTO, tier=1, idle_before=context.now - _QUIET)
+        yield for_the_owner(ruling, "it is still in use") if context.processes.holding(info) else ruling
 
 
 def _scratch(project: str) -> Iterator[Ruling]:

@@ -12,6 +12,7 @@ from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
 from genie_tui.engine.rules.backups.freshness import freshness
 from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.log_folders import for_the_owner
 from genie_tui.engine.system.paths import children
 from genie_tui.engine.system.walk import entries_under
 from genie_tui.engine.text import show, when
@@ -98,9 +99,7 @@ def _superseded(path: str, taken: float, series: Series, newest: str, context: C
     if stale := freshness(context.settings, context.now).objection:
         return replace(ruling, verdict=Verdict.GUARDED, reasons=(stale, *ruling.reasons), tier=None)
     if doubt := _doubt(path, series, newest, context):
-        return replace(
-            ruling, verdict=Verdict.OWNER, reasons=(*ruling.reasons, doubt), tier=None, whole=False
-        )
+        return replace(for_the_owner(ruling, doubt), whole=False)
     return ruling
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.logs import files_by_folder
+from genie_tui.engine.rules.log_folders import files_by_folder
 from genie_tui.engine.rules.workspaces.aioson_projects import subfolders
 from genie_tui.engine.system.paths import children, read_head, read_whole
 from genie_tui.engine.text import MIB, show

@@ -110,15 +110,13 @@ def test_a_clean_of_a_path_finds_the_project_there(machine, path):
     assert [machine.path(one).exists() for one in back] == [False] + [True] * 5
 
 
-def test_only_aiosons_own_quiet_logs_are_trimmed_unasked(machine):
+def test_only_aiosons_own_closed_logs_are_trimmed_unasked(machine):
     text = log_lines(21 * MIB)
-    for name, days in {
-        "runtime/old.log": 1,
-        "runtime/busy.log": 0,
-        "output/run.log": 1,
-        "tmp/x/y.out": 1,
-    }.items():
-        machine.file(f"{DOT}/{name}", text, days)
+    for name in ("runtime/old.log", "runtime/busy.log", "output/run.log", "tmp/x/y.out", "logs/rows.csv"):
+        machine.file(f"{DOT}/{name}", text)
+    machine.file(f"{DOT}/logs/small.log", text[: 19 * MIB])
+    machine.file(f"{DOT}/logs/binary.log", 21 * MIB)
+    machine.hold(f"{DOT}/runtime/busy.log", "ab")
     ruled = rulings(aioson.find, machine.context())
     assert {path.removeprefix(DOT): (one.verdict, one.action) for path, one in ruled.items()} == {
         "/runtime/old.log": (Verdict.AUTO, Action.TRIM),
