@@ -49,8 +49,8 @@ def examine_file(context: Context, member: Member, compared: bool) -> Member:
         return replace(member, items={bare: Item(member.size, vital=True, form=form)})
     if member.flaw:
         return member
-    if names.is_payload(name):
-        return replace(member, doubt=_UNTESTABLE)
+    if names.is_payload(name):  # a lone big archive is not worth reading, and that is no doubt about it
+        return member if format_of(reading.head) else replace(member, doubt=_UNTESTABLE)
     return replace(member, pinned="is no database, dump or archive, so a newer file need not replace it")
 
 
@@ -64,7 +64,7 @@ def examine_folder(context: Context, member: Member, inventory: Inventory) -> Me
         modified=inventory.modified or member.touched,
         items=None if inventory.unseen else comparable(sizes, member.name, forms, inventory.repositories),
         doubt=inventory.unseen,
-        pinned=member.pinned or no_mere_copy(inventory),
+        pinned=no_mere_copy(inventory),
         server=may_be_serving(context, inventory),
     )
     if inventory.unseen:

@@ -2,8 +2,9 @@
 
 import pytest
 
+from genie_tui.engine.errors import Stopped
 from genie_tui.engine.rules.backups.places import backup_roots
-from tests.support.backups import DATABASE, Rulings, backup, snapshot
+from tests.support.backups import DATABASE, Rulings, backup, dated, snapshot, tar, zipped
 
 
 def series(machine, folder):
@@ -79,3 +80,90 @@ def test_a_partial_retry_is_not_the_one_to_keep(box):
     partial = backup(box, "%Y%m%d", 2, {"notes": "x"})
     rulings = Rulings(box)
     assert (rulings[full].proposed, rulings[partial].proposed) == (False, True)
+
+
+def test_a_lone_big_archive_is_not_read_and_can_be_the_one_to_keep(box):
+    older = backup(box, "app-%Y%m%d.db", 5)
+    big = backup(box, "site-%Y%m%d.tar", 2, tar({"data": bytes(1 << 20)}, ""))
+    context = box.context()
+    rulings = Rulings(box, context=context)
+    assert (rulings[older].proposed, rulings[big].proposed, context.memo) == (True, False, {})
+
+
+def test_a_backup_that_cannot_be_tested_or_is_half_the_size_is_not_the_one_to_keep(box):
+    full = backup(box, "%Y%m%d", 5, {"data": 9000})
+    backup(box, "%Y%m%d", 3, {"data": 9})
+    backup(box, "site-%Y%m%d.7z", 2, 900)
+    assert [path for path, one in Rulings(box).by_path.items() if not one.proposed] == [str(full)]
+
+
+def test_a_damaged_archive_is_invalid_even_alone(box):
+    cut = [backup(box, "a-%Y%m%d.zip", 2, zipped({"a": bytes(1 << 20)})[:-99])]
+    cut += [backup(box, f"b-%Y%m%d.{ending}", 2, tar({"a": b"a"})[:-9]) for ending in ("tgz", "gz")]
+    rulings = Rulings(box)
+    assert {rulings[path].category for path in cut} == {"Invalid backups"}
+
+
+@pytest.mark.parametrize("sign", ["postmaster.pid", "held"])
+def test_a_restored_copy_that_serves_is_not_claimed_whole(box, sign):
+    data = backup(box, "pg-%Y%m%d", 3, {"PG_VERSION": "15", "backup_label": "x", sign: "1"})
+    if sign == "held":
+        box.hold(data / sign)
+    assert not Rulings(box)[data].whole
+
+
+def test_a_key_in_a_root_is_not_claimed_whole(box):
+    keys = [box.file(f"~/backups/{name}") for name in ("backup.key", "id_rsa")]
+    rulings = Rulings(box)
+    assert not any(rulings[key].whole for key in keys)
+
+
+def test_a_root_inside_a_dated_folder_does_not_go_with_it(box):
+    old, _ = (backup(box, "%Y%m%d", days, {"inner/styx.db": DATABASE}) for days in (9, 2))
+    assert not Rulings(box, backup_paths=(str(old.parent), str(old / "inner"))).auto
+
+
+def test_what_lies_in_a_dated_backup_is_not_thinned_on_its_own(box):
+    folder = backup(box, "%Y%m%d", 1, {})
+    old, _ = series(box, f"{folder}/backups")
+    assert str(old) not in Rulings(box, found=[old.parent]).by_path
+
+
+@pytest.mark.parametrize("folder", ["/srv/a/.aioson/backups", "/srv/state-snapshots/a/backups"])
+def test_folders_with_rules_of_their_own_are_left_to_those(box, folder):
+    old, _ = series(box, folder)
+    assert not Rulings(box, found=[old.parent]).by_path
+
+
+def test_beside_live_databases_only_a_bak_with_a_dash_goes_unasked(box):
+    old, _ = (backup(box, "~/.hermes/commons/db/styx.db.bak.%Y%m%d", days) for days in (9, 2))
+    box.file(old.parent / "other.db.bak-1", DATABASE)
+    box.file(old.parent / "styx.db", DATABASE)
+    assert Rulings(box)[old].verdict == "owner"
+
+
+def test_the_copies_in_another_users_home_ask(box):
+    old, _ = (backup(box, "/home/ana/.hermes/commons/db/styx.db.bak-%Y%m%d", days) for days in (9, 2))
+    box.file(old.parent / "styx.db", DATABASE)
+    assert Rulings(box)[old].verdict == "owner"
+
+
+def test_stamps_that_cannot_be_read_close_the_gate(box):
+    series(box, "~/backups")
+    (box.folder("~/.hermes/logs") / "stamps").symlink_to("unmounted")
+    assert not Rulings(box).auto
+
+
+def test_a_symlink_is_no_candidate_and_covers_nothing(box):
+    old = backup(box, "app-%Y%m%d.db", 9)
+    link = old.with_name(dated(box, "app-%Y%m%d.db", 2))
+    link.symlink_to(box.file("/srv/app.db", DATABASE, days=2))
+    assert list(Rulings(box).by_path) == [str(old)]
+
+
+def test_it_stops_when_asked(box):
+    backup(box, "app-%Y%m%d.db", 9)
+    context = box.context()
+    context.stop.set()
+    with pytest.raises(Stopped):
+        Rulings(box, context=context)

@@ -4,19 +4,23 @@ import gzip
 import hashlib
 import json
 import os
+import subprocess
 from dataclasses import replace
 from threading import Event
 
 import pytest
 
+from tests.support import sqlite
 from tests.support.backups import DATABASE, ROTTEN_DATABASE, Rulings, backup, dated, flipped, tar, zipped
-from tests.support.machine import DAY
+from tests.support.git import program
+from tests.support.machine import DAY, MIB
 
 FILES = {f"notes/{n}.md": b"text" * 50 for n in range(20)}
 FULL = {"styx.db": DATABASE, **FILES}
 DUMP = b"--\n-- PostgreSQL database dump\n--\n" + b"INSERT INTO t VALUES (1);\n" * 99
 WHOLE_DUMP = DUMP + b"-- PostgreSQL database dump complete\n"
 NOISE = {"data": os.urandom(5000)}
+BIG_TAR = tar({"data": bytes(MIB)}, "")
 
 
 def pair(box, pattern, old, new):
@@ -38,6 +42,13 @@ def without(files, *names):
         ("%Y-%m-%d", {"IMG_1.jpg": NOISE["data"]}, {"IMG_1.jpg": NOISE["data"]}),
         ("app-%Y%m%d.db", DATABASE, DATABASE),
         ("app-%Y%m%d.db", b"", DATABASE),
+        ("%Y-%m-%d", {**FULL, "empty.key": b""}, {**FULL, "empty.key": b""}),
+        ("%Y-%m-%d", {**FULL, "a.lbug": 900}, {**FULL, "a.lbug": 9}),
+        ("%Y-%m-%d", {"a.lbug": 70000}, {"a.lbug": 60000}),
+        ("%Y-%m-%d", {**FULL, "a.tar.gpg": 900}, {**FULL, "a.tar.gpg": 900}),
+        ("%Y-%m-%d", {**FULL, "styx.db-shm": 32768}, FULL),
+        ("%Y-%m-%d", FULL, {**FULL, "manifest.json": '{"files": ["styx.db"]}'}),
+        ("big-%Y%m%d.tar", BIG_TAR, BIG_TAR),
         ("app.db.%Y%m%d", DATABASE, DATABASE),
         ("app-%Y%m%d.db.gz", gzip.compress(DATABASE), gzip.compress(DATABASE)),
         ("pg-%Y%m%d.sql.gz", gzip.compress(WHOLE_DUMP), gzip.compress(WHOLE_DUMP)),
@@ -88,6 +99,31 @@ def test_a_covered_backup_goes(box, pattern, old, new):
         ("%Y-%m-%d", {"a.lbug": 99000, "big": 200000}, {"a.lbug": 900, "big": 200000}, "no good copy"),
         ("pg-%Y%m%d.sql", b"INSERT INTO t VALUES (1);\n" * 99, 5000, "no good copy"),
         ("app-%Y%m%d.db", DATABASE, ROTTEN_DATABASE, "damaged"),
+        ("%Y-%m-%d", {"state.db": DATABASE}, FULL, "lacks state.db"),
+        ("%Y-%m-%d", FULL, {**FULL, "History": ROTTEN_DATABASE}, "History, which is damaged"),
+        ("%Y-%m-%d", {**FULL, "History": DATABASE[:4096], "big": 99000}, {**FULL, "big": 99000}, "History"),
+        ("%Y-%m-%d", FULL, {**FULL, "a.log.gz": gzip.compress(DUMP)[:-9]}, "cut short"),
+        ("%Y-%m-%d", FULL, {**FULL, "a.tar.gz": "no room"}, "not the archive"),
+        ("%Y-%m-%d", FULL, {**FULL, "a.sqlite3": "no room"}, "no SQLite database"),
+        ("%Y-%m-%d", FULL, {**FULL, "a.sql.gz": gzip.compress(b"")}, "it is empty"),
+        ("%Y-%m-%d", FULL, {**FULL, "manifest.json": '{"files": ["a"]}'}, "lacks a, which"),
+        (
+            "%Y-%m-%d",
+            FULL,
+            {**FULL, "manifest.json": '{"files": [{"path": "styx.db", "size": 1}]}'},
+            "lists 1",
+        ),
+        ("%Y-%m-%d", {**FULL, "incr.tar": tar(FILES)}, {**FULL, "incr.tar": tar(FILES)}, "chain"),
+        ("%Y-%m-%d", {**FULL, "a.snar": 9}, {**FULL, "a.snar": 9}, "chain"),
+        ("%Y-%m-%d.part", FULL, FULL, "not finished"),
+        ("%Y-%m-%d", {**FULL, "id_rsa": 9}, FULL, "lacks id_rsa"),
+        ("%Y-%m-%d", {**FULL, "r/.git/HEAD": "x", "r/a": "x"}, {**FULL, "r/.git/HEAD": "x"}, "lacks r/a"),
+        ("%Y-%m-%d", {"a-20200101.sql": DUMP}, {"a-20210101.sql": DUMP}, "lacks a-20200101.sql"),
+        ("%Y-%m-%d", {"a.db": DATABASE, "a.db-old": 9}, {"a.db": DATABASE}, "a.db-old"),
+        ("%Y-%m-%d", {"a.db": DATABASE, "b.db-wal": 9}, {"a.db": DATABASE}, "b.db-wal"),
+        ("pg-%Y%m%d.sql.gpg", 900, 900, "cannot test"),
+        ("site-%Y%m%d.tar.gz", tar(FULL), tar({"a": b""}), "empty archive"),
+        ("site-%Y%m%d.zip", zipped({"IMG_1.jpg": b"ab"}), zipped({"IMG_1.jpg": b"abc"}), "IMG_1.jpg"),
         ("app-%Y%m%d.db", 5000, 5000, "cannot test"),
         ("app-%Y%m%d.db", DATABASE, bytes(len(DATABASE)), "zeros"),
         ("pg-%Y%m%d.sql", WHOLE_DUMP, DUMP, "closing line"),
@@ -256,3 +292,125 @@ def test_only_covers_are_tested_in_full_and_only_while_they_stay_the_same(box):
     assert len(context.memo) == 1
     box.file(new, ROTTEN_DATABASE, days=2)
     assert not Rulings(box, context=context).auto
+
+
+def test_an_mtime_in_the_future_is_named_as_such(box):
+    _, new = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    box.age(new, -1)
+    assert "future" in Rulings(box)[new].reason
+
+
+def test_a_folders_own_mtime_can_disagree_too(box):
+    old, _ = pair(box, "%Y%m%d", FULL, FULL)
+    os.utime(old)
+    assert "earlier mtime" in Rulings(box)[old].reason
+
+
+def test_copies_of_one_age_do_not_displace_each_other(box):
+    for name in ("a", "b"):
+        os.utime(box.file(f"~/.hermes/commons/db/styx.db.bak-{name}", DATABASE), (1e9, 1e9))
+    box.file("~/.hermes/commons/db/styx.db", DATABASE)
+    assert not Rulings(box).auto
+
+
+def test_an_allowed_state_db_has_to_be_covered(box):
+    pair(box, "%Y%m%d", {**FULL, "state.db": DATABASE}, FULL)
+    assert not Rulings(box, allow_local_state_db_backup=True).auto
+
+
+def test_the_one_without_state_db_has_to_be_sound(box):
+    backup(box, "%Y%m%d", 20, FULL)
+    pair(box, "%Y%m%d", {"other.db": ROTTEN_DATABASE}, {**FULL, "state.db": DATABASE})
+    assert not Rulings(box).auto
+
+
+def test_a_reader_does_not_hold_up_a_cover(box):
+    old, new = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    box.hold(new)
+    assert Rulings(box).auto == {old}
+
+
+def test_an_incremental_tar_is_known_by_its_contents(box):
+    source, archive = box.file("/srv/site/a").parent, box.path("/srv/site.tar")
+    subprocess.run(["tar", "-cf", archive, "-g", box.path("/srv/list"), "-C", source, "."], check=True)
+    old, _ = pair(box, "site-%Y%m%d.tar", archive.read_bytes(), archive.read_bytes())
+    assert "chain" in Rulings(box)[old].reason
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("which", [0, 1])
+def test_a_backup_that_cannot_be_listed_to_its_end_neither_goes_nor_covers(box, which):
+    both = pair(box, "%Y%m%d", FULL, FULL)
+    box.mount(both[which] / "disk", size="1M")
+    box.age(both[which], (9, 2)[which])
+    rulings = Rulings(box)
+    assert not rulings.auto and "cannot be read at disk" in rulings[both[which]].reason
+
+
+@pytest.mark.parametrize(("script", "goes"), [("exit 0", True), ("exit 1", False), (None, False)])
+def test_a_postgres_archive_needs_pg_restores_word(box, script, goes):
+    pair(box, "pg-%Y%m%d.dump", b"PGDMP" + bytes(99), b"PGDMP" + bytes(99))
+    box.environ["PATH"] = str(box.folder("/bin"))
+    if script:
+        program(box, "pg_restore", script)
+    assert bool(Rulings(box).auto) == goes
+
+
+@pytest.mark.parametrize("digests", ["no digest", "{other}  other.db\n{own}  {name}\n"])
+def test_only_its_own_digest_counts_against_a_cover(box, digests):
+    old, new = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    own = hashlib.sha256(DATABASE).hexdigest()
+    box.file(f"{new}.sha256", digests.format(other="0" * 64, own=own, name=new.name))
+    assert Rulings(box).auto == {old}
+
+
+def test_what_goes_with_a_backup(box):
+    old, _ = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    with_it = {box.file(old.with_suffix(".md5"), "x"), box.file(f"{old}-shm", MIB)}
+    box.file(f"{old}.asc", MIB)  # too big for a signature
+    assert Rulings(box).auto == {old, *with_it}
+    backup(box, "app-%Y%m%d.zip", 9, zipped(FULL))  # now the .md5 may be this one's
+    assert old.with_suffix(".md5") not in Rulings(box).auto
+
+
+def test_the_checksum_of_a_backup_in_use_stays(box):
+    old, _ = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
+    checksum = box.file(f"{old}.md5", "x")
+    box.hold(old)
+    assert Rulings(box)[checksum].verdict == "guarded"
+
+
+def test_a_packed_bak_is_compared_with_a_live_database_that_changed_only_in_its_wal(box):
+    packed = gzip.compress(DATABASE)
+    old, _ = pair(box, "~/.hermes/commons/db/styx.db.bak-%Y%m%d.gz", packed, packed)
+    live = box.file(old.parent / "styx.db", DATABASE)
+    sqlite.owner(box, live, "PRAGMA journal_mode=wal; DELETE FROM notes")
+    box.age(live, 30)
+    assert Rulings(box).auto == {old}
+
+
+def test_a_bak_needs_a_live_database_that_can_be_tested(box):
+    old, _ = pair(box, "~/.hermes/commons/db/styx.db.bak-%Y%m%d", DATABASE, DATABASE)
+    box.file(old.parent / "styx.db", "no database")
+    assert "no SQLite database" in Rulings(box)[old].reason
+
+
+@pytest.mark.parametrize("old", [{**FULL, "state.db": DATABASE}, {**FULL, "styx.db": DATABASE[:-4096]}])
+def test_an_invalid_backup_is_not_kept_as_the_one_without_state_db(box, old):
+    old, _ = pair(box, "%Y%m%d", old, {**FULL, "state.db": DATABASE})
+    assert Rulings(box).auto == {old}
+
+
+def test_sidecars_that_a_reader_left_do_not_make_a_backup_newer(box):
+    old, new = pair(box, "%Y%m%d", FULL, FULL)
+    box.file(old / "styx.db-shm")
+    box.file(old / "styx.db-wal", b"")
+    os.utime(old, (new.stat().st_mtime,) * 2)
+    assert Rulings(box).auto == {old}
+
+
+def test_a_link_within_a_backup_does_not_keep_it(box):
+    old, _ = pair(box, "%Y%m%d", FULL, FULL)
+    (old / "link").symlink_to("styx.db")
+    box.age(old, 9)
+    assert Rulings(box).auto == {old}

@@ -1,7 +1,8 @@
 import pytest
 
-from genie_tui.engine.rules.backups.snapshots import newest_snapshots
-from tests.support.backups import ROTTEN_DATABASE, Rulings, backup, snapshot
+from genie_tui.engine.rules.backups import snapshots
+from genie_tui.engine.system.gateway import Gateway
+from tests.support.backups import ROTTEN_DATABASE, Rulings, backup, dated, snapshot
 
 
 def test_each_home_keeps_its_newest_whatever_else_is_newer(box):
@@ -12,7 +13,7 @@ def test_each_home_keeps_its_newest_whatever_else_is_newer(box):
     rulings = Rulings(box)
     assert rulings.auto == old
     assert all(rulings[path].verdict == "guarded" and not rulings[path].proposed for path in (*new, stray))
-    assert set(newest_snapshots(box.host())) == set(map(str, new))
+    assert set(snapshots.newest_snapshots(box.host())) == set(map(str, new))
 
 
 def test_the_newest_the_newest_complete_and_the_newest_with_state_db_stay(box):
@@ -55,6 +56,7 @@ def test_future_linked_and_open_snapshots_stay_and_replace_nothing(box):
     rulings = Rulings(box)
     assert [path.name[16:] for path in rulings.auto] == ["pre-update"]
     assert newest not in rulings.auto
+    assert max(one.path for one in rulings[rulings.auto.pop()].survivors) == str(newest)
 
 
 def test_snapshots_outside_a_home_ask(box):
@@ -74,3 +76,59 @@ def test_each_label_is_shown_with_a_reason_and_can_be_pinned(box):
     box.configure(min_usage_percent=0)
     assert box.genie("--clean").code == 0
     assert not weekly.exists() and update.exists()
+
+
+@pytest.mark.parametrize(
+    "manifest", ['{"files": {"config.yaml": 9}}', '{"files": ["state.db"]}', '{"files": {}}'], ids=range(3)
+)
+def test_a_manifest_has_to_vouch_for_state_db(box, manifest):
+    snapshot(box, 40)
+    snapshot(box, 30, manifest=manifest)
+    assert not Rulings(box).auto
+
+
+def test_a_snapshot_that_is_a_clone_stays(box):
+    box.file(snapshot(box, 40) / ".git/HEAD")
+    snapshot(box, 30)
+    assert not Rulings(box).auto
+
+
+def test_a_state_db_that_is_cut_short_replaces_nothing(box):
+    snapshot(box, 40)
+    newest = snapshot(box, 30, state_db=b"no room")
+    assert Rulings(box)[newest].reason.endswith("its state.db is damaged")
+
+
+def test_a_name_without_a_real_time_is_no_snapshot(box):
+    odd = box.folder("~/.hermes/state-snapshots/20200101-256161")
+    snapshot(box, 30)
+    assert Rulings(box)[odd].verdict == "guarded"
+
+
+@pytest.mark.parametrize(
+    ("gateway", "words"),
+    [
+        (Gateway("is not running"), "roll back"),
+        (Gateway(uptime=9e9), "not restarted"),
+        (Gateway(), "has run"),
+    ],
+)
+def test_what_is_said_of_the_gateway(box, monkeypatch, gateway, words):
+    monkeypatch.setattr(snapshots, "gateway_health", lambda home, now: gateway)
+    young, _ = snapshot(box, 3), snapshot(box, 1)
+    assert words in Rulings(box)[young].reason
+
+
+def test_a_file_or_a_link_named_like_a_snapshot_replaces_nothing(box):
+    older, real = snapshot(box, 50), snapshot(box, 40)
+    real.with_name(dated(box, "%Y%m%d-%H%M%S", 30)).symlink_to(snapshot(box, 30, "/srv/elsewhere"))
+    backup(box, "~/.hermes/state-snapshots/%Y%m%d-%H%M%S", 20)
+    rulings = Rulings(box)
+    assert [survivor.path for survivor in rulings[older].survivors] == [str(real)]
+
+
+@pytest.mark.root
+def test_a_snapshot_that_cannot_be_listed_to_its_end_replaces_nothing(box):
+    snapshot(box, 40)
+    box.mount(snapshot(box, 30) / "disk", size="1M")
+    assert not Rulings(box).auto
