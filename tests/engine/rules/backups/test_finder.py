@@ -167,3 +167,16 @@ def test_it_stops_when_asked(box):
     context.stop.set()
     with pytest.raises(Stopped):
         Rulings(box, context=context)
+
+
+@pytest.mark.parametrize(
+    "name", ["a/kanban.db.corrupt.1f", "a/pg-20200101.sql", "a/app.db.bak", "backups/app-20200101.db"]
+)
+def test_a_file_that_a_scan_meets_is_guarded_as_a_backup(box, name):
+    path = box.file(f"/srv/{name}", DATABASE, days=9)
+    assert Rulings(box, found=[path])[path].verdict == "guarded"
+
+
+def test_elsewhere_a_dated_folder_has_to_say_that_it_is_a_backup(box):
+    folders = [backup(box, "/srv/a/site-%Y%m%d.tar", days, {"page": "x"}) for days in (9, 2)]
+    assert not Rulings(box, found=folders).by_path
