@@ -1,3 +1,5 @@
+from threading import Event
+
 import pytest
 
 from genie_tui.engine.system.locks import locked
@@ -126,3 +128,18 @@ def test_big_logs_are_named_with_or_without_a_home(machine, monkeypatch):
     own = machine.file("~/.hermes/logs/agent.log", 30_000)
     logs = machine.genie("--maintain", "--json").json["system"]["big_logs"]
     assert [log["path"] for log in logs] == [str(own), str(syslog)]
+
+
+def test_a_stopped_run_begins_no_chore(machine, draft):
+    session, stop = machine.session(), Event()
+    upkeep = examine(session)
+    stop.set()
+    assert {result.outcome for result in carry_out(session, upkeep, stop).results} == {"skipped"}
+    assert machine.path(MEMORY).read_text() == TWICE
+
+
+def test_memory_that_lies_off_this_machine_is_not_rewritten(machine):
+    outside = machine.root.parent / "MEMORY.md"
+    outside.write_text(TWICE)
+    (machine.folder("~/.hermes/memories") / "MEMORY.md").symlink_to(outside)
+    assert "it is outside" in examine(machine.session()).held_back[0]

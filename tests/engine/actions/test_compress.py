@@ -281,3 +281,37 @@ def test_room_is_checked_when_the_usual_name_is_taken(machine, log, monkeypatch)
     monkeypatch.setattr(compress, "room", lambda folder, uid: 0)
     with pytest.raises(Unsuitable, match="it needs about"):
         act(compress, machine, log)
+
+
+def test_the_archive_stays_if_the_original_went_before_the_failure(machine, log, monkeypatch):
+    def replace_and_fail(*_):
+        log.rename(machine.path("/data/gone"))
+        log.write_bytes(b"a new log\n")
+        raise Stopped
+
+    monkeypatch.setattr(compress, "erase", replace_and_fail)
+    with pytest.raises(Stopped):
+        compress.apply(target(log), job(machine))
+    assert unpacked(log.with_name("a.log.1.gz")) == TEXT
+
+
+def test_an_archive_that_appears_midway_is_not_overwritten(machine, log, either_draft):
+    theirs = log.with_name("a.log.1.gz")
+    with pytest.raises(FileExistsError):
+        compress.apply(target(log), job(machine, lambda amount: theirs.write_bytes(OTHER)))
+    assert (theirs.read_bytes(), log.read_bytes()) == (OTHER, TEXT)
+
+
+@pytest.mark.parametrize(
+    ("text", "made_again"), [(TEXT, True), (TEXT + b"more\n", False)], ids=["own", "other"]
+)
+def test_a_corrupt_archive_is_known_by_its_time_and_length(machine, log, text, made_again):
+    packed = gzip.compress(text, 1, mtime=int(log.stat().st_mtime))
+    machine.file(f"{log}.gz", flipped(packed, len(packed) - 6))
+    assert (act(compress, machine, log).made == f"{log}.gz") == made_again
+
+
+def test_a_pipe_in_the_archives_place_is_no_damaged_archive(machine, log):
+    reader, writer = os.pipe()
+    with open(log) as source, open(reader), open(writer, "w"):
+        assert gzipped.compare(reader, source.fileno(), job(machine)) is gzipped.Holds.OTHER

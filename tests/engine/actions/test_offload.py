@@ -4,16 +4,19 @@ import shutil
 import socket
 import subprocess
 import tarfile
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from genie_tui.engine.actions import files, offload, packing
 from genie_tui.engine.actions.base import Unsuitable
+from genie_tui.engine.actions.destination import _same_storage
 from genie_tui.engine.errors import GenieError, Stopped
 from genie_tui.engine.rules.log_text import extents
 from genie_tui.engine.store.keep_list import read_keep_list
 from genie_tui.engine.system.processes import sweep
-from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.system.walk import Blocked, Listed, walk
 from tests.support.acting import act, job, target
 from tests.support.machine import MIB
 
@@ -268,3 +271,33 @@ def test_the_archive_cannot_be_removed_and_says_what_it_is(machine, spare, data)
     [name] = archives(spare)
     ran = machine.genie("--remove", spare / name, "--accept-loss", spare / name, "--yes")
     assert ran.code == 3 and f"the offloaded copy of '{data}'" in ran.err
+
+
+@pytest.mark.parametrize("change", ["removed", "blocked", "swapped"])
+def test_a_tree_that_is_not_as_planned_is_not_packed(machine, spare, data, change, monkeypatch):
+    def swap(*arguments, member=packing._member):
+        if arguments[2] == "one":
+            machine.file("/srv/other", MIB).rename(data / "one")
+        return member(*arguments)
+
+    planned = target(data, spare)
+    if change == "removed":
+        planned = replace(planned, contents=replace(planned.contents, stamps={*planned.contents.stamps, 0}))
+    elif change == "blocked":
+        monkeypatch.setattr(packing, "walk", lambda path, stop: [Blocked(path, "it cannot be read")])
+    else:
+        monkeypatch.setattr(packing, "_member", swap)
+    why = "cannot be packed" if change == "blocked" else "changed"
+    with open(spare / "copy.tar", "wb") as archive, pytest.raises(Unsuitable, match=why):
+        packing.pack(planned, archive.fileno(), job(machine))
+
+
+def test_datasets_of_one_zfs_pool_are_the_same_storage(spare, data):
+    def same(source):
+        here, there = (
+            SimpleNamespace(device=device, fstype="zfs", source=name)
+            for device, name in enumerate(("tank/data", source))
+        )
+        return _same_storage(str(data), here, str(spare), there)
+
+    assert (same("tank/spare"), same("other/spare")) == (True, False)

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from genie_tui.engine.errors import GenieError
@@ -133,3 +135,28 @@ def test_a_link_is_committed_as_a_link_and_a_nested_repository_not_at_all(machin
     (home / "link").symlink_to(machine.file("/secret", TOKEN))
     assert why_withheld(str(home), "link") == ""
     assert "repository of its own" in why_withheld(str(home), "plugin")
+
+
+def test_nothing_is_committed_on_a_detached_head(machine):
+    git(repository(machine), "checkout", "-q", "--detach")
+    machine.file("~/.hermes/new.md", "text")
+    with pytest.raises(GenieError, match="detached"):
+        commit(machine)
+
+
+def test_a_file_that_is_being_taken_out_of_git_is_not_put_back(machine):
+    home = repository(machine)
+    git(home, "rm", "-q", "--cached", "SOUL.md")
+    assert "being taken out of git" in commit(machine)
+    assert git(home, "ls-files") == ""
+
+
+def test_a_conflict_is_not_committed(machine):
+    home = repository(machine)
+    (home / "SOUL.md").write_text("one")
+    git(home, "stash", "-q")
+    (home / "SOUL.md").write_text("two")
+    git(home, "commit", "-qam", "second")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(home, "stash", "pop")
+    assert "it has a conflict" in commit(machine)

@@ -200,3 +200,33 @@ def test_an_unreadable_keep_list_makes_nothing_of_that_project_auto(machine):
     ran = machine.genie("--clean")
     assert [machine.path(path).exists() for path in (old[0], back[0], neighbour[0])] == [True, True, False]
     assert "hygiene-retention.md" in ran.out + ran.err and keep_list.read_bytes() == b"\x80\x81"
+
+
+def test_links_in_aiosons_folders_lead_nowhere(machine):
+    photos = machine.file("/photos/a.png").parent
+    for name in (
+        f"{DOT}/tmp/link",
+        f"{FEATURE}/visual-screenshots",
+        "~/.aioson/search/context-search.sqlite",
+    ):
+        machine.folder(os.path.dirname(name))
+        machine.path(name).symlink_to(photos)
+    assert not rulings(aioson.find, machine.context())
+
+
+def test_an_old_snapshot_goes_only_while_the_newest_stays(machine):
+    old = snapshots(machine, 11)
+    [survivor] = rulings(aioson.find, machine.context())[old[0]].survivors
+    assert survivor.path == str(machine.path(old[-1]))
+
+
+def test_a_project_in_a_chosen_backup_root_is_not_thinned(machine):
+    rollbacks(machine, 6, "/root/copies/app/.aioson")
+    assert not rulings(aioson.find, machine.context(backup_paths=(str(machine.path("/root/copies")),)))
+
+
+def test_a_capture_named_only_in_markdown_and_a_report_among_captures_stay(machine):
+    orphans = captures(machine)
+    machine.file(f"{FEATURE}/visual-evidence.md", "![](visual-screenshots/old.png)")
+    machine.file(f"{FEATURE}/visual-screenshots/notes.md", "mine")
+    assert offered(machine, Verdict.OWNER) == set(orphans[1:])
