@@ -7,6 +7,7 @@ import pytest
 
 from genie_tui.engine.actions import cutting, trim
 from genie_tui.engine.actions.base import Unsuitable
+from genie_tui.engine.rules.log_text import choose_cut
 from genie_tui.engine.system.processes import Processes, sweep
 from tests.support.acting import act, job, log_lines, target
 from tests.support.machine import MIB
@@ -179,3 +180,21 @@ def test_a_file_truncated_at_the_last_moment_is_left(machine, monkeypatch):
     with pytest.raises(Unsuitable, match="truncated"):
         trim.apply(target(log), job(machine))
     assert log.read_bytes() == TEXT[: 25 * MIB]
+
+
+@pytest.mark.parametrize("late", ["line", "writer"])
+def test_the_end_is_not_moved_under_a_late_line_or_writer(machine, late, monkeypatch):
+    log = machine.file("/data/app.log", TEXT)
+    with open(log, "r+b", buffering=0) as file:
+        cut = choose_cut(file.fileno(), len(TEXT))
+        if late == "line":
+            os.pwrite(file.fileno(), b"late\n", len(TEXT))
+        else:
+            monkeypatch.setattr(os, "fsync", lambda fd: knock(log))
+        assert cutting._move_tail(file.fileno(), cut, b"cut") is None
+    assert log.stat().st_size >= len(TEXT)
+
+
+def knock(path):
+    with pytest.raises(BlockingIOError):
+        os.open(path, os.O_WRONLY | os.O_NONBLOCK)
