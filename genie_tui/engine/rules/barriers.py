@@ -31,6 +31,9 @@ def inner_name(path: str, top: str) -> str:
 
 def barriers(own: Ruling, action: Action, evidence: Evidence, seen: Seen) -> Iterator[Objection]:
     yield from _kept(own.path, evidence, seen)
+    if action is Action.COMPRESS and evidence.keeping.keeps(archive := own.path + ".gz") and look(archive):
+        why = "its archive is on the keep list, and compressing could replace it"
+        yield Objection(Verdict.NEVER, why, "Take the archive off that list if the log should be compressed.")
     if action is Action.COMMAND:  # the tool knows its own store, and its daemon always holds it
         return
     yield from _holders(own, action, evidence, seen)

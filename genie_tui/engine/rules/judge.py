@@ -59,7 +59,7 @@ def _own(path: str, action: Action, evidence: Evidence, claims: Claims) -> Rulin
         # Being in an agent's home is no reason to guard the middle of a log.
         plain_log = own.verdict is Verdict.AUTO or (is_log(path) and own.kind is not Kind.BACKUP)
         verdict, kind = (Verdict.OWNER, Kind.LOG) if plain_log else (own.verdict, own.kind)
-        own = claims.at(path, action) or own
+        own = claims.at(path, action) or _as_asked(own, "lines of text that you asked to trim")
         own = replace(own, verdict=verdict, kind=kind, consequence=_TRIMMED, survivors=(), series="")
     return replace(own, action=action)
 
@@ -69,7 +69,13 @@ def _offloaded(ruling: Ruling) -> Ruling:
     if ruling.verdict is Verdict.NEVER:
         return ruling
     verdict = ruling.verdict if ruling.kind is Kind.PROTECTED else Verdict.OWNER
+    ruling = _as_asked(ruling, "you asked to move it to another volume")
     return replace(ruling, verdict=verdict, consequence=_OFFLOADED, survivors=(), series="")
+
+
+def _as_asked(ruling: Ruling, why: str) -> Ruling:
+    """Why a path could be deleted is beside the point here. Why it is guarded still matters."""
+    return ruling if ruling.verdict is Verdict.GUARDED else replace(ruling, reasons=(why,))
 
 
 def _inside(own: Ruling, evidence: Evidence, claims: Claims, seen: Seen) -> Iterator[Ruling]:

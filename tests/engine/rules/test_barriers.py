@@ -1,3 +1,4 @@
+import gzip
 import os
 import subprocess
 
@@ -179,3 +180,11 @@ def test_a_link_to_a_wide_folder_adopts_nothing_and_a_link_goes_without_its_targ
     clean(machine)
     run(machine, plan(machine, "/srv/junk"))
     assert not stale.exists() and not machine.path("/srv/junk").exists() and database.exists()
+
+
+def test_a_kept_archive_is_not_replaced_even_if_it_is_damaged(machine):
+    log = machine.file("~/.hermes/logs/old.log", "a line\n" * 9000, days=9)
+    archive = machine.file("~/.hermes/logs/old.log.gz", damaged := gzip.compress(log.read_bytes())[:-20])
+    report = clean(machine, protected_paths=[str(archive)])
+    assert "its archive is on the keep list" in why_kept(report, log)
+    assert archive.read_bytes() == damaged
