@@ -180,3 +180,24 @@ def test_a_file_that_a_scan_meets_is_guarded_as_a_backup(box, name):
 def test_elsewhere_a_dated_folder_has_to_say_that_it_is_a_backup(box):
     folders = [backup(box, "/srv/a/site-%Y%m%d.tar", days, {"page": "x"}) for days in (9, 2)]
     assert not Rulings(box, found=folders).by_path
+
+
+def test_only_ok_files_are_stamps(box):
+    box.file("~/.hermes/logs/stamps/offsite.failed")
+    assert "STALE" in Rulings(box).notes
+
+
+def test_an_invalid_backup_is_never_the_one_to_keep(box):
+    valid, _ = backup(box, "a-%Y%m%d.db", 5), backup(box, "b-%Y%m%d.db", 2, b"")
+    rulings = Rulings(box)
+    assert not rulings[valid].proposed
+    assert [line.rpartition(": ")[2] for line in rulings.notes.splitlines()[2:]] == [
+        "invalid",
+        "the one to keep",
+    ]
+
+
+def test_a_retry_that_is_as_big_but_lacks_a_database_is_not_the_one_to_keep(box):
+    full = backup(box, "%Y%m%d", 5, {"styx.db": DATABASE})
+    backup(box, "%Y%m%d", 2, {"notes": len(DATABASE)})
+    assert not Rulings(box)[full].proposed

@@ -206,3 +206,10 @@ def test_git_runs_as_the_repositorys_owner(machine, hermes):
     [ruling] = find(machine.context())
     # Root could enter pytest's private folders; the owner cannot.
     assert ("Permission denied" if closed else "(12345)") in ruling.reason
+
+
+def test_a_clone_whose_server_was_not_asked_is_not_proposed(machine):
+    clone = pushed_clone(machine, "~/src/app")
+    serve_over_ssh(machine, clone)
+    [ruling] = find(machine.context(found=[machine.age(clone, 30) / ".git"]))
+    assert not ruling.proposed and "the remote was not asked" in ruling.reason

@@ -446,3 +446,17 @@ def test_a_damaged_repository(machine, app, name):
 def test_git_is_not_installed(machine, app):
     machine.environ["PATH"] = str(machine.folder("/bin"))
     assert_kept(ruling_on(machine, app), "git is not installed")
+
+
+def test_a_remote_inside_the_clone_does_not_count_as_pushed(machine, app):
+    commit(app)
+    git(app, "remote", "add", "self", ".")
+    git(app, "fetch", "-q", "self")
+    git(app, "branch", "-qu", "self/main")
+    assert_kept(ruling_on(machine, app, git_clones_verify_remote=False), "held only by branch main")
+
+
+def test_a_remote_inside_the_clone_does_not_excuse_one_that_lost_the_commits(machine, app):
+    git(app, "remote", "add", "self", ".")
+    git(remote_of(machine, app), "update-ref", "-d", "refs/heads/main")
+    assert_kept(ruling_on(machine, app), "no longer has the commits")
