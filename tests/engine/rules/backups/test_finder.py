@@ -201,3 +201,8 @@ def test_a_retry_that_is_as_big_but_lacks_a_database_is_not_the_one_to_keep(box)
     full = backup(box, "%Y%m%d", 5, {"styx.db": DATABASE})
     backup(box, "%Y%m%d", 2, {"notes": len(DATABASE)})
     assert not Rulings(box)[full].proposed
+
+
+def test_what_lies_in_a_bak_folder_is_not_thinned_on_its_own(box):
+    old, _ = series(box, "~/backups/site.bak/backups")
+    assert str(old) not in Rulings(box, found=[old.parent]).by_path

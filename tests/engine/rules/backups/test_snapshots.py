@@ -132,3 +132,10 @@ def test_a_snapshot_that_cannot_be_listed_to_its_end_replaces_nothing(box):
     snapshot(box, 40)
     box.mount(snapshot(box, 30) / "disk", size="1M")
     assert not Rulings(box).auto
+
+
+def test_only_a_real_state_snapshots_folder_holds_snapshots(box):
+    other = backup(box, "/srv/runs/%Y%m%d-%H%M%S", 40, {"result": "x"}).parent
+    link = box.path("/srv/state-snapshots")
+    link.symlink_to(other)
+    assert not Rulings(box, found=[other, link]).by_path
