@@ -45,8 +45,8 @@ def _names_it(path: str, evidence: Evidence) -> Process | None:
 
 
 def _is_genie(process: Process) -> bool:
-    """Or the sudo, timeout or nice that started it."""
-    return process.pid == os.getpid() or not _OURSELVES.isdisjoint(map(os.path.basename, process.argv))
+    """The sudo, timeout or nice that started genie, or another genie."""
+    return not _OURSELVES.isdisjoint(map(os.path.basename, process.argv))
 
 
 def _hidden_users(owners: frozenset[int], evidence: Evidence) -> list[Process]:

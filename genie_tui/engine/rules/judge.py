@@ -17,6 +17,7 @@ from genie_tui.engine.rules.recognise import UNKNOWN, recognise
 from genie_tui.engine.rules.trimming import is_log
 from genie_tui.engine.signs import SERVER_MARKS
 from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.text import show
 
 _MOST_REASONS = 4
 _MARKS_ITS_FOLDER = {".git", "HEAD", "CACHEDIR.TAG", *SERVER_MARKS}
@@ -112,6 +113,8 @@ def _inside(own: Ruling, evidence: Evidence, claims: Claims, seen: Seen) -> Iter
 
 def _objection(inner: Ruling, own: Ruling) -> list[Objection]:
     why = f"holds {inner_name(inner.path, own.path)} ({inner.reason})"
+    if not within(inner.path, own.path):  # `.git` speaks of the clone above it
+        why = f"part of {show(inner.path)} ({inner.reason})"
     if any(within(survivor.path, own.path) for survivor in inner.survivors):
         return [Objection(Verdict.GUARDED, why, "Every copy in it goes, the newest too.", inner.kind)]
     if inner.verdict.strictness >= Verdict.GUARDED.strictness:

@@ -12,10 +12,11 @@ from functools import cached_property
 
 from genie_tui.engine.system.commands import own_groups
 from genie_tui.engine.system.mounts import Mounts, read_mounts
-from genie_tui.engine.system.paths import lineage, look
+from genie_tui.engine.system.paths import lineage, look, read_head
 from genie_tui.engine.text import show
 
 _DELETED = " (deleted)"
+_INLINE_SCRIPT = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh(?: -\w+)* -\w*c\w* ")
 _BETWEEN_PATHS = re.compile(r"""[\s=:;,'"<>]""")  # sh -c, --flag=path, a class path
 
 
@@ -79,10 +80,18 @@ class Processes:
         return sorted((hold for hold in self.holds if not hold.deleted), key=_path_key)
 
     @cached_property
+    def others(self) -> list[Process]:
+        """All but genie and the shell that runs it from `-c`, whose argument is the whole script."""
+        callers = set(_callers())
+        shells = (one for one in self.running if one.pid in callers)
+        scripts = {one.argv for one in shells if _INLINE_SCRIPT.match(" ".join(one.argv))}
+        return [one for one in self.running if one.pid != os.getpid() and one.argv not in scripts]
+
+    @cached_property
     def by_argument(self) -> dict[str, list[Process]]:
         """Each path on a command line, and each folder above it, with the processes that were given it."""
         found: dict[str, list[Process]] = {}
-        for process in self.running:
+        for process in self.others:
             words = {*process.argv, *_BETWEEN_PATHS.split(" ".join(process.argv))}
             words |= {word.partition("=")[2] for word in process.argv}
             paths = (os.path.normpath(word) for word in words if word[:1] == "/" and len(word) < 4096)
@@ -126,6 +135,15 @@ def sweep(mounts: Mounts | None = None) -> Processes:
             except OSError:
                 continue  # it ended while we looked
     return Processes(tuple(running), tuple(holds), tuple(unreadable))
+
+
+def _callers() -> Iterator[int]:
+    """The process that started genie, the one that started that, and so on."""
+    pid = os.getppid()
+    while pid:
+        yield pid
+        fields = read_head(f"/proc/{pid}/stat", 4096).rpartition(b") ")[2].split()
+        pid = int(fields[1]) if fields[1:] else 0
 
 
 def _read(path: str) -> bytes:

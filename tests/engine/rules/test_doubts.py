@@ -1,4 +1,5 @@
 import os
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -80,3 +81,13 @@ def test_without_root_a_shielded_process_counts_only_against_other_peoples_files
     session = machine.session()
     stranger = replace(session, host=replace(session.host, uid=os.geteuid() + 1))
     assert "cannot be inspected" in plan_rulings(stranger, [claim]).items[0].ruling.reason
+
+
+def test_the_inline_script_that_calls_genie_does_not_use_what_it_mentions(machine, monkeypatch):
+    wheel = machine.file("~/.cache/pip/wheel")
+    with subprocess.Popen(["sh", "-c", f"read line # made {wheel}"], stdin=subprocess.PIPE) as shell:
+        clean(machine)
+        assert wheel.exists()
+        monkeypatch.setattr(os, "getppid", lambda: shell.pid)
+        clean(machine)
+        assert not wheel.exists()

@@ -18,7 +18,6 @@ _LOADED_BY_HERMES = ("skills", "skill-bundles", "plugins", "hooks", "scripts")
 _SHELL_FILES = (".profile", ".bash_profile", ".bashrc", ".zshenv", ".zshrc", ".config/fish/config.fish")
 _USER_PYTHONS = (".local", ".venv", ".local/share/uv/tools/*", ".local/share/pipx/venvs/*")
 _INSTALL_RECORDS = ("*.pth", "*.egg-link", "__editable__*.py")
-_INLINE_SCRIPT = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh(?: -\w+)* -\w*c\w* ")
 _OWN_ARGUMENTS = re.compile(r"(\bgenie(?:[-_]tui|\.pyz)?)\s[^;&|\n]*--(?:clean|assess|remove)\b[^;&|\n]*")
 
 
@@ -70,23 +69,10 @@ def read_uses(context: Context) -> Uses:
 
 
 def _processes(context: Context) -> Iterator[_Text]:
-    running, callers = context.processes.running, set(_callers())
-    # A shell that runs genie from `-c` carries its whole script as an argument, and so do its subshells.
-    scripts = {one.argv for one in running if one.pid in callers and _INLINE_SCRIPT.match(" ".join(one.argv))}
-    for process in running:
-        if process.pid != os.getpid() and process.argv not in scripts:
-            # The `sudo` that started genie names the clone without using it.
-            line = _OWN_ARGUMENTS.sub(r"\1", " ".join(process.argv))
-            yield _Text(f"process {process}", "stop that process", line)
-
-
-def _callers() -> Iterator[int]:
-    """The process that started genie, the one that started that, and so on."""
-    pid = os.getppid()
-    while pid:
-        yield pid
-        fields = read_head(f"/proc/{pid}/stat", 4096).rpartition(b") ")[2].split()
-        pid = int(fields[1]) if fields[1:] else 0
+    for process in context.processes.others:
+        # The `sudo` that started genie names the clone without using it.
+        line = _OWN_ARGUMENTS.sub(r"\1", " ".join(process.argv))
+        yield _Text(f"process {process}", "stop that process", line)
 
 
 def _settings_files(host: Host) -> Iterator[_Text]:
