@@ -58,7 +58,7 @@ def test_an_export_cut_anywhere_is_refused(machine):
         ("[" * 100_000, "not an ncdu export"),
         ("[1,2,{}]", "holds no folder"),
         ('[2,0,{},[{"name":"/"}]]', "version 2"),
-        (gzip.compress(b"[1,2,{}"), "zcat"),
+        (gzip.compress(b"[1,2,{}", mtime=0), "zcat"),
         (export() + "[]", "follows the end"),
         (export({"dsize": 1}), "no name"),
         (export({"name": "../etc"}), "cannot be a file's name"),
