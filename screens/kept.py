@@ -49,9 +49,10 @@ def keep_for_good(screen: ListScreen[Any], path: str) -> None:
     except GenieError as error:
         screen.tell(f"NOT KEPT: {error}", "bold red")
         return
+    undo = f"To undo that, take it out of keep.json in {show(triage.session.host.state_dir)}."
     triage.marks.remove(path)
     triage.drop(path)
     screen.tell(
-        f"Kept, but {warning}" if warning else f"Kept for good: {show(path)}",
+        f"Kept, but {warning}" if warning else f"Kept for good: {show(path)}. {undo}",
         "bold red" if warning else "bold",
     )
