@@ -12,7 +12,7 @@ from genie_tui.engine.store.history import list_runs, read_run
 from tests.support.acting import log_lines
 from tests.support.launch import Genie, Terminal, alive, eventually
 from tests.support.machine import Machine
-from tests.support.mess import junk, planned
+from tests.support.mess import junk, junk_left, planned
 
 CHANGES = {os.unlink, os.rmdir, os.write, os.pwrite, os.link, os.rename, os.fsync, os.utime, os.fchmod}
 
@@ -93,7 +93,7 @@ def test_the_browser_leaves_no_worker_and_no_lock(machine):
         workers = set()
         eventually(lambda: workers.update(terminal.children()) or workers)
         terminal.delete_first_row("junk")
-        eventually(lambda: len(os.listdir(top)) < 400, terminal.read)
+        eventually(lambda: junk_left(top, 400) < 400, terminal.read)
         workers.update(terminal.children())
         terminal.process.kill()
         terminal.exit_code()
@@ -105,7 +105,7 @@ def test_the_browser_leaves_no_worker_and_no_lock(machine):
 def test_a_second_run_is_refused_while_the_first_deletes(machine):
     top, other = junk(machine, files=400, size=1), machine.file("/srv/other")
     with Genie(machine, "--remove", top, "--yes", slow=0.2):
-        eventually(lambda: len(os.listdir(top)) < 400)
+        eventually(lambda: junk_left(top, 400) < 400)
         for argv in (["--remove", other, "--yes"], ["--clean"]):
             ran = machine.genie(*argv, "--json")
             assert (ran.code, ran.json["status"]) == (3, "refused")

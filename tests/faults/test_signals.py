@@ -9,7 +9,7 @@ import pytest
 
 from genie_tui.engine.store.history import read_run
 from tests.support.launch import Genie, Terminal, eventually
-from tests.support.mess import junk
+from tests.support.mess import junk, junk_left
 
 FILES = 500
 STUCK = "sys.addaudithook(lambda event, _: event == 'os.rmdir' and time.sleep(999))"
@@ -21,7 +21,7 @@ def top(machine):
 
 
 def under_way(top):
-    return lambda: len(os.listdir(top)) < FILES
+    return lambda: junk_left(top, FILES) < FILES
 
 
 def assert_on_record(machine, top):
@@ -54,9 +54,9 @@ def test_nohup_is_honoured(machine):
 
 
 def test_work_that_will_not_stop_is_ended_with_a_report(machine):
-    top = junk(machine)
+    top = junk(machine, files=3)
     with Genie(machine, "--remove", top, "--yes", "--json", prelude=STUCK) as genie:
-        eventually(lambda: not os.listdir(top))
+        eventually(lambda: not junk_left(top, 3))
         genie.process.terminate()
         ran = genie.finish()
     assert (ran.code, ran.json["status"]) == (1, "partial")
@@ -68,8 +68,8 @@ def test_the_command_line_works_on_behind_a_stalled_terminal_and_stops_when_it_d
     with Terminal(machine, "--remove", top, "--yes", slow=0.15) as terminal:
         eventually(under_way(top), terminal.read)
         terminal.stall()
-        left = len(os.listdir(top))
-        eventually(lambda: len(os.listdir(top)) < left - 1)
+        left = junk_left(top, FILES)
+        eventually(lambda: junk_left(top, FILES) < left - 1)
         terminal.drop()
         assert terminal.exit_code() == 1
     assert_on_record(machine, top)

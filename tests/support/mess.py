@@ -18,6 +18,11 @@ def junk(machine, name="/srv/junk", files=3, size=4096):
     return machine.path(name)
 
 
+def junk_left(top, files):
+    """Counted by name. Listing would hold the folder open, and a running genie would rightly keep it."""
+    return sum((top / f"{number:04}").exists() for number in range(files))
+
+
 def planned(machine, *paths, session=None):
     plan = plan_paths(session or machine.session(), [str(machine.path(path)) for path in paths])
     assert not plan.refused
