@@ -52,6 +52,8 @@
       vars:
         ansible_python_interpreter: "{{ ansible_playbook_python }}"
         ansible_remote_tmp: "{{ lookup('config', 'DEFAULT_LOCAL_TMP') }}"
+      environment:
+        TMPDIR: "{{ ansible_remote_tmp }}" # /tmp may be on the full disk
       block:
         - name: Make the folder for the reports
           ansible.builtin.file:
