@@ -15,6 +15,13 @@ fd = os.open(sys.argv[1], os.O_RDONLY)
 ctypes.CDLL(None).mmap(None, ctypes.c_size_t(4096), 1, 1, fd, ctypes.c_long(0))
 os.close(fd)
 """
+# A descriptor that waits in a socket keeps its file, and no process lists it.
+IN_TRANSIT = """
+import socket
+ends, fd = socket.socketpair(), os.open(sys.argv[1], os.O_RDONLY)
+socket.send_fds(ends[0], [b"x"], [fd])
+os.close(fd)
+"""
 
 
 def test_a_deleted_file_is_counted_once_and_names_its_holder(machine):
@@ -108,6 +115,24 @@ def test_what_a_user_may_not_see_is_said(machine, monkeypatch):
     account = reconcile(tree)
     assert account.headline == "Up to 33.0 MiB is in unreadable folders"
     assert "what lies under 1 mount point (needs root)" in account.unchecked
+
+
+@pytest.mark.root
+@pytest.mark.parametrize(
+    ("holding", "mib", "expected"),
+    [
+        (IN_TRANSIT, 40, [("unexplained", 40 * MIB)]),
+        (IN_TRANSIT, 2, []),
+        ("held = open(sys.argv[1])", 40, [("deleted-open", 40 * MIB)]),
+    ],
+    ids=["unseen", "too small to matter", "explained"],
+)
+def test_space_that_nothing_accounts_for_is_called_unexplained(machine, holding, mib, expected):
+    machine.mount("/data", size="64M")
+    file = machine.file("/data/gone", bytes(mib * MIB))
+    machine.spawn(holding, file)
+    file.unlink()
+    assert [(f.kind, f.bytes) for f in found(machine, missing_space, "/data")] == expected
 
 
 def test_a_scan_of_one_folder_calls_nothing_else_missing(machine):
