@@ -45,6 +45,35 @@ def test_what_must_stay_is_left_out_and_counted(machine):
         assert not thin(machine, f"/srv/app/{inside}")[0].items
 
 
+@pytest.mark.parametrize(
+    "files", [(".hg/store/data",), (".svn/pristine/ab",), ("bare/HEAD", "bare/objects/ab", "bare/refs/main")]
+)
+def test_history_is_thinned_neither_from_above_nor_from_inside(machine, files):
+    paths = [machine.file(f"/srv/app/{name}", days=40) for name in files]
+    for folder in (machine.path("/srv/app"), *(path.parent for path in paths)):
+        plan, (left_out,) = thin(machine, folder)
+        assert not plan.items and left_out.reason.startswith("in a repository")
+
+
+def test_build_output_is_thinned_only_when_it_is_the_folder_chosen(machine):
+    machine.file("/srv/app/node_modules/old.js", days=40)
+    assert names(thin(machine)[0]) == []
+    assert names(thin(machine, "/srv/app/node_modules")[0]) == ["old.js"]
+
+
+def test_an_old_symlink_stays(machine):
+    link = machine.folder("/srv/app") / "current"
+    link.symlink_to("release")
+    os.utime(link, (0, 0), follow_symlinks=False)
+    assert names(thin(machine)[0]) == []
+
+
+def test_no_folder_does_not_mean_the_working_folder(machine, monkeypatch):
+    monkeypatch.chdir(machine.file("/srv/app/a.txt", days=40).parent)
+    with pytest.raises(BadInput):
+        plan_thinning(machine.session(), "", 30)
+
+
 def test_a_folder_chosen_inside_a_clone_can_be_thinned(machine):
     machine.folder("/srv/app/.git")
     machine.file("/srv/app/output/run.txt", days=40)

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -85,6 +86,22 @@ def test_what_state_db_does_not_cover_is_guarded(machine, build, words):
     ruling = only(machine)
     assert (ruling.verdict, ruling.proposed) == (Verdict.GUARDED, False)
     assert words in ruling.reason
+
+
+def test_a_transcript_that_names_another_session_further_down_is_guarded(machine):
+    state(machine)
+    document = {"messages": ["x" * 2000], "session_id": "deleted"}
+    machine.file(f"{HOME}/sessions/session_a.json", json.dumps(document), 20)
+    assert only(machine).verdict is Verdict.GUARDED
+
+
+def test_only_plain_json_files_that_were_asked_about_are_transcripts(machine):
+    state(machine)
+    path = transcript(machine, "a")
+    machine.file(f"{HOME}/sessions/session_a.json.bak", path.read_bytes(), 20)
+    path.with_name("session_link.json").symlink_to(path)
+    assert only(machine).path == str(path)
+    assert not list(find(replace(machine.context(), wants=lambda one: one != str(path))))
 
 
 @pytest.mark.parametrize("damaged", ["state.db", "sessions/sessions.json", "runtime/active_sessions.json"])

@@ -29,7 +29,16 @@ def test_health(machine, change, expected):
     assert problem(machine, RUNNING | change) == expected
 
 
+def test_a_dead_gateway_that_nobody_has_reaped(machine):
+    child = machine.spawn("pass")
+    child.kill()
+    os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    assert problem(machine, {"pid": child.pid, "gateway_state": "running"}) == "is not running"
+
+
 def test_a_stale_heartbeat(machine):
+    machine.file("~/.hermes/state/gateway.heartbeat")
+    assert not problem(machine, RUNNING)
     machine.file("~/.hermes/state/gateway.heartbeat", days=1)
     assert "heartbeat" in problem(machine, RUNNING)
 
@@ -42,4 +51,5 @@ def test_a_damaged_state_file_is_not_healthy(machine, text):
 def test_the_roots_gateway_can_serve_a_profile(machine):
     machine.folder("~/.hermes/profiles/indigo")
     assert problem(machine, RUNNING)
+    assert problem(machine, RUNNING | {"served_profiles": ["another"]})
     assert not problem(machine, RUNNING | {"served_profiles": ["indigo"]})

@@ -12,8 +12,8 @@ DATABASE = "~/site/.aioson/runtime/aios.sqlite"
 CAPTURES = ".aioson/context/browser/login"
 
 
-def context(machine):
-    return machine.context(found=[machine.path("~/site/.aioson")])
+def context(machine, **settings):
+    return machine.context(found=[machine.path("~/site/.aioson")], **settings)
 
 
 def stand_in(machine, **answers):
@@ -27,7 +27,7 @@ def says(answer):
     return f"echo '{json.dumps(answer)}'"
 
 
-def with_runtime(machine, size=4 * MIB):
+def with_runtime(machine, size=4 * MIB, **changed):
     database = machine.file(DATABASE, size)
     tables = [{"table": "agent_events", "rows": 200, "bytes": MIB}]
     candidates = [{"table": "agent_events", "rows": 100}]
@@ -35,18 +35,17 @@ def with_runtime(machine, size=4 * MIB):
         machine,
         runtime_storage_=says({"database": {"reclaimableFreeBytes": MIB // 2}, "tables": tables}),
         runtime_dry_=says(
-            {"dryRun": True, "dbPath": str(database), "candidates": candidates, "directRows": 100}
+            {"dryRun": True, "dbPath": str(database), "candidates": candidates, "directRows": 100} | changed
         ),
         runtime_prune_=f"truncate -s 3M {database}",
     )
 
 
-@pytest.fixture
-def report(machine):
+def with_captures(machine, path=CAPTURES, dry_run=True):
     orphan = machine.file(f"~/site/{CAPTURES}/login-step-1.png", MIB)
     machine.file(f"~/site/{CAPTURES}/login-step-2.png")
-    entries = [{"path": CAPTURES, "report": f"{CAPTURES}.json", "removed_files": 1}]
-    rehearsal = {"dryRun": True, "entries": entries, "total": {"files": 1, "bytes": MIB}}
+    entries = [{"path": path, "report": f"{CAPTURES}.json", "removed_files": 1}]
+    rehearsal = {"dryRun": dry_run, "entries": entries, "total": {"files": 1, "bytes": MIB}}
     stand_in(machine, evidence_dry_=says(rehearsal), evidence_prune_=f"rm {orphan}")
     return machine.file(f"~/site/{CAPTURES}.json", '{"steps": []}')
 
@@ -81,11 +80,42 @@ def test_compacting_needs_room(machine):
     assert "by 1.0 MiB once 6.0 MiB is free" in warning(context(machine))
 
 
-def test_orphaned_captures_go(machine, report):
+def test_orphaned_captures_go(machine):
+    with_captures(machine)
     [ruling] = offers(context(machine))
     assert carry_out(machine, ruling) == (MIB, "ok", ["login-step-1.png"])
 
 
-def test_a_damaged_report_makes_no_capture_an_orphan(machine, report):
-    report.write_text('{"steps": [')
+def test_a_damaged_report_makes_no_capture_an_orphan(machine):
+    with_captures(machine).write_text('{"steps": [')
     assert "login.json is damaged" in warning(context(machine))
+
+
+@pytest.mark.parametrize(
+    ("build", "answer"),
+    [
+        (with_runtime, {"dryRun": False}),
+        (with_runtime, {"dbPath": "/another/aios.sqlite"}),
+        (with_captures, {"dry_run": False}),
+        (with_captures, {"path": "src"}),
+    ],
+)
+def test_a_preview_that_is_no_dry_run_or_reaches_elsewhere_is_not_trusted(machine, build, answer):
+    build(machine, **answer)
+    assert "does not understand" in warning(context(machine))
+
+
+@pytest.mark.parametrize(("build", "linked"), [(with_captures, "~/site/.aioson"), (with_runtime, DATABASE)])
+def test_aioson_is_not_started_through_a_symlink(machine, build, linked):
+    build(machine)
+    machine.path(linked).symlink_to(machine.path(linked).rename(machine.path("/moved")))
+    assert offers(context(machine)) == []
+    assert not machine.path("/calls").exists()
+
+
+def test_aioson_is_not_started_on_a_small_database_or_in_a_backup(machine):
+    calls = with_runtime(machine, MIB // 2)
+    assert offers(context(machine)) == []
+    with_runtime(machine)
+    assert offers(context(machine, backup_paths=(str(machine.path("~/site")),))) == []
+    assert not calls.exists()

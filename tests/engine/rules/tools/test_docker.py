@@ -89,3 +89,14 @@ def test_a_tool_that_hangs_or_fails_is_one_line(machine, monkeypatch, usage, phr
     monkeypatch.setattr(offer, "PREVIEW_TIME_LIMIT", 1)
     stand_in(machine, usage=usage)
     assert phrase in warning(machine.context())
+
+
+def test_an_engine_without_a_socket_on_this_host_is_not_asked(machine):
+    stand_in(machine)
+    machine.path("/run/docker.sock").unlink()
+    assert "Docker is not running" in warning(machine.context())
+
+
+def test_a_prune_that_would_free_nothing_is_not_offered(machine):
+    stand_in(machine, usage="""echo '{"Images": null, "BuildCache": null}'""")
+    assert offers(machine.context()) == []

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -31,3 +32,35 @@ def test_it_is_offered_only_for_a_clean_pushed_clone_whose_remote_has_the_object
     assert offers(machine.context())
     (remote_of(machine, clone) / "lfs").rename(machine.path("/lost"))
     assert offers(machine.context()) == []
+
+
+def share_the_store(machine, clone):
+    git(clone, "config", "lfs.storage", str(clone / ".git/lfs"))
+
+
+def move_the_store(machine, clone):
+    store = clone / ".git/lfs"
+    store.symlink_to(store.rename(machine.path("/moved")))
+
+
+def rename_origin(machine, clone):
+    git(clone, "remote", "rename", "origin", "upstream")
+
+
+def link_the_objects(machine, clone):
+    for path in (clone / ".git/lfs/objects").glob("*/*/*"):
+        (machine.folder("/linked") / path.name).hardlink_to(path)
+
+
+@pytest.mark.parametrize("change", [share_the_store, move_the_store, rename_origin, link_the_objects])
+def test_it_is_not_offered_where_it_is_unproven_or_frees_nothing(machine, change):
+    clone = lfs_clone(machine, versions=2)
+    assert offers(machine.context())
+    change(machine, clone)
+    assert offers(machine.context()) == []
+
+
+def test_it_is_not_offered_for_a_clone_that_is_unwanted_or_in_a_backup(machine):
+    clone = lfs_clone(machine, versions=2)
+    assert offers(replace(machine.context(), wants=lambda path: "/.git/" not in path)) == []
+    assert offers(machine.context(backup_paths=(str(clone.parent),))) == []

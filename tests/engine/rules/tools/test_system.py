@@ -85,3 +85,13 @@ def test_the_journal_loses_its_oldest_archives_only(machine, monkeypatch):
     assert carry_out(machine, ruling) == (4 * MIB, "ok", names[:2])
     assert sorted(os.listdir(machine.path(folder))) == ["system.journal", *names[2:]]
     assert offers(machine.context()) == []
+
+
+@pytest.mark.parametrize("linked", ["/var/log/journal", f"/var/log/journal/{'ab' * 16}"])
+def test_journalctl_is_not_led_elsewhere_by_a_symlink(machine, monkeypatch, tmp_path, linked):
+    monkeypatch.setattr("genie_tui.engine.rules.tools.system.JOURNAL_KEEPS_MIB", 0)
+    program(machine, "journalctl", "exit 1")
+    machine.file(f"/var/log/journal/{'ab' * 16}/system@{1:016x}-{2:016x}.journal~")
+    assert offers(machine.context())
+    machine.path(linked).symlink_to(machine.path(linked).rename(tmp_path / "outside"))
+    assert offers(machine.context()) == []
