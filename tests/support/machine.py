@@ -17,6 +17,13 @@ from genie_tui.engine.system.host import Host
 
 DAY = 86400
 MIB = 1 << 20
+# For `spawn`: keep a file mapped, with no descriptor open.
+MAP = """
+import ctypes
+fd = os.open(sys.argv[1], os.O_RDONLY)
+ctypes.CDLL(None).mmap(None, ctypes.c_size_t(4096), 1, 1, fd, ctypes.c_long(0))
+os.close(fd)
+"""
 
 
 @dataclass

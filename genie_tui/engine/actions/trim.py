@@ -83,7 +83,7 @@ def _cut(target: Target, processes: Processes) -> Cut:
 
 
 def _appends(writer: Hold) -> bool:
-    fields = read_head(f"/proc/{writer.process.pid}/fdinfo/{writer.fd}", 4096).split()
+    fields = read_head(f"{writer.process.proc}/fdinfo/{writer.fd}", 4096).split()
     return b"flags:" in fields and bool(int(fields[fields.index(b"flags:") + 1], 8) & os.O_APPEND)
 
 

@@ -16,6 +16,7 @@ from genie_tui.engine.system.paths import lineage, look, read_head
 from genie_tui.engine.text import show
 
 _DELETED = " (deleted)"
+_KERNEL_THREAD = 0x00200000
 _INLINE_SCRIPT = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh(?: -\w+)* -\w*c\w* ")
 _BETWEEN_PATHS = re.compile(r"""[\s=:;,'"<>]""")  # sh -c, --flag=path, a class path
 
@@ -34,6 +35,8 @@ class Process:
     name: str
     uid: int
     argv: tuple[str, ...]
+    proc: str
+    """The folder in /proc that shows its files."""
 
     def __str__(self) -> str:
         return f"{show(self.name)} ({self.pid})"
@@ -156,17 +159,24 @@ def _describe(pid: int) -> Process | None:
     try:
         name, _, rest = _read(f"/proc/{pid}/stat").partition(b"(")[2].rpartition(b") ")
         fields = rest.split()
-        kernel_thread, zombie = int(fields[6]) & 0x00200000, fields[0] == b"Z" and fields[17] == b"1"
-        if kernel_thread or zombie or int(fields[2]) in own_groups():
+        if int(fields[6]) & _KERNEL_THREAD or int(fields[2]) in own_groups():
             return None
-        argv = os.fsdecode(_read(f"/proc/{pid}/cmdline")).rstrip("\0").split("\0")
-        return Process(pid, os.fsdecode(name), os.stat(f"/proc/{pid}/fd").st_uid, tuple(argv))
+        if not (thread := _other_thread(pid) if fields[0] == b"Z" else pid):
+            return None
+        proc = f"/proc/{thread}"
+        argv = os.fsdecode(_read(f"{proc}/cmdline")).rstrip("\0").split("\0")
+        return Process(pid, os.fsdecode(name), os.stat(f"{proc}/fd").st_uid, tuple(argv), proc)
     except (OSError, IndexError):
         return None
 
 
+def _other_thread(pid: int) -> int | None:
+    """Once its main thread has exited, a process looks like a zombie; its other threads show its files."""
+    return next((thread for thread in map(int, os.listdir(f"/proc/{pid}/task")) if thread != pid), None)
+
+
 def _holds(process: Process, sockets: dict[str, str], slow: tuple[str, ...]) -> Iterator[Hold]:
-    base = f"/proc/{process.pid}"
+    base = process.proc
     links: list[tuple[Use, str, int | None]] = [(Use.FOLDER, "cwd", None), (Use.PROGRAM, "exe", None)]
     links += [(Use.OPEN, f"fd/{fd}", int(fd)) for fd in os.listdir(f"{base}/fd")]
     for use, link, fd in links:
@@ -193,7 +203,7 @@ def _target(link: str) -> str:
 def _link_hold(
     process: Process, use: Use, link: str, target: str, fd: int | None, slow: tuple[str, ...]
 ) -> Hold | None:
-    link = f"/proc/{process.pid}/{link}"
+    link = f"{process.proc}/{link}"
     writing = fd is not None and bool(os.lstat(link).st_mode & stat.S_IWUSR)
     if process.pid == os.getpid() and fd is not None and not writing:
         return None  # genie's own reading, in another thread
@@ -209,7 +219,7 @@ def _link_hold(
 
 
 def _mapped(process: Process) -> Iterator[Hold]:
-    lines = _read(f"/proc/{process.pid}/maps").split(b"\n")
+    lines = _read(f"{process.proc}/maps").split(b"\n")
     for device, inode, name in {tuple(line.split(None, 5)[3:]) for line in lines if b"/" in line}:
         major, minor = (int(part, 16) for part in device.split(b":"))
         path = os.fsdecode(name).replace("\\012", "\n")

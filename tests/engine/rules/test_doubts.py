@@ -69,14 +69,14 @@ def test_for_root_a_shielded_process_counts_if_it_could_use_the_files(
     machine, monkeypatch, pid, uid, verdict
 ):
     machine.file("~/.cache/pip/wheel")
-    shielded = (Process(pid, "daemon", uid, ()),)
+    shielded = (Process(pid, "daemon", uid, (), f"/proc/{pid}"),)
     monkeypatch.setattr(evidence, "sweep", lambda mounts: replace(sweep(mounts), unreadable=shielded))
     assert ruling(machine, "~/.cache/pip").verdict == verdict
 
 
 def test_without_root_a_shielded_process_counts_only_against_other_peoples_files(machine, monkeypatch):
     claim = Ruling(str(machine.file("/srv/old.log")), Kind.LOG, Verdict.AUTO, ("old",), "")
-    shielded = (Process(77, "daemon", 0, ()),)
+    shielded = (Process(77, "daemon", 0, (), "/proc/77"),)
     monkeypatch.setattr(evidence, "sweep", lambda mounts: replace(sweep(mounts), unreadable=shielded))
     session = machine.session()
     stranger = replace(session, host=replace(session.host, uid=os.geteuid() + 1))

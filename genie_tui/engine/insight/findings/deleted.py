@@ -47,7 +47,7 @@ def held_file(hold: Hold) -> os.stat_result | None:
 
 
 def _link(hold: Hold) -> str:
-    base = f"/proc/{hold.process.pid}"
+    base = hold.process.proc
     if hold.use is not Use.MAPPED:
         return f"{base}/exe" if hold.fd is None else f"{base}/fd/{hold.fd}"
     with open(f"{base}/maps", "rb") as maps:

@@ -113,7 +113,7 @@ def _services(case: Case, product: Product) -> Iterator[tuple[str, Mapping[str, 
     for process in case.processes.running:
         command = " ".join(map(os.path.basename, process.argv[:3]))
         if any(mark in command for mark in product.marks):
-            entries = os.fsdecode(read_head(f"/proc/{process.pid}/environ", MIB)).split("\0")
+            entries = os.fsdecode(read_head(f"{process.proc}/environ", MIB)).split("\0")
             yield str(process), dict(entry.partition("=")[::2] for entry in entries)
     own = [variable for variable, _ in product.variables if variable not in ("HOME", "XDG_CACHE_HOME")]
     for job in (job for job in case.jobs.jobs if job.enabled):

@@ -56,7 +56,7 @@ def _held(file: Deleted) -> Finding:
     advice = f"Restart {', '.join(some(map(str, holders), 3))}; the space comes back with the last holder."
     # Emptying a mapped file kills its reader with SIGBUS, and a reader may still need the bytes.
     if first.writing and all(hold.use is Use.OPEN for hold in file.holds):
-        empty = command_line("truncate", "-s", "0", f"/proc/{first.process.pid}/fd/{first.fd}")
+        empty = command_line("truncate", "-s", "0", f"{first.process.proc}/fd/{first.fd}")
         advice += f" If it is only a log, and you can lose it, empty it now: {empty}"
     return Finding(
         "deleted-open",

@@ -58,7 +58,7 @@ def _appended(case: Case, path: str, holds: list[Hold]) -> list[str]:
 
 
 def _appending(hold: Hold) -> bool:
-    flags = re.search(rb"flags:\s*([0-7]+)", read_head(f"/proc/{hold.process.pid}/fdinfo/{hold.fd}", KIB))
+    flags = re.search(rb"flags:\s*([0-7]+)", read_head(f"{hold.process.proc}/fdinfo/{hold.fd}", KIB))
     return hold.writing and bool(flags and int(flags[1], 8) & os.O_APPEND)
 
 

@@ -7,14 +7,8 @@ from genie_tui.engine.insight.findings.missing import reconcile
 from genie_tui.engine.insight.findings.space import missing_space
 from genie_tui.engine.system.volumes import settled, volume_of
 from tests.support.findings import found, paths, said, scanned
-from tests.support.machine import MIB
+from tests.support.machine import MAP, MIB
 
-MAP = """
-import ctypes
-fd = os.open(sys.argv[1], os.O_RDONLY)
-ctypes.CDLL(None).mmap(None, ctypes.c_size_t(4096), 1, 1, fd, ctypes.c_long(0))
-os.close(fd)
-"""
 # A descriptor that waits in a socket keeps its file, and no process lists it.
 IN_TRANSIT = """
 import socket

@@ -29,6 +29,6 @@ def test_a_job_table_that_cannot_be_read_counts_unless_it_is_another_users(machi
 
 def test_genies_own_arguments_are_no_use(machine):
     context = machine.context()
-    own = Process(os.getpid(), "genie", 0, ("genie", place(context).path))
+    own = Process(os.getpid(), "genie", 0, ("genie", place(context).path), "/proc/self")
     context = replace(context, processes=replace(context.processes, running=(own,)))
     assert not read_uses(context).of(place(context))

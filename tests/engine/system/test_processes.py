@@ -1,0 +1,67 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from genie_tui.engine.system import commands
+from genie_tui.engine.system.mounts import read_mounts
+from genie_tui.engine.system.processes import Use, sweep
+from tests.support.launch import eventually
+from tests.support.machine import MAP
+
+MAIN_THREAD_EXITS = """
+import ctypes, threading
+threading.Thread(target=lambda: (print(flush=True), sys.stdin.read())).start()
+ctypes.CDLL(None).pthread_exit(None)
+"""
+
+
+@pytest.mark.parametrize("holding", ["held = open(sys.argv[1])", MAP], ids=["open", "mapped"])
+def test_a_process_whose_main_thread_has_exited_still_holds_its_files(machine, holding):
+    file = machine.file("/srv/data")
+    holder = machine.spawn(holding + MAIN_THREAD_EXITS, file)
+    eventually(lambda: ") Z " in Path(f"/proc/{holder.pid}/stat").read_text())
+    (hold,) = sweep().holding(file.stat())
+    assert (hold.process.pid, hold.process.argv[-1]) == (holder.pid, str(file))
+    assert machine.genie("--remove", file, "--yes").code == 3
+    assert file.exists()
+
+
+def test_a_zombie_is_not_running(machine):
+    child = machine.spawn("pass")
+    child.kill()
+    os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    assert child.pid not in [process.pid for process in sweep().running]
+
+
+def test_genies_own_reading_and_its_own_children_hold_nothing(machine):
+    file = machine.file("/srv/data")
+    child = commands.start(["/bin/sleep", "60"], env={}, cwd=str(file.parent))
+    try:
+        with file.open():
+            assert sweep().under(str(file.parent)) == []
+        with file.open("a"):
+            assert [hold.writing for hold in sweep().under(str(file.parent))] == [True]
+    finally:
+        commands.end(child)
+
+
+def test_genies_own_working_folder_is_held(machine, monkeypatch):
+    monkeypatch.chdir(machine.folder("/srv"))
+    assert [hold.use for hold in sweep().under(str(machine.path("/srv")))] == [Use.FOLDER]
+
+
+def test_a_mapped_file_that_is_only_named_deleted_is_held(machine):
+    file = machine.file("/srv/index (deleted)")
+    machine.spawn(MAP, file)
+    assert [(hold.use, hold.deleted) for hold in sweep().under(str(file))] == [(Use.MAPPED, False)]
+
+
+def test_a_file_on_a_mount_that_may_hang_is_held_by_its_name_alone(machine):
+    file = machine.file("/nas/data")
+    machine.hold(file)
+    mounts = read_mounts()
+    nas = replace(mounts.table[0], point=str(file.parent), fstype="nfs4")
+    (hold,) = sweep(replace(mounts, table=(*mounts.table, nas))).under(str(file))
+    assert hold.inode is None
