@@ -105,7 +105,9 @@ def test_a_preview_that_is_no_dry_run_or_reaches_elsewhere_is_not_trusted(machin
     assert "does not understand" in warning(context(machine))
 
 
-@pytest.mark.parametrize(("build", "linked"), [(with_captures, "~/site/.aioson"), (with_runtime, DATABASE)])
+@pytest.mark.parametrize(
+    ("build", "linked"), [(with_captures, "~/site/.aioson"), (with_runtime, "~/site/.aioson/runtime")]
+)
 def test_aioson_is_not_started_through_a_symlink(machine, build, linked):
     build(machine)
     machine.path(linked).symlink_to(machine.path(linked).rename(machine.path("/moved")))
