@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from genie_tui.engine.model import Command, Kind, Ruling
-from genie_tui.engine.rules.clones.places import all_places, is_ours_to_judge
+from genie_tui.engine.rules.clones.places import Place, is_ours_to_judge
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.rules.tools.offer import NotOffered, installed, offer, preview, wanted_store
 from genie_tui.engine.system.paths import look, read_whole, within
@@ -17,9 +17,9 @@ _RETENTION = ("--older-than=30", "--output-older-than=14")
 _OWNERS_OF_CAPTURES = ("context", "context/features/*", "context/done/*/*", "briefings/*")
 
 
-def prunes(context: Context) -> Iterator[Iterator[Ruling]]:
+def prunes(context: Context, places: list[Place]) -> Iterator[Iterator[Ruling]]:
     seen = (os.path.dirname(path) for path in context.found if path.endswith("/.aioson"))
-    for project in sorted({*seen, *(place.path for place in all_places(context))}):
+    for project in sorted({*seen, *(place.path for place in places)}):
         folder = f"{project}/.aioson"
         if wanted_store(context, folder) == folder and is_ours_to_judge(context, project):
             yield _runtime(context, project)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Note, Ruling
+from genie_tui.engine.rules.clones.places import all_places
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.rules.tools import aioson, docker, lfs, system
 from genie_tui.engine.rules.tools.offer import NotOffered
@@ -13,13 +14,14 @@ from genie_tui.engine.text import show
 def find(context: Context) -> Iterator[Ruling | Note]:
     if not context.proposing:
         return
+    places = all_places(context)
     searches = {
         "apt": [system.apt(context)],
         "dnf": [system.dnf(context)],
         "journalctl": [system.journal(context)],
         "docker": [docker.prunes(context)],
-        "git-lfs": lfs.prunes(context),
-        "aioson": aioson.prunes(context),
+        "git-lfs": lfs.prunes(context, places),
+        "aioson": aioson.prunes(context, places),
     }
     for tool, stores in searches.items():
         for offers in stores:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from genie_tui.engine.model import Command, Kind, Ruling
 from genie_tui.engine.rules.clones import gate
-from genie_tui.engine.rules.clones.places import Place, all_places, is_ours_to_judge, protection
+from genie_tui.engine.rules.clones.places import Place, is_ours_to_judge, protection
 from genie_tui.engine.rules.clones.probe import probe
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.rules.tools.offer import NotOffered, installed, offer, wanted_store
@@ -18,8 +18,8 @@ from genie_tui.engine.text import DAY, count, show
 _RECENT = 10 * DAY  # git-lfs's own default: lfs.fetchrecentrefsdays plus lfs.pruneoffsetdays
 
 
-def prunes(context: Context) -> Iterator[Iterator[Ruling]]:
-    for place in all_places(context):
+def prunes(context: Context, places: list[Place]) -> Iterator[Iterator[Ruling]]:
+    for place in places:
         store = wanted_store(context, lfs.store_of(place.repository))
         ours = place.repository.worktree and is_ours_to_judge(context, place.path) and not protection(place)
         if store and ours and within(store, place.path):
