@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import starting_point
 from genie_tui.cli.volumes import volume_row
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Kind
 from genie_tui.engine.scan.listing import Entry, one_level, remark
 from genie_tui.engine.scan.scanner import Scan
@@ -45,8 +45,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
 
 def finish_scan(scan: Scan, out: Output) -> Tree:
     while not scan.finished_within(0.1):
-        if out.stop.is_set():
-            raise Stopped
+        check_stop(out.stop)
         out.progress(f"Scanning: {size(scan.tree.root.bytes)} in {count(scan.tree.root.items, 'item')}")
     if unreadable := scan.tree.unreadable:
         path, why = min(unreadable.items())

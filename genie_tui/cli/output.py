@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from threading import Event, Lock
 from typing import Any, Literal, TextIO
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.text import plain
 
 Status = Literal["ok", "no action needed", "partial", "refused", "error"]
@@ -113,8 +113,7 @@ class Output:
         stream = sys.stderr if _is_terminal(sys.stderr) else sys.stdout
         print(f"{question} [y/N] ", end="", file=stream, flush=True)
         while not select.select([sys.stdin], [], [], 0.1)[0]:
-            if self.stop.is_set():
-                raise Stopped
+            check_stop(self.stop)
         return os.read(sys.stdin.fileno(), 1024).strip().lower() in (b"y", b"yes")
 
     def finish(self) -> bool:

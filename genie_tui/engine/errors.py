@@ -1,5 +1,7 @@
 """Every error that genie raises on purpose. Each message is one line that names the cause."""
 
+from threading import Event
+
 
 class GenieError(Exception):
     """Something could not be done."""
@@ -25,3 +27,8 @@ def cause(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     return str(error) or type(error).__name__
+
+
+def check_stop(stop: Event | None) -> None:
+    if stop and stop.is_set():
+        raise Stopped

@@ -19,6 +19,7 @@ SERVER_MARKS = {
 }
 REDIS_NAMES = frozenset({"dump.rdb", "appendonly.aof", "appendonlydir"})
 BUILD_OUTPUT = frozenset({"node_modules", "target", ".venv", "venv", "__pycache__"})
+TOOL_CACHES = {".pytest_cache": "pytest", ".mypy_cache": "mypy", ".ruff_cache": "ruff"}
 BACKUP_FOLDERS = frozenset({"backup", "backups", "Backup", "Backups", ".backups", "state-snapshots"})
 
 NAMES = frozenset(

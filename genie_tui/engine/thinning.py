@@ -14,6 +14,7 @@ from genie_tui.engine.plan import Plan, assemble
 from genie_tui.engine.planner import plan_paths
 from genie_tui.engine.session import Session
 from genie_tui.engine.signs import BUILD_OUTPUT
+from genie_tui.engine.system.git.run import locate_bare
 from genie_tui.engine.system.paths import allocated, lineage, look
 from genie_tui.engine.system.walk import Blocked, Listed, walk
 from genie_tui.engine.text import DAY, show
@@ -116,4 +117,4 @@ def _works_only_whole(folder: str, chosen: bool) -> str:
 def _is_history(folder: str) -> bool:
     """A version control folder, or a bare git repository."""
     named = os.path.basename(folder) in _VERSION_CONTROL
-    return named or all(look(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
+    return named or locate_bare(folder) is not None

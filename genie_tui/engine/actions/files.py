@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.actions.base import Job, Target, Unsuitable
-from genie_tui.engine.errors import Stopped
 from genie_tui.engine.system.paths import identity, open_folder, parent_of
 from genie_tui.engine.text import MIB
 
@@ -34,11 +33,6 @@ def planned_file(target: Target, flags: int = os.O_RDONLY) -> Iterator[int]:
 def version(info: os.stat_result) -> tuple[int, ...]:
     """Differs once a file has been written to or replaced."""
     return *identity(info), info.st_size, info.st_mtime_ns
-
-
-def check_stop(job: Job) -> None:
-    if job.stop.is_set():
-        raise Stopped
 
 
 def quietly(job: Job) -> Job:

@@ -7,7 +7,8 @@ import zlib
 from enum import Enum, auto
 
 from genie_tui.engine.actions.base import Job, Unsuitable
-from genie_tui.engine.actions.files import CHUNK, check_stop
+from genie_tui.engine.actions.files import CHUNK
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.log_text import next_data
 from genie_tui.engine.system.paths import allocated
 from genie_tui.engine.text import KIB, MIB
@@ -49,7 +50,7 @@ def write(source: int, info: os.stat_result, name: str, archive: int, job: Job) 
     with open(archive, "wb", closefd=False) as raw:
         with gzip.GzipFile(name, "wb", 6, raw, _header_time(info)) as packed:
             for offset in range(0, info.st_size, CHUNK):
-                check_stop(job)
+                check_stop(job.stop)
                 chunk = os.pread(source, CHUNK, offset)
                 packed.write(chunk)
                 job.progress(len(chunk) * allocated(info) // info.st_size)
@@ -71,7 +72,7 @@ def compare(archive: int, source: int, job: Job) -> Holds:
         try:
             with gzip.GzipFile(fileobj=raw) as packed:
                 while chunk := packed.read1(CHUNK):
-                    check_stop(job)
+                    check_stop(job.stop)
                     matches = matches and os.pread(source, len(chunk), offset) == chunk
                     offset += len(chunk)
         except EOFError:
@@ -91,7 +92,7 @@ def _labelled_as(archive: int, source: int, job: Job) -> bool:
         return True
     checksum = 0
     for offset in range(0, info.st_size, CHUNK):
-        check_stop(job)
+        check_stop(job.stop)
         checksum = zlib.crc32(os.pread(source, CHUNK, offset), checksum)
     return int.from_bytes(trailer[:4], "little") == checksum
 

@@ -11,8 +11,8 @@ from functools import partial
 from typing import IO, BinaryIO
 
 from genie_tui.engine.actions.base import Job, Target, Unsuitable
-from genie_tui.engine.actions.files import CAREFULLY, CHUNK, attributes, check_stop
-from genie_tui.engine.errors import GenieError
+from genie_tui.engine.actions.files import CAREFULLY, CHUNK, attributes
+from genie_tui.engine.errors import GenieError, check_stop
 from genie_tui.engine.rules.log_text import extents
 from genie_tui.engine.system.contents import Inode, stamp
 from genie_tui.engine.system.paths import allocated, identity, parent_of
@@ -95,7 +95,7 @@ def _entries(target: Target, job: Job) -> Iterator[_Entry]:
             entered = listed.path
             yield _Entry(listed.fd, ".", listed.info, _member(entered[skip:], listed.fd, ".", listed.info))
         for name, info in listed.entries:
-            check_stop(job)
+            check_stop(job.stop)
             path, mark = os.path.join(listed.path, name), stamp(listed.path, name, info, contents.shared)
             if mark not in contents.stamps:
                 raise Unsuitable(f"{show(path)} {_CHANGED}")
@@ -155,7 +155,7 @@ def _write_file(out: BinaryIO, fd: int, entry: _Entry, job: Job) -> None:
     out.write(_header(member) if ranges == [(0, length)] else _sparse_header(member, ranges))
     for start, end in ranges:
         for offset in range(start, end, CHUNK):
-            check_stop(job)
+            check_stop(job.stop)
             wanted = min(CHUNK, end - offset)
             if out.write(os.pread(fd, wanted, offset)) != wanted:
                 raise Unsuitable(f"{show(member.name)} {_CHANGED}")
@@ -192,7 +192,7 @@ def _archive_digests(archive: int, job: Job) -> dict[str, bytes]:
         raw.seek(0)
         with tarfile.open(fileobj=raw, mode="r:") as tar:
             while member := tar.next():
-                check_stop(job)
+                check_stop(job.stop)
                 if member.islnk():
                     digests[member.name] = digests[member.linkname]
                     continue
@@ -216,7 +216,7 @@ def _content(read: Callable[[int, int], bytes], ranges: Iterable[tuple[int, int]
     digest, done = hashlib.sha256(), 0
     for start, end in ranges:
         for offset in range(max(done, start - start % CHUNK), end, CHUNK):
-            check_stop(job)
+            check_stop(job.stop)
             chunk, done = read(CHUNK, offset), offset + CHUNK
             job.progress(min(len(chunk), end - max(start, offset)) // _PASSES)
             if chunk != bytes(len(chunk)):

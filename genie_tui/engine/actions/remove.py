@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 
 from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
-from genie_tui.engine.errors import GenieError, Stopped, cause
+from genie_tui.engine.errors import GenieError, cause, check_stop
 from genie_tui.engine.model import Action, Check, Kind
 from genie_tui.engine.system.contents import stamp
 from genie_tui.engine.system.host import Host
@@ -158,8 +158,7 @@ class _Eraser:
             self._freed(blocks * 512)
 
     def _look_again(self, fd: int, folder: str, name: str) -> bool:
-        if self.job.stop.is_set():
-            raise Stopped
+        check_stop(self.job.stop)
         return self._in_place(fd, folder) and bool(
             self._approved(folder, [(name, os.lstat(name, dir_fd=fd))])
         )

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 from genie_tui.engine.actions import cutting
 from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
-from genie_tui.engine.actions.files import check_stop, has_writer, planned_file
+from genie_tui.engine.actions.files import has_writer, planned_file
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Check
 from genie_tui.engine.rules.log_text import Cut
 from genie_tui.engine.rules.trimming import examine
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
-from genie_tui.engine.system.paths import allocated, read_head
-from genie_tui.engine.system.processes import Hold, Processes
+from genie_tui.engine.system.paths import allocated
+from genie_tui.engine.system.processes import Processes
 from genie_tui.engine.text import iso, size
 
 
@@ -38,13 +39,13 @@ def apply(target: Target, job: Job) -> Applied:
         written = has_writer(fd)
         writers = [hold for hold in job.processes.holding(os.fstat(fd)) if hold.writing]
     # A writer that keeps its own offset would go on writing far beyond the end of a shortened file.
-    may_shorten = all(map(_appends, writers)) if writers else not written
+    may_shorten = all(writer.appends() for writer in writers) if writers else not written
     on_btrfs = read_mounts().holding(target.path).fstype == "btrfs"
     with planned_file(target, os.O_RDWR) as fd:
         tail_length = cut.size - cut.tail_start
         head, tail = _digest(fd, 0, cut.head_end), _digest(fd, cut.tail_start, tail_length)
         mark = _mark(fd, cut, job.host)
-        check_stop(job)
+        check_stop(job.stop)
         unused = cutting.unused_bytes(fd) if on_btrfs else 0
         before = os.fstat(fd)
         if before.st_size < cut.size:
@@ -80,11 +81,6 @@ def _cut(target: Target, processes: Processes) -> Cut:
     if isinstance(cut, str):
         raise Unsuitable(cut)
     return cut
-
-
-def _appends(writer: Hold) -> bool:
-    fields = read_head(f"{writer.process.proc}/fdinfo/{writer.fd}", 4096).split()
-    return b"flags:" in fields and bool(int(fields[fields.index(b"flags:") + 1], 8) & os.O_APPEND)
 
 
 def _digest(fd: int, start: int, length: int) -> bytes:

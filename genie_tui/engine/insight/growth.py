@@ -1,14 +1,13 @@
 """How much each folder and big file has grown since the last saved scan."""
 
 import os
-import stat
 from collections import Counter
 
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.store.summaries import Summary, load_summary
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
-from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.system.paths import is_folder, lineage, within
 
 _DWARFS = 8  # a path this many times bigger than it can have been counts as new
 
@@ -38,7 +37,7 @@ class Growth:
             bytes_now >= max(1, _DWARFS * min(room, floor))
             for floor in (summary.folder_floor, summary.file_floor)
         )
-        new = as_file if as_file == as_folder or not _is_folder(path) else as_folder
+        new = as_file if as_file == as_folder or not is_folder(path) else as_folder
         return bytes_now if new else None
 
     def _saved_above(self, path: str) -> str:
@@ -60,8 +59,3 @@ def growth_since_last(host: Host, path: str) -> Growth | None:
     if faults and not summaries:
         raise faults[0]
     return Growth(max(summaries, key=lambda summary: summary.time)) if summaries else None
-
-
-def _is_folder(path: str) -> bool:
-    info = look(path)
-    return info is not None and stat.S_ISDIR(info.st_mode)

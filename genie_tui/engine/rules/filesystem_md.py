@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.settings.model import Settings
@@ -126,8 +126,7 @@ def _proposals(context: Context, source: Source, entry: Entry, folders: list[str
     )
     for folder in filter(context.wants, folders):
         for path in filter(context.wants, _members(context.host, source, entry, folder)):
-            if context.stop.is_set():
-                raise Stopped
+            check_stop(context.stop)
             if _suits(action, path) and (not age or _modified(context, path) < context.now - age):
                 yield replace(template, path=path)
 

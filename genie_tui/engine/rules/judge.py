@@ -16,7 +16,7 @@ from genie_tui.engine.rules.lookout import Seen
 from genie_tui.engine.rules.recognise import UNKNOWN, recognise
 from genie_tui.engine.rules.trimming import is_log
 from genie_tui.engine.signs import SERVER_MARKS
-from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.system.paths import is_folder, lineage, look, within
 from genie_tui.engine.text import show
 
 _MOST_REASONS = 4
@@ -31,11 +31,11 @@ def judge(path: str, action: Action, evidence: Evidence, claims: Claims, seen: S
             path, Kind.PROTECTED, Verdict.NEVER, ("a mount point",), "Open it and remove what is inside."
         )
     own = _own(path, action, evidence, claims)
-    if own.verdict is Verdict.NEVER and own.kind is Kind.PROTECTED and _is_folder(path):
+    if own.verdict is Verdict.NEVER and own.kind is Kind.PROTECTED and is_folder(path):
         return own  # who else has a hand in /usr or a home folder is beside the point
     objections = list(barriers(own, action, evidence, seen))
     survivors = list(own.survivors)
-    if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and _is_folder(path):
+    if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and is_folder(path):
         for inner in _inside(own, evidence, claims, seen):
             survivors += inner.survivors
             objections += _objection(inner, own)
@@ -45,11 +45,6 @@ def judge(path: str, action: Action, evidence: Evidence, claims: Claims, seen: S
         objections += [Objection(Verdict.OWNER, why, kind=own.kind) for why in doubts(own, evidence, seen)]
     ruling = _overruled(replace(own, survivors=tuple(dict.fromkeys(survivors))), objections)
     return _offloaded(ruling) if action is Action.OFFLOAD else ruling
-
-
-def _is_folder(path: str) -> bool:
-    info = look(path)
-    return info is not None and stat.S_ISDIR(info.st_mode)
 
 
 def _own(path: str, action: Action, evidence: Evidence, claims: Claims) -> Ruling:

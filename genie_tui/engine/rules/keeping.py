@@ -10,13 +10,12 @@ from functools import cached_property
 
 from genie_tui.engine.rules.workspaces.retention_list import retained
 from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.settings.values import is_glob
 from genie_tui.engine.store.filesystem_md import never_touch
 from genie_tui.engine.store.keep_list import read_keep_list
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import exact, lineage, look, within
 from genie_tui.engine.text import show
-
-_MAGIC = re.compile(r"[*?[]")
 
 Retained = tuple[list[str], str | None]
 """An aioson project's kept paths, and why its list cannot be trusted."""
@@ -29,7 +28,7 @@ class Keeping:
         typed = [(pattern, "protected_paths") for pattern in settings.protected_paths]
         typed += [(pattern, f"never_touch in {show(source)}") for pattern, source in listed]
         self._host = host
-        self._problems = (*stored.problems, *problems)
+        self.problems = (*stored.problems, *problems)
         self._paths: dict[str, str] = {}
         self._globs: dict[str, str] = {}
         self._projects: dict[str, Retained] = {}
@@ -38,7 +37,7 @@ class Keeping:
         for pattern, why in typed:
             for spelling in _spellings(pattern):
                 self._paths.setdefault(spelling, why)  # brackets may be part of a real name
-                if _MAGIC.search(spelling):
+                if is_glob(spelling):
                     self._globs[spelling] = why
                     self._paths = dict.fromkeys(_matching(spelling), why) | self._paths
 
@@ -70,11 +69,7 @@ class Keeping:
     def problem(self, path: str, projects: list[str]) -> str | None:
         """Why we cannot be sure that a path is not kept."""
         in_projects = (problem for _, problem in self._around(path, projects))
-        return next(filter(None, (*self._problems, *in_projects)), None)
-
-    @property
-    def problems(self) -> tuple[str, ...]:
-        return self._problems
+        return next(filter(None, (*self.problems, *in_projects)), None)
 
     @cached_property
     def _sorted(self) -> list[str]:

@@ -10,7 +10,7 @@ import stat
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Survivor, Verdict
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.system.host import Home
@@ -102,7 +102,7 @@ def _unproven(context: Context, transcript: Transcript, ledger: Ledger) -> str:
     info = transcript.info
     key = ("session messages", identity(info), info.st_size, info.st_mtime_ns, info.st_ctime_ns)
     if key not in context.memo:
-        _heed(context)
+        check_stop(context.stop)
         context.memo[key] = _messages_in(transcript)
     written = context.memo[key]
     if written is None:
@@ -128,7 +128,7 @@ def _transcripts(context: Context, folder: str) -> list[Transcript]:
         if name.endswith(".jsonl"):
             found.append(Transcript(path, info, name.removesuffix(".jsonl")))
         elif name.startswith("session_") and name.endswith(".json"):
-            _heed(context)
+            check_stop(context.stop)
             # The name of an API session is a hash of its id. The id comes first in the file.
             inside = _ID.search(read_head(path, 1024))
             found.append(Transcript(path, info, inside[1].decode() if inside else plain(name[8:-5])))
@@ -189,8 +189,3 @@ def _parse(text: str | bytes) -> object:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
-
-
-def _heed(context: Context) -> None:
-    if context.stop.is_set():
-        raise Stopped

@@ -5,7 +5,7 @@ import re
 import stat
 from collections.abc import Collection, Iterator
 
-from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.rules.log_text import HEAD, TAIL, Cut, choose_cut, is_lines
@@ -114,8 +114,7 @@ def find(context: Context) -> Iterator[Ruling | Note]:
     if not context.proposing:
         return
     for path in dict.fromkeys(_candidates(context)):
-        if context.stop.is_set():
-            raise Stopped
+        check_stop(context.stop)
         if not is_log(path) or not context.wants(path) or context.mounts.holding(path).may_hang:
             continue
         if "/.aioson/" in path:  # its own rule knows which of those are logs and which are project memory

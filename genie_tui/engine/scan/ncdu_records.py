@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from threading import Event
 from typing import Any, BinaryIO
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.text import GIB, KIB, MIB, size
 
 MOST_BYTES = 4 * GIB
@@ -100,8 +100,7 @@ class Records:
     def _fill(self) -> None:
         """Have a whole record in hand, unless the file ends first."""
         while not self._ended and len(self._text) - self._at < _MOST_RECORD:
-            if self._stop.is_set():
-                raise Stopped
+            check_stop(self._stop)
             data = self._file.read(MIB)
             self._bytes, self._ended = self._bytes + len(data), not data
             refuse_if_too_big(self._bytes)

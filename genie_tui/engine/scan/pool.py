@@ -11,6 +11,7 @@ from typing import NamedTuple
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.scan.worker import HEADER, Answer
 from genie_tui.engine.system import commands
+from genie_tui.engine.system.paths import write_all
 
 _BUDGET = 2500  # entries in one answer
 _NICENESS = 7
@@ -71,9 +72,5 @@ class Worker:
 
     def _send(self, request: object) -> None:
         message = marshal.dumps(request)  # type: ignore[arg-type]
-        rest = memoryview(HEADER.pack(len(message)) + message)
-        try:
-            while rest:
-                rest = rest[os.write(self._input, rest) :]
-        except BrokenPipeError:
-            pass  # `answers` will find it dead
+        with suppress(BrokenPipeError):  # `answers` will find it dead
+            write_all(self._input, HEADER.pack(len(message)) + message)

@@ -7,7 +7,7 @@ import threading
 import time
 from types import TracebackType
 
-from genie_tui.engine.errors import BadInput, Stopped, cause
+from genie_tui.engine.errors import BadInput, Stopped, cause, check_stop
 from genie_tui.engine.scan.listing import Entry, read_folder
 from genie_tui.engine.scan.pool import Task, Worker
 from genie_tui.engine.scan.tree import Node, Tree
@@ -51,8 +51,7 @@ class Scan:
 
     def wait(self, stop: threading.Event | None = None) -> Tree:
         while not self._idle.wait(0.1):
-            if stop and stop.is_set():
-                raise Stopped
+            check_stop(stop)
         if self._closed.is_set() and self.tree.root.pending:
             raise Stopped
         return self.tree

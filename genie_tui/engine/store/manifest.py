@@ -12,7 +12,7 @@ from typing import Any
 from genie_tui.engine.model import Result
 from genie_tui.engine.store.folder import existing_state_folders, make_folder, state_folders, write_whole
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import children, look, open_regular, read_head
+from genie_tui.engine.system.paths import children, look, open_regular, read_head, write_all
 from genie_tui.engine.text import MIB, iso
 
 FORMAT = 1
@@ -129,8 +129,7 @@ def manifest_files(host: Host) -> list[str]:
 
 def _append(fd: int, data: bytes) -> bool:
     try:
-        while data:
-            data = data[os.write(fd, data) :]
+        write_all(fd, data)
     except OSError:
         return False
     return True

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from threading import Event
 from typing import IO, Literal
 
-from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.errors import Stopped, cause, check_stop
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.paths import open_regular
 from genie_tui.engine.text import plain
@@ -67,8 +67,7 @@ def read_through(
     deadline = time.monotonic() + timeout
 
     def pace() -> None:
-        if stop and stop.is_set():
-            raise Stopped
+        check_stop(stop)
         if time.monotonic() > deadline:
             raise _Untestable(f"not read within {timeout:.0f} seconds")
 

@@ -14,7 +14,8 @@ from threading import Event, Thread
 from typing import IO, Any
 
 import genie_tui
-from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.errors import cause, check_stop
+from genie_tui.engine.system.paths import write_all
 
 # Every child leads its own process group. The sweep for holders skips these groups, or genie's
 # probes would count as users of the very folder that they are probing.
@@ -73,8 +74,7 @@ def run(
         Thread(target=_feed, args=(pipe, feed), daemon=True).start()
     try:
         while time.monotonic() < deadline:
-            if stop and stop.is_set():
-                raise Stopped
+            check_stop(stop)
             try:
                 out, err = child.communicate(timeout=0.1)
             except subprocess.TimeoutExpired:
@@ -87,9 +87,7 @@ def run(
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:
     with contextlib.suppress(OSError), pipe:  # a command need not read all that it is given
-        rest = memoryview(data)
-        while rest:
-            rest = rest[os.write(pipe.fileno(), rest) :]
+        write_all(pipe.fileno(), data)
 
 
 def start(

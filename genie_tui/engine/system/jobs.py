@@ -9,7 +9,7 @@ from functools import cached_property
 from threading import Event
 from typing import Any
 
-from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import read_whole, within
 from genie_tui.engine.system.scripts import Reader
@@ -65,9 +65,18 @@ class Jobs:
     """Tables and folders of jobs that could not be read, each as a sentence."""
 
     @property
+    def enabled(self) -> list[Job]:
+        return [job for job in self.jobs if job.enabled]
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those of every job that is switched on."""
+        return [step for job in self.enabled for step in job.steps]
+
+    @property
     def gaps(self) -> tuple[str, ...]:
         """Everything that could not be read or followed, for the jobs that are switched on."""
-        return tuple(dict.fromkeys([*self.unread, *(gap for j in self.jobs if j.enabled for gap in j.gaps)]))
+        return tuple(dict.fromkeys([*self.unread, *(gap for j in self.enabled for gap in j.gaps)]))
 
     @property
     def checked(self) -> str:
@@ -106,8 +115,7 @@ def read_jobs(host: Host, stop: Event | None = None) -> Jobs:
     jobs = []
     for source in (_cron_jobs(tables), _unit_jobs(tables), *(_hermes_jobs(tables, h) for h in host.homes)):
         for job in source:
-            if stop and stop.is_set():
-                raise Stopped
+            check_stop(stop)
             jobs.append(job)
     return Jobs(host, tuple(jobs), tuple(dict.fromkeys(tables.unread)))
 

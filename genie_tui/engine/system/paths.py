@@ -81,6 +81,12 @@ def look(path: str) -> os.stat_result | None:
         return None
 
 
+def is_folder(path: str) -> bool:
+    """A link to a folder is not one."""
+    info = look(path)
+    return info is not None and stat.S_ISDIR(info.st_mode)
+
+
 def children(folder: str) -> list[tuple[str, os.stat_result]]:
     """The paths directly in a folder, sorted, each with its `lstat`. Empty if it cannot be read."""
     try:
@@ -116,6 +122,13 @@ def read_whole(path: str, limit: int) -> bytes:
     if len(data) > limit:
         raise OSError(errno.EFBIG, f"larger than {limit:,} bytes", path)
     return data
+
+
+def write_all(fd: int, data: bytes) -> None:
+    """`os.write` may take only part of what it is given. Raises `OSError`."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(fd, rest) :]
 
 
 def allocated(info: os.stat_result) -> int:

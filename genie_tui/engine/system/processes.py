@@ -57,6 +57,11 @@ class Hold:
     def __str__(self) -> str:
         return f"{self.use} {self.process}"
 
+    def appends(self) -> bool:
+        """Whether every write lands at the end of the file. Asks the kernel now."""
+        flags = re.search(rb"flags:\s*([0-7]+)", read_head(f"{self.process.proc}/fdinfo/{self.fd}", 4096))
+        return self.writing and bool(flags and int(flags[1], 8) & os.O_APPEND)
+
 
 @dataclass(frozen=True)
 class Processes:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from threading import Event
 
-from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.system.kernel import mount_id
 from genie_tui.engine.system.mounts import Mounts, read_mounts
 from genie_tui.engine.system.paths import FOLDER, identity, open_folder
@@ -99,8 +99,7 @@ def _list(level: _Level, mounted: dict[str, set[str]], stop: Event | None) -> It
         yield from (Blocked(os.path.join(level.path, name), _MOUNTED, mount=True) for name in points)
         names = [name for name in names if name not in points]
     for start in range(0, len(names) or 1, _BATCH):
-        if stop and stop.is_set():
-            raise Stopped
+        check_stop(stop)
         entries = []
         for name in names[start : start + _BATCH]:
             try:
@@ -143,3 +142,13 @@ def _go_up(levels: list[_Level]) -> Left:
             raise OSError(errno.ESTALE, "a folder was moved during the walk", done.path)
     os.close(levels.pop().fd)
     return Left(parent.fd, os.path.basename(done.path), done.path, done.info)
+
+
+def searchable_subfolders(folder: str, mounts: Mounts) -> list[str]:
+    """For a quick search, one level at a time: no link, nothing hidden, and no mount that may hang."""
+    try:
+        with os.scandir(folder) as listing:
+            paths = [e.path for e in listing if e.name[0] != "." and e.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+    return [path for path in paths if not (path in mounts.by_point and mounts.by_point[path].may_hang)]

@@ -8,6 +8,7 @@ from threading import Event
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.signs import TOOL_CACHES
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.git.run import Git, Repository, enclosing
 from genie_tui.engine.system.host import Home, Host
@@ -30,7 +31,6 @@ _HERMES_TEMP = re.compile(
 )
 _DRAFT_OF = re.compile(r"\.(.+)_[a-z0-9_]{8}\.tmp")
 _BYTECODE = re.compile(r"(.+?)(?:\.(?:cpython|pypy)[\w.-]+)?\.py[co]")
-_TOOL_CACHES = {".pytest_cache": "pytest", ".mypy_cache": "mypy", ".ruff_cache": "ruff"}
 _IN_TOOL_CACHE = re.compile(r"CACHEDIR\.TAG|\.gitignore|README\.md|v|content|missing_stubs|\d+(\.\d+)+")
 _LOG = re.compile(r"\.log(\.\d+)?$")
 
@@ -57,7 +57,7 @@ def take_inventory(host: Host, home: Home, now: float, stop: Event | None = None
                 found.unreadable.append(f"{show(step.path)}: {step.why}")
             elif isinstance(step, Listed):
                 names = set(step.path[len(home.path) :].split("/"))
-                if not names & {*_LEFT_ALONE, *_TOOL_CACHES, "__pycache__"}:
+                if not names & {*_LEFT_ALONE, *TOOL_CACHES, "__pycache__"}:
                     _pick(found, step, now - _AGE, stop)
                 step.entries[:] = [one for one in step.entries if f"{step.path}/{one[0]}" not in other_homes]
                 _tally(found, step, linked)
@@ -110,7 +110,7 @@ def _pick(found: Inventory, listed: Listed, before: float, stop: Event | None) -
         if stat.S_ISDIR(info.st_mode):
             if name == "__pycache__":
                 _pick_bytecode(found, path, before)
-            elif name in _TOOL_CACHES:
+            elif name in TOOL_CACHES:
                 found.litter += _tool_cache(path, before, stop)
         elif stat.S_ISREG(info.st_mode) and info.st_mtime < before:
             if source := _source_of(name, listed.path):
@@ -171,7 +171,7 @@ def _tool_cache(folder: str, before: float, stop: Event | None) -> list[Ruling]:
         idle = measure(folder, stop).modified < before
     except OSError:
         return []
-    what = f"{_TOOL_CACHES[os.path.basename(folder)]}'s cache"
+    what = f"{TOOL_CACHES[os.path.basename(folder)]}'s cache"
     return [replace(_litter(folder, Kind.CACHE, what, before), whole=usual)] if idle else []
 
 

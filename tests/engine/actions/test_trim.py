@@ -176,7 +176,7 @@ def test_verification_looks_at_the_kept_lines(machine):
 
 def test_a_file_truncated_at_the_last_moment_is_left(machine, monkeypatch):
     log = machine.file("/data/app.log", TEXT)
-    monkeypatch.setattr(trim, "check_stop", lambda job: os.truncate(log, 25 * MIB))
+    monkeypatch.setattr(trim, "check_stop", lambda stop: os.truncate(log, 25 * MIB))
     with pytest.raises(Unsuitable, match="truncated"):
         trim.apply(target(log), job(machine))
     assert log.read_bytes() == TEXT[: 25 * MIB]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from threading import Event
 
-from genie_tui.engine.errors import Stopped
 from genie_tui.engine.insight.findings.missing import Reconciliation
 from genie_tui.engine.insight.findings.model import Checked, Finding
 from genie_tui.engine.insight.growth import Growth
@@ -90,10 +89,6 @@ class Case:
     @cached_property
     def _system_folders(self) -> list[str]:
         return [self.host.at(folder) for folder in (*_SYSTEM, *_STORES)]
-
-    def check_stop(self) -> None:
-        if self.stop.is_set():
-            raise Stopped
 
 
 Inquiry = Callable[[Case], Iterable[Finding | Checked]]

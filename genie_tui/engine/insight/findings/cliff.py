@@ -22,8 +22,7 @@ _PILES = {
 def age_cliffs(case: Case) -> Iterator[Finding | Checked]:
     pruned = [
         (top, f"pruned by {step.place}: {step}")
-        for job in case.jobs.jobs
-        if job.enabled
+        for job in case.jobs.enabled
         for step, top in prunes_in(job.steps)
         if not case.is_installed(step.source)
     ]

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from threading import Event
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.system.kernel import checked, libc
 from genie_tui.engine.system.mounts import Mount, Mounts
 from genie_tui.engine.system.paths import allocated, identity, look
@@ -56,8 +56,7 @@ def _weigh(mount: Mount, top: str, deadline: float, stop: Event | None) -> Cover
     biggest: list[tuple[int, str]] = []
     total, files, whole = 0, 0, True
     while waiting and time.monotonic() < deadline:
-        if stop and stop.is_set():
-            raise Stopped
+        check_stop(stop)
         path, info = waiting.pop()
         if stat.S_ISDIR(info.st_mode):
             total += allocated(info)

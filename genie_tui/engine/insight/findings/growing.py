@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.insight.findings.case import Case
 from genie_tui.engine.insight.findings.deleted import held_file
 from genie_tui.engine.insight.findings.missing import unseen_processes
@@ -74,7 +75,7 @@ def _sample(case: Case, watched: Watched) -> Sample:
 
 def growing_now(case: Case, first: Sample, seconds: float) -> Iterator[Finding | Checked]:
     case.stop.wait(max(0.0, first.taken + seconds - time.monotonic()))
-    case.check_stop()
+    check_stop(case.stop)
     last = _sample(case, first.watched)
     elapsed = max(last.taken - first.taken, 0.001)
     grown = sorted(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from threading import Event
 
-from genie_tui.engine.errors import GenieError, cause
+from genie_tui.engine.errors import GenieError, cause, check_stop
 from genie_tui.engine.insight.findings.case import Case, Inquiry
 from genie_tui.engine.insight.findings.cliff import age_cliffs
 from genie_tui.engine.insight.findings.clones import repositories
@@ -75,7 +75,7 @@ def investigate(
     state = Investigation(tree.path, now, case.account)
     for topic, inquiry in inquiries.items():
         yield replace(state, working_on=topic)
-        case.check_stop()
+        check_stop(case.stop)
         try:
             results = list(inquiry(case))
         except OSError as error:

@@ -116,7 +116,7 @@ def _services(case: Case, product: Product) -> Iterator[tuple[str, Mapping[str, 
             entries = os.fsdecode(read_head(f"{process.proc}/environ", MIB)).split("\0")
             yield str(process), dict(entry.partition("=")[::2] for entry in entries)
     own = [variable for variable, _ in product.variables if variable not in ("HOME", "XDG_CACHE_HOME")]
-    for job in (job for job in case.jobs.jobs if job.enabled):
+    for job in case.jobs.enabled:
         texts = [
             *(" ".join(map(os.path.basename, step.words[:3])) for step in job.steps),
             *job.scripts.values(),

@@ -68,7 +68,7 @@ def _expected(case: Case, folder: str, members: list[Node]) -> Iterator[tuple[st
         for file in case.big_files:
             if 2 * file.bytes > member.bytes and within(file.path, top):
                 yield file.path[len(top) + 1 :], file.bytes, f"{show(file.path)} is {size(file.bytes)}"
-    for step in (step for job in case.jobs.jobs if job.enabled for step in job.steps if is_copy(step)):
+    for step in (step for step in case.jobs.steps if is_copy(step)):
         into = [path for path in written_by(step) if real_folder(path) == folder and fixed_part(path) != path]
         for source in copied_by(step) if into and step.program in ("cp", "rsync", "sqlite3") else ():
             amount = case.bytes_at(source) or 0

@@ -19,7 +19,7 @@ _UNRUN = "which branches of the script are taken: it was read, not run"
 
 def dead_retention(case: Case) -> Iterator[Finding | Checked]:
     seen: set[tuple[str, int, str]] = set()
-    for job in (job for job in case.jobs.jobs if job.enabled):
+    for job in case.jobs.enabled:
         prunes = [(step, top) for step, top in prunes_in(job.steps) if not case.is_installed(step.source)]
         for step, top in prunes:
             if (step.source, step.line, top) in seen:

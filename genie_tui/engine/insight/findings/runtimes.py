@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Iterator
 
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.insight.findings.case import Case
 from genie_tui.engine.insight.findings.missing import unseen_processes
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
@@ -25,7 +26,7 @@ def orphan_runtimes(case: Case) -> Iterator[Finding | Checked]:
     runtimes = dict(_runtimes(case))
     left = [path for path in runtimes if not _in_use(case, path) and not _is_selected(path)]
     for source, named in _references(case) if left else ():
-        case.check_stop()
+        check_stop(case.stop)
         left = [path for path in left if within(source, path) or not within(named, path)]
         if not left:
             break

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.insight.findings.case import Case
 from genie_tui.engine.insight.findings.effects import pruned_by
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
@@ -28,7 +29,7 @@ def write_only(case: Case) -> Iterator[Finding | Checked]:
     patterns = list(_logrotate_patterns(case)) if recent else []
     found = 0
     for file in recent:
-        case.check_stop()
+        check_stop(case.stop)
         info = look(file.path)
         holds = case.processes.holding(info) if info else []
         signs = _appended(case, file.path, holds)
@@ -47,7 +48,7 @@ def _appended(case: Case, path: str, holds: list[Hold]) -> list[str]:
     head = read_head(path, 64 * KIB).lstrip(b"\0")  # copytruncate can leave a hole at the start
     if b"\0" in head or b"\n" not in head:
         return []
-    signs = [f"{hold.process} has it open for appending" for hold in holds if _appending(hold)]
+    signs = [f"{hold.process} has it open for appending" for hold in holds if hold.appends()]
     if _LOG_NAME.search(path):
         signs.append("it is lines of text, named like a log")
     elif not path.endswith((".sql", ".csv", ".tsv")) and all(
@@ -55,11 +56,6 @@ def _appended(case: Case, path: str, holds: list[Hold]) -> list[str]:
     ):
         signs.append("it is lines of text, each with a time")
     return signs
-
-
-def _appending(hold: Hold) -> bool:
-    flags = re.search(rb"flags:\s*([0-7]+)", read_head(f"{hold.process.proc}/fdinfo/{hold.fd}", KIB))
-    return hold.writing and bool(flags and int(flags[1], 8) & os.O_APPEND)
 
 
 def _rotated(case: Case, path: str, patterns: list[str]) -> bool:
@@ -73,7 +69,7 @@ def _rotated(case: Case, path: str, patterns: list[str]) -> bool:
         return True  # gone since the scan
     if any(fnmatchcase(path, pattern) for pattern in patterns):
         return True
-    for step in (step for job in case.jobs.jobs if job.enabled for step in job.steps):
+    for step in case.jobs.steps:
         emptied = step.outputs if step.program in ("", ":", "true") else ()
         named = [*emptied, *(filter(None, step.paths) if step.program in _ROTATING else ())]
         if any(reaches(pattern, path) for pattern in named):
@@ -87,8 +83,8 @@ def _rotated(case: Case, path: str, patterns: list[str]) -> bool:
 def _logrotate_patterns(case: Case) -> Iterator[str]:
     host = case.host
     files = [host.at("/etc/logrotate.conf"), *(path for path, _ in children(host.at("/etc/logrotate.d")))]
-    steps = (step for job in case.jobs.jobs if job.enabled for step in job.steps)
-    files += [path for step in steps if step.program == "logrotate" for path in step.paths[1:] if path]
+    steps = (step for step in case.jobs.steps if step.program == "logrotate")
+    files += [path for step in steps for path in step.paths[1:] if path]
     for file in files:
         text = re.sub(r"#.*|\{[^}]*\}", "", os.fsdecode(read_head(file, MIB)))
         for quoted, bare in re.findall(r'"([^"\n]+)"|(\S+)', text):

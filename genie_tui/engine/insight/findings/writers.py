@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.insight.findings.case import Case
 from genie_tui.engine.insight.findings.effects import is_copy, prunes_in, written_by
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
@@ -40,7 +41,7 @@ def backup_folders(case: Case) -> list[str]:
     signs = [
         path for path in [case.tree.path, *case.tree.signs()] if os.path.basename(path) in BACKUP_FOLDERS
     ]
-    copies = (step for job in case.jobs.jobs if job.enabled for step in job.steps if is_copy(step))
+    copies = (step for step in case.jobs.steps if is_copy(step))
     # `/srv/dumps/db-$(date)` makes a new entry on every run.
     dated = [real_folder(path) for step in copies for path in written_by(step) if fixed_part(path) != path]
     sizes = {
@@ -77,7 +78,7 @@ def writers_of(case: Case, folder: str) -> list[Writer]:
 def real_writers(case: Case) -> Iterator[Finding | Checked]:
     folders = backup_folders(case)
     for folder in folders:
-        case.check_stop()
+        check_stop(case.stop)
         writers = writers_of(case, folder)
         if writers and writers[0].job.enabled:
             yield _written(case, folder, [writer for writer in writers if writer.job.enabled])
@@ -92,8 +93,7 @@ def _written(case: Case, folder: str, writers: list[Writer]) -> Finding:
     evidence = [line for writer in writers[:3] for line in _trail(writer)]
     prunes = [
         f"pruned by {step.place}: {step}"
-        for job in case.jobs.jobs
-        if job.enabled
+        for job in case.jobs.enabled
         for step, top in prunes_in(job.steps)
         if overlap(os.path.realpath(top), folder)
     ]

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import replace
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.backups import chains, names
 from genie_tui.engine.rules.backups.inventory import Inventory, promised_files, shortfall, take_inventory
 from genie_tui.engine.rules.backups.items import comparable
@@ -124,8 +124,7 @@ def other_contents(context: Context, older: Member, cover: Member) -> str:
     """Two photos can share a name and a size, so compare how a sample of such files start."""
     exact = [name for name, item in (older.items or {}).items() if item.exact]
     for name in exact[:: len(exact) // _SAMPLED + 1]:
-        if context.stop.is_set():
-            raise Stopped
+        check_stop(context.stop)
         old, new = (read_head(f"{member.path}/{name}", HEAD) for member in (older, cover))
         if new and old != new:
             return f"holds another {show(name)} than {cover.label} does"

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.backups import members
 from genie_tui.engine.rules.backups.entries import linked, members_of
 from genie_tui.engine.rules.backups.inventory import take_inventory
@@ -50,8 +50,7 @@ def _watched(context: Context, group: list[Member], links: list[str]) -> list[Me
 def _examined(context: Context, group: list[Member], links: list[str]) -> list[Member]:
     examined, links = [], list(links)
     for member in group:
-        if context.stop.is_set():
-            raise Stopped
+        check_stop(context.stop)
         member = replace(member, pending=members.being_written(context, member.path) or member.pending)
         if os.path.isdir(member.path):
             inventory = take_inventory(member.path, context.stop, context.mounts)

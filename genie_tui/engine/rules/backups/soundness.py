@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable
 from dataclasses import replace
 
-from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.rules.backups import names
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.signs import DATABASE_SUFFIXES, SQLITE_MAGIC
@@ -131,8 +131,7 @@ def check_digest(context: Context, path: str, checksum_file: str) -> Reading:
         try:
             with open_regular(path) as file:
                 while chunk := file.read(MIB):
-                    if context.stop.is_set():
-                        raise Stopped
+                    check_stop(context.stop)
                     digest.update(chunk)
         except OSError as error:
             return Reading("unchecked", cause(error))

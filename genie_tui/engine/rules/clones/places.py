@@ -1,16 +1,17 @@
 """Where clones are: under the configured roots, and wherever a scan came across one."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from genie_tui.engine import signs
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.git.run import Repository, locate, locate_bare
 from genie_tui.engine.system.paths import lineage, overlap, within
+from genie_tui.engine.system.walk import searchable_subfolders
 
 _ROOT_DEPTH = 4  # as in `example.com/group/subgroup/app`
 _NEIGHBOUR_DEPTH = 3
@@ -78,9 +79,9 @@ def _search(
     level, left = tops, _MOST_FOLDERS
     for _ in range(depth):
         below: list[str] = []
-        for folder in filter(wants, _subfolders(context, level)):
-            if context.stop.is_set():
-                raise Stopped
+        subfolders = (path for folder in level for path in searchable_subfolders(folder, context.mounts))
+        for folder in filter(wants, subfolders):
+            check_stop(context.stop)
             if (left := left - 1) < 0:
                 return
             if repository := locate(folder) or locate_bare(folder):
@@ -88,19 +89,6 @@ def _search(
             elif os.path.basename(folder) not in _NOT_WORKED_IN:
                 below.append(folder)
         level = below
-
-
-def _subfolders(context: Context, folders: Iterable[str]) -> Iterator[str]:
-    for folder in folders:
-        try:
-            with os.scandir(folder) as listing:
-                entries = [entry for entry in listing if entry.is_dir(follow_symlinks=False)]
-        except OSError:
-            continue
-        for entry in entries:
-            mount = context.mounts.by_point.get(entry.path)
-            if not (entry.name[0] == "." or (mount and mount.may_hang)):
-                yield entry.path
 
 
 def is_ours_to_judge(context: Context, path: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 import stat
 
+from genie_tui.engine.signs import TOOL_CACHES
 from genie_tui.engine.system.paths import look
 
 # For each kind of project: its files, the most telling first, each with the command that rebuilds.
@@ -39,7 +40,6 @@ _REBUILT_BY: dict[str, dict[str, str]] = {
     "_build": {"mix.exs": "mix compile", "dune-project": "dune build"},
     **dict.fromkeys((".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache"), _WEB_BUILD),
 }
-_TOOL_CACHES = {".pytest_cache": "pytest", ".mypy_cache": "mypy", ".ruff_cache": "ruff"}
 _BYTECODE = "Python compiles it again from the source beside it."
 
 
@@ -51,8 +51,8 @@ def how_to_rebuild(path: str) -> str | None:
         return None
     if not stat.S_ISDIR(info.st_mode):
         return _BYTECODE if name.endswith(".pyc") and look(path.removesuffix("c")) else None
-    if name in _TOOL_CACHES:
-        return f"{_TOOL_CACHES[name]} makes it again on its next run."
+    if name in TOOL_CACHES:
+        return f"{TOOL_CACHES[name]} makes it again on its next run."
     if name == "__pycache__":
         return _BYTECODE if _only_bytecode(path) else None
     recipes = _PYTHON if name.endswith(".egg-info") else _REBUILT_BY.get(name, {})

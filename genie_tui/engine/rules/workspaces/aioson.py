@@ -11,9 +11,9 @@ from genie_tui.engine.rules.log_folders import files_by_folder, for_the_owner
 from genie_tui.engine.rules.log_text import Cut
 from genie_tui.engine.rules.workspaces.aioson_backups import ROLLBACKS, SNAPSHOTS, foreign, rule_series
 from genie_tui.engine.rules.workspaces.aioson_captures import rule_captures
-from genie_tui.engine.rules.workspaces.aioson_projects import NAME, is_folder, projects, stores, subfolders
+from genie_tui.engine.rules.workspaces.aioson_projects import NAME, projects, stores, subfolders
 from genie_tui.engine.rules.workspaces.retention_list import retained
-from genie_tui.engine.system.paths import allocated, children, look, overlap, within
+from genie_tui.engine.system.paths import allocated, children, is_folder, look, overlap, within
 from genie_tui.engine.text import MIB, show, size
 
 _OVERSIZED = 20 * MIB  # as in aioson's own storage:triage

@@ -4,10 +4,11 @@ import os
 import stat
 from collections.abc import Iterator
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.context import Context
 from genie_tui.engine.signs import BACKUP_FOLDERS, BUILD_OUTPUT
-from genie_tui.engine.system.paths import children, look, within
+from genie_tui.engine.system.paths import children, is_folder, within
+from genie_tui.engine.system.walk import searchable_subfolders
 
 NAME = ".aioson"
 
@@ -16,10 +17,6 @@ _MOST_FOLDERS = 5000
 _MOST_IN_PATH = 200
 _SHARED_PLACES = ("/", "/srv", "/opt", "/var/www", "/workspace")
 _COPIES = frozenset({NAME, ".cache", ".npm", *BACKUP_FOLDERS, *BUILD_OUTPUT})
-
-
-def is_folder(path: str) -> bool:
-    return bool((info := look(path)) and stat.S_ISDIR(info.st_mode))
 
 
 def subfolders(folder: str) -> list[str]:
@@ -74,16 +71,6 @@ def _below(context: Context, tops: list[str], depth: int) -> Iterator[str]:
 
 
 def _worth_entering(folder: str, context: Context) -> list[str]:
-    if context.stop.is_set():
-        raise Stopped
-    try:
-        with os.scandir(folder) as listing:
-            entries = [e for e in listing if e.name[0] != "." and e.is_dir(follow_symlinks=False)]
-    except OSError:
-        return []
-    mounts = context.mounts.by_point
-    return [
-        entry.path
-        for entry in entries
-        if entry.name not in _COPIES and not (entry.path in mounts and mounts[entry.path].may_hang)
-    ]
+    check_stop(context.stop)
+    paths = searchable_subfolders(folder, context.mounts)
+    return [path for path in paths if os.path.basename(path) not in _COPIES]

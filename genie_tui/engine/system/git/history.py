@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from threading import Event
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.git import remote
 from genie_tui.engine.system.git.urls import ssh_parts
@@ -71,8 +71,7 @@ def _converse(
     try:
         child.stdin.write(greeting)
         while time.monotonic() < deadline and len(reply) < _MOST_BYTES:
-            if stop and stop.is_set():
-                raise Stopped
+            check_stop(stop)
             readable, writable, _ = select.select(
                 [child.stdout], [child.stdin] if reply and request else [], [], 0.1
             )

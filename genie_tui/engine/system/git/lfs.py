@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from threading import Event
 
-from genie_tui.engine.errors import Stopped
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.system.git.run import Git, Repository
 from genie_tui.engine.system.paths import look, open_regular
 from genie_tui.engine.system.walk import entries_under
@@ -47,7 +47,6 @@ def digest(path: str, stop: Event | None = None) -> str:
     total = hashlib.sha256()
     with open_regular(path) as file:
         while chunk := file.read(MIB):
-            if stop and stop.is_set():
-                raise Stopped
+            check_stop(stop)
             total.update(chunk)
     return total.hexdigest()

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from threading import Event
 from typing import Any
 
-from genie_tui.engine.errors import GenieError, Stopped, cause
+from genie_tui.engine.errors import GenieError, cause, check_stop
 from genie_tui.engine.system import commands
-from genie_tui.engine.system.paths import read_head
+from genie_tui.engine.system.paths import read_head, write_all
 from genie_tui.engine.system.sqlite.watch import Exit
 from genie_tui.engine.text import plain, span
 
@@ -70,8 +70,7 @@ def ask(
 def _send(child: "subprocess.Popen[bytes]", request: bytes) -> None:
     assert child.stdin
     with contextlib.suppress(BrokenPipeError):  # its exit status will say so
-        while request:
-            request = request[os.write(child.stdin.fileno(), request) :]
+        write_all(child.stdin.fileno(), request)
 
 
 def _lines(
@@ -85,8 +84,7 @@ def _lines(
     poller.register(child.stdout, select.POLLIN)
     out_of_time = Unanswered(f"it did not finish within {span(max(1, round(timeout)))}")
     while True:
-        if stop and stop.is_set():
-            raise Stopped
+        check_stop(stop)
         if not poller.poll(_TICK * 1000):
             if time.monotonic() > deadline:
                 raise out_of_time
