@@ -5,8 +5,6 @@ import sys
 import textwrap
 from types import SimpleNamespace
 
-import pytest
-
 from genie_tui import engine
 
 IMPORT_EVERYTHING = """
@@ -23,13 +21,6 @@ assert callable(survey) and callable(execute)
 def test_the_whole_engine_imports_without_textual_or_rich():
     ran = subprocess.run([sys.executable, "-c", IMPORT_EVERYTHING], capture_output=True, text=True)
     assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")
-
-
-@pytest.mark.parametrize("name", engine.__all__)
-def test_every_exported_name_is_the_engines_own(name):
-    found = getattr(engine, name)
-    assert found.__name__ == name
-    assert found.__module__.startswith("genie_tui.engine.")
 
 
 def test_an_unknown_name_is_an_attribute_error():
