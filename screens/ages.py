@@ -6,11 +6,11 @@ from threading import Event
 from rich.text import Text
 
 from genie_tui.engine.insight.ages import LIMITS, Histogram, Limit, histogram
-from genie_tui.engine.plan import Plan
+from genie_tui.engine.plan.model import Plan
+from genie_tui.engine.plan.thinning import LeftOut, plan_thinning
 from genie_tui.engine.scan.tree import AgeBucket
 from genie_tui.engine.session import Session
 from genie_tui.engine.text import count, show, size
-from genie_tui.engine.thinning import LeftOut, plan_thinning
 from genie_tui.screens.base import ListScreen, bind
 from genie_tui.screens.confirmation import ConfirmationScreen, run_if_approved
 from genie_tui.widgets.glyphs import glyphs

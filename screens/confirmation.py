@@ -9,7 +9,7 @@ from rich.text import Text
 from textual import events
 
 from genie_tui.engine.errors import GenieError
-from genie_tui.engine.plan import Item, Plan
+from genie_tui.engine.plan.model import Item, Plan
 from genie_tui.engine.text import count, show, size
 from genie_tui.screens.base import ListScreen, PageScreen, edit
 from genie_tui.screens.plan_text import describe

@@ -63,6 +63,6 @@ class DetailsScreen(PageScreen[None]):
             facts.append(("owner", f"uid {info.st_uid}, {stat.filemode(info.st_mode)}"))
             with suppress(OSError):
                 facts.append(("links to", show(os.readlink(self._path))))
-            holders = dict.fromkeys(map(str, triage.previewer.evidence.processes.under(self._path)))
+            holders = dict.fromkeys(map(str, triage.previewer.view.processes.under(self._path)))
             facts += [("in use", holder) for holder in list(holders)[:_HOLDERS]]
         return facts

@@ -5,7 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from genie_tui.engine.errors import GenieError
-from genie_tui.engine.proposals import Survey
+from genie_tui.engine.plan.proposals import Survey
 from genie_tui.engine.store.keep_list import keep
 from genie_tui.engine.text import show
 from genie_tui.screens.base import ListScreen, PageScreen

@@ -8,8 +8,8 @@ from typing import Any
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Action, Ruling, Verdict
-from genie_tui.engine.plan import Plan
-from genie_tui.engine.planner import plan_paths
+from genie_tui.engine.plan.model import Plan
+from genie_tui.engine.plan.planner import plan_paths
 from genie_tui.engine.text import show
 from genie_tui.screens.base import ListScreen
 from genie_tui.screens.confirmation import confirm, refuse_if_read_only

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from genie_tui.engine.model import Action
-from genie_tui.engine.plan import Item, Plan
+from genie_tui.engine.plan.model import Item, Plan
 from genie_tui.engine.text import command_line, count, show, size
 from genie_tui.widgets.paint import KIND_COLOURS, full_path, line, prose, verdict_sentence
 

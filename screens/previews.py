@@ -37,18 +37,18 @@ class Previews:
             self._known[path] = stamp, self._preview(path)
 
     def is_database(self, path: str) -> bool:
-        from genie_tui.engine.rules.names import is_database
-        from genie_tui.engine.signs import SIDECAR_SUFFIXES
+        from genie_tui.engine.rules.judge.files import is_database
+        from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 
         main = path.rpartition("-")[0] if path.endswith(SIDECAR_SUFFIXES) else path
-        return is_database(main, look(main), self._triage.previewer.evidence)
+        return is_database(main, look(main), self._triage.previewer.view)
 
     def _preview(self, path: str) -> Preview:
-        from genie_tui.engine.rules.trimming import offer_trim
+        from genie_tui.engine.rules.logs.trimming import offer_trim
 
         ruling = self._triage.ruling(path)
-        evidence = self._triage.previewer.evidence if self._triage.scan else None
-        if evidence is None or path in evidence.mounts.by_point:
+        view = self._triage.previewer.view if self._triage.scan else None
+        if view is None or path in view.mounts.by_point:
             return Preview(ruling)
-        holds = [hold for hold in evidence.processes.under(path) if hold.path == path]
-        return Preview(ruling, str(holds[0]) if holds else "", offer_trim(path, evidence.processes))
+        holds = [hold for hold in view.processes.under(path) if hold.path == path]
+        return Preview(ruling, str(holds[0]) if holds else "", offer_trim(path, view.processes))

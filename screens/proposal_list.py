@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from genie_tui.engine.model import Action, Verdict
-from genie_tui.engine.plan import Item, Plan, assemble
-from genie_tui.engine.proposals import by_category
+from genie_tui.engine.plan.model import Item, Plan, assemble
+from genie_tui.engine.plan.proposals import by_category
 from genie_tui.engine.text import count, show, size
 from genie_tui.widgets.paint import aside, fit, line
 

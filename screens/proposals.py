@@ -5,8 +5,8 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import BindingType
 
-from genie_tui.engine.goal import choose
-from genie_tui.engine.proposals import Survey
+from genie_tui.engine.plan.goal import choose
+from genie_tui.engine.plan.proposals import Survey
 from genie_tui.engine.text import command_line, count, parse_size, size
 from genie_tui.screens.base import ListScreen, bind
 from genie_tui.screens.confirmation import confirm

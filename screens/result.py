@@ -7,9 +7,9 @@ from typing import ClassVar
 from rich.text import Text
 
 from genie_tui.engine.errors import cause
-from genie_tui.engine.executor import Progress, Report, execute
 from genie_tui.engine.model import Check, Result
-from genie_tui.engine.plan import Plan
+from genie_tui.engine.plan.model import Plan
+from genie_tui.engine.run.executor import Progress, Report, execute
 from genie_tui.engine.text import count, show, size
 from genie_tui.screens.base import Keys, PageScreen, bind
 from genie_tui.widgets.glyphs import glyphs

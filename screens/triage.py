@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from genie_tui.engine.errors import GenieError, Stopped, cause
-from genie_tui.engine.marks import Marks
 from genie_tui.engine.model import Kind, Ruling, Verdict
+from genie_tui.engine.plan.marks import Marks
 from genie_tui.engine.scan.listing import Source
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
@@ -19,10 +19,10 @@ from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.system.volumes import Volume, volume_of
 
 if TYPE_CHECKING:
-    from genie_tui.engine.executor import Report
     from genie_tui.engine.insight.growth import Growth
-    from genie_tui.engine.preview import Previewer
-    from genie_tui.engine.proposals import Survey
+    from genie_tui.engine.plan.preview import Previewer
+    from genie_tui.engine.plan.proposals import Survey
+    from genie_tui.engine.run.executor import Report
 
 _FIRST_ROWS = 0.6  # seconds left to the scan and the first paint before the rules start
 
@@ -73,7 +73,7 @@ class Triage:
 
     @cached_property
     def _previewer(self) -> "Previewer":
-        from genie_tui.engine.preview import Previewer
+        from genie_tui.engine.plan.preview import Previewer
 
         return Previewer(self.session)
 
@@ -157,7 +157,7 @@ class Triage:
                 self.version += 1
 
     def _ask_rules(self, scan: Scan, cancel: threading.Event) -> None:
-        from genie_tui.engine.proposals import survey
+        from genie_tui.engine.plan.proposals import survey
 
         found = survey(self.session, scan.path, volumes=[scan.path], found=scan.tree.found(), stop=cancel)
         self.previewer.refresh()
@@ -167,7 +167,7 @@ class Triage:
     def _take(self, found: "Survey | None") -> None:
         safe, offered = Counter[str](), Counter[str]()
         if found:
-            from genie_tui.engine.plan import assemble
+            from genie_tui.engine.plan.model import assemble
 
             self.previewer.learn(found.claims, forget=True)
             for totals, plan in ((safe, found.safe_plan()), (offered, assemble(found.proposals))):
@@ -197,6 +197,6 @@ class Triage:
 def _workspace_notes(session: Session) -> list[str]:
     if not session.host.vellum_workspace:
         return []
-    from genie_tui.engine.rules.workspaces.vellum import vellum_notes
+    from genie_tui.engine.products.vellum import vellum_notes
 
     return [note.text for note in vellum_notes(session.host)]

@@ -30,6 +30,13 @@ def machine(tmp_path):
     built.close()
 
 
+@pytest.fixture
+def box(machine):
+    """A machine with a Hermes home, where the default backup roots need no one's word."""
+    machine.folder("~/.hermes")
+    return machine
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("root") and os.geteuid() != 0:
         pytest.skip("needs root, to mount a filesystem or to act as another user")

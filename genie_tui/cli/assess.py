@@ -11,13 +11,13 @@ from genie_tui.cli.scope import Scope, scope_of
 from genie_tui.cli.sections import proposal_row, say_items, say_kept, say_notes
 from genie_tui.cli.volumes import say_volumes
 from genie_tui.engine.errors import BadInput
-from genie_tui.engine.goal import choose
 from genie_tui.engine.insight.consumers import biggest_consumers
 from genie_tui.engine.insight.databases.find import candidates, known_databases
 from genie_tui.engine.model import Verdict
-from genie_tui.engine.plan import Item, assemble
-from genie_tui.engine.preview import Previewer
-from genie_tui.engine.proposals import Survey, survey
+from genie_tui.engine.plan.goal import choose
+from genie_tui.engine.plan.model import Item, assemble
+from genie_tui.engine.plan.preview import Previewer
+from genie_tui.engine.plan.proposals import Survey, survey
 from genie_tui.engine.rules.backups.freshness import freshness
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree

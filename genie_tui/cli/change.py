@@ -7,8 +7,8 @@ from genie_tui.cli.output import Output
 from genie_tui.cli.sections import say_checks, say_items, say_results
 from genie_tui.cli.volumes import volume_row
 from genie_tui.engine.errors import Refused
-from genie_tui.engine.executor import Progress, Report, execute
-from genie_tui.engine.plan import Plan
+from genie_tui.engine.plan.model import Plan
+from genie_tui.engine.run.executor import Progress, Report, execute
 from genie_tui.engine.session import Session
 from genie_tui.engine.text import count, show, size
 

@@ -9,10 +9,10 @@ from genie_tui.cli.output import Output
 from genie_tui.cli.scope import scope_of
 from genie_tui.cli.sections import proposal_row, say_kept, say_notes
 from genie_tui.cli.volumes import say_volumes
-from genie_tui.engine.executor import exclusive
 from genie_tui.engine.insight.databases.find import known_databases
-from genie_tui.engine.plan import assemble
-from genie_tui.engine.proposals import Survey, survey
+from genie_tui.engine.plan.model import assemble
+from genie_tui.engine.plan.proposals import Survey, survey
+from genie_tui.engine.run.executor import exclusive
 from genie_tui.engine.session import Session
 
 

@@ -32,7 +32,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     gc.disable()  # the tree only grows, and each collection would go through all of it
     try:
         with Scan(session.host, path) as scan:
-            from genie_tui.engine.preview import Previewer  # loads while the workers are busy
+            from genie_tui.engine.plan.preview import Previewer  # loads while the workers are busy
 
             previewer = Previewer(session)
             previewer.kinds(path, scan.entries(path)[:50], scan.tree)  # gathers its evidence meanwhile, too
@@ -81,7 +81,7 @@ def say_level(out: Output, tree: Tree, path: str, rows: Sequence[Entry], kinds: 
 
 
 def _one_file(path: str, session: Session, out: Output) -> None:
-    from genie_tui.engine.preview import Previewer
+    from genie_tui.engine.plan.preview import Previewer
 
     info, (folder, name) = os.lstat(path), os.path.split(path)
     tree = Tree(folder, Node(None, "", info.st_blocks, info.st_size, 1))

@@ -80,7 +80,7 @@ def _refuse_if_precious(path: str, session: Session, out: Output) -> None:
     """Replacing a file deletes it, so a slip such as `-o state.db` meets the same verdicts."""
     info = look(path)
     if info and info.st_size and not _AN_EXPORT.match(read_head(path, 64)):
-        from genie_tui.engine.planner import plan_paths
+        from genie_tui.engine.plan.planner import plan_paths
 
         plan = plan_paths(session, [path], stop=out.stop)
         for ruling in (*plan.refused, *(item.ruling for item in plan.guarded)):

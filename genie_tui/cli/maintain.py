@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from genie_tui.cli.output import Output
 from genie_tui.cli.sections import kept_row
 from genie_tui.engine.errors import Refused
-from genie_tui.engine.executor import exclusive
+from genie_tui.engine.run.executor import exclusive
 from genie_tui.engine.session import Session
 from genie_tui.engine.text import count, show
 from genie_tui.engine.upkeep.report import as_json, as_markdown

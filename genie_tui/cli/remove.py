@@ -8,10 +8,10 @@ from genie_tui.cli.output import Output
 from genie_tui.cli.scope import existing
 from genie_tui.cli.sections import kept_row, proposal_row
 from genie_tui.engine.errors import BadInput, Refused
-from genie_tui.engine.executor import exclusive
-from genie_tui.engine.guard import require_approval
 from genie_tui.engine.model import Action
-from genie_tui.engine.planner import plan_paths
+from genie_tui.engine.plan.planner import plan_paths
+from genie_tui.engine.run.executor import exclusive
+from genie_tui.engine.run.guard import require_approval
 from genie_tui.engine.session import Session
 from genie_tui.engine.text import show
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from genie_tui.cli.output import Output
 from genie_tui.engine.model import Action, Check, Note, Result, Ruling
-from genie_tui.engine.plan import Item
-from genie_tui.engine.proposals import by_category
+from genie_tui.engine.plan.model import Item
+from genie_tui.engine.plan.proposals import by_category
 from genie_tui.engine.text import command_line, count, show, size
 
 _LISTED = 12  # paths under one heading, where the list is not itself what is being approved

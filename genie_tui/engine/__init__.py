@@ -11,11 +11,11 @@ Names load on first use, because every scan worker imports this package too.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped
-    from genie_tui.engine.executor import Report, execute
     from genie_tui.engine.model import Action, Check, Kind, Result, Ruling, Verdict
-    from genie_tui.engine.plan import Item, Plan
-    from genie_tui.engine.planner import plan_paths
-    from genie_tui.engine.proposals import Survey, survey
+    from genie_tui.engine.plan.model import Item, Plan
+    from genie_tui.engine.plan.planner import plan_paths
+    from genie_tui.engine.plan.proposals import Survey, survey
+    from genie_tui.engine.run.executor import Report, execute
     from genie_tui.engine.session import Session
     from genie_tui.engine.settings.load import load_settings
     from genie_tui.engine.settings.model import Settings
@@ -46,7 +46,7 @@ __all__ = [
 ]
 _MODULES = (
     *("errors", "model", "system.host", "settings.model", "settings.load", "session"),
-    *("plan", "planner", "proposals", "executor"),
+    *("plan.model", "plan.planner", "plan.proposals", "run.executor"),
 )
 
 

@@ -47,6 +47,7 @@ class Action(StrEnum):
     TRIM = "trim"
     OFFLOAD = "offload"
     COMMAND = "command"
+    THIN = "thin"  # delete a frozen list of the paths under a folder
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,16 @@ class Ruling:
     idle_before: float | None = None
     """The evidence holds only while nothing inside was modified after this time."""
     command: Command | None = None
+    rule: str = ""
+    """The stable id of the rule that proposes it, such as `docker.dangling-images`."""
+    product: str = ""
+    """The software that it belongs to, such as `PostgreSQL`."""
+    what: str = ""
+    """What it is in a few words, such as `PostgreSQL WAL` or `container web`."""
+    members: tuple[str, ...] = ()
+    """For `Action.THIN`: the paths under this folder that go. The folder and all else in it stay."""
+    destination: str = ""
+    """For `Action.OFFLOAD`: the folder that takes the archive."""
 
     @property
     def reason(self) -> str:
@@ -111,6 +122,18 @@ class Note:
     warning: bool = False
     failure: bool = False
     """Part of the work could not be done, so the run is not complete."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Space that only the operator can free, with a command that genie never runs."""
+
+    product: str
+    path: str
+    bytes: int
+    summary: str
+    """What holds the space, and what freeing it costs."""
+    command: str
 
 
 @dataclass(frozen=True)

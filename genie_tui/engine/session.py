@@ -1,11 +1,14 @@
 """One use of genie: the machine, the settings, and whether anything may be written."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from genie_tui.engine.errors import BadInput, Refused
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.host import Host
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,13 @@ class Session:
     dry_run: bool = False
     """Go through every step but the change itself, and report it as planned."""
     memo: dict[Any, Any] = field(default_factory=dict, repr=False, compare=False)
-    """Costly proofs, keyed by the identity and times of what was proven."""
+    """The store behind `remembered`. Nothing else reads it."""
+
+    def remembered(self, key: Hashable, prove: Callable[[], T]) -> T:
+        """A costly proof, made once. The key names it, with the identity and times of what was proven."""
+        if key not in self.memo:
+            self.memo[key] = prove()
+        return cast(T, self.memo[key])
 
     @property
     def rehearsing(self) -> bool:

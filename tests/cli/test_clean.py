@@ -3,7 +3,7 @@ import os
 import pytest
 
 from genie_tui.engine import survey
-from genie_tui.engine.goal import choose
+from genie_tui.engine.plan.goal import choose
 from genie_tui.engine.system.volumes import volume_of
 from tests.support.backups import DATABASE, backup, snapshot
 from tests.support.git import pushed_clone

@@ -6,8 +6,8 @@ import signal
 import sys
 from itertools import count
 
-from genie_tui.engine.executor import execute
-from genie_tui.engine.proposals import survey
+from genie_tui.engine.plan.proposals import survey
+from genie_tui.engine.run.executor import execute
 from genie_tui.engine.store.history import list_runs, read_run
 from tests.support.acting import log_lines
 from tests.support.launch import Genie, Terminal, alive, eventually

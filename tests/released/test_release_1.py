@@ -98,5 +98,5 @@ def test_released_settings_and_filesystem_md_open(machine):
     machine.file("~/.hermes/references/FILESYSTEM.md", listed)
     machine.file("~/thesis.tex")
     settings = machine.session().settings
-    assert (settings.unknown_keys, settings.tmp_stale_hours, settings.critical_percent) == ((), 24, 90)
+    assert (settings.unknown_keys, settings.tmp_stale_hours, settings.min_usage_percent) == ((), 24, 50)
     assert ruling(machine, "~/thesis.tex").verdict == "never"

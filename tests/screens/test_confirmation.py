@@ -1,7 +1,7 @@
 import os
 import threading
 
-from genie_tui.engine.planner import plan_paths
+from genie_tui.engine.plan.planner import plan_paths
 from genie_tui.screens.confirmation import confirm
 from tests.support.machine import MIB
 from tests.support.tui import browse

@@ -2,7 +2,7 @@
 
 from threading import Event
 
-from genie_tui.engine.actions.base import Job, Target
+from genie_tui.engine.actions.base import Target, Workbench
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.processes import sweep
@@ -26,7 +26,7 @@ def target(path, destination="", action=Action.DELETE):
 
 
 def job(machine, progress=lambda amount: None):
-    return Job(machine.host(), sweep(), Journal(), Event(), progress)
+    return Workbench(machine.host(), sweep(), Journal(), Event(), progress)
 
 
 def act(handler, machine, path, destination=""):
@@ -45,8 +45,8 @@ def log_lines(amount, word=b"INFO"):
     return b"".join(b"%09d %s" % (n, word.ljust(989, b".")) + b"\n" for n in range(amount // 1000))
 
 
-def rulings(finder, context):
+def rulings(finder, view):
     """A finder's rulings by path, from the machine's root."""
-    found = [one for one in finder(context) if isinstance(one, Ruling)]
+    found = [one for one in finder(view) if isinstance(one, Ruling)]
     assert len({(one.path, one.action) for one in found}) == len(found)
-    return {one.path.removeprefix(context.host.root): one for one in found}
+    return {one.path.removeprefix(view.host.root): one for one in found}

@@ -9,7 +9,8 @@ import time
 import zipfile
 
 from genie_tui.engine.model import Note, Ruling
-from genie_tui.engine.rules.backups import finder, snapshots
+from genie_tui.engine.products.hermes import snapshots
+from genie_tui.engine.rules.backups import finder
 from tests.support.machine import DAY
 
 
@@ -77,9 +78,9 @@ def snapshot(machine, days, home="~/.hermes", label="pre-update", state_db=DATAB
 class Rulings:
     """What the rules for backups and snapshots say about a machine."""
 
-    def __init__(self, machine, found=(), context=None, **settings):
-        context = context or machine.context(found, **settings)
-        said = [*finder.find(context), *snapshots.find(context)]
+    def __init__(self, machine, found=(), view=None, **settings):
+        view = view or machine.view(found, **settings)
+        said = [*finder.find(view), *snapshots.find(view)]
         self.by_path = {one.path: one for one in said if isinstance(one, Ruling)}
         self.notes = "\n".join(one.text for one in said if isinstance(one, Note))
         self.auto = {machine.path(path) for path, one in self.by_path.items() if one.verdict == "auto"}

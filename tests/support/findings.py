@@ -2,7 +2,7 @@
 
 from threading import Event
 
-from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.missing import reconcile
 from genie_tui.engine.insight.findings.model import Finding, ranked
 from genie_tui.engine.scan.scanner import Scan
@@ -16,7 +16,7 @@ def scanned(machine, name="/"):
 
 def case_of(machine, name="/", **settings):
     tree, processes = scanned(machine, name), sweep()
-    return Case(
+    return Inquiry(
         machine.session(**settings), tree, processes, reconcile(tree, processes), machine.now(), Event()
     )
 

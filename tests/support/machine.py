@@ -10,7 +10,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from genie_tui.engine.rules.context import make_context
+from genie_tui.engine.plan.finders import look_at
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.load import load_settings
 from genie_tui.engine.system.host import Host
@@ -92,8 +92,8 @@ class Machine:
         by_home = {path: replace(own, **changes) for path, own in loaded.by_home.items()}
         return Session(host, replace(loaded, **changes, by_home=by_home), read_only, dry_run)
 
-    def context(self, found=(), **settings):
-        return make_context(self.session(**settings), found=map(str, found))
+    def view(self, found=(), **settings):
+        return look_at(self.session(**settings)).asking(lambda path: True, map(str, found))
 
     def genie(self, *argv):
         """Run the command line in this process, with no terminal."""

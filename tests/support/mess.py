@@ -2,8 +2,8 @@
 
 import os
 
-from genie_tui.engine.executor import execute
-from genie_tui.engine.planner import plan_paths
+from genie_tui.engine.plan.planner import plan_paths
+from genie_tui.engine.run.executor import execute
 
 ODD_NAMES = [
     *("a[", "[b +", "keep[old].txt", "e\x1b[7mX", "two\nlines", "back\\slash", "-rf", " edge ", "'\"$(x)`"),

@@ -3,9 +3,12 @@
 from threading import Event
 
 from genie_tui.engine.actions import command
-from genie_tui.engine.actions.base import Job, Target
+from genie_tui.engine.actions.base import Target, Workbench
 from genie_tui.engine.model import Note, Ruling
-from genie_tui.engine.rules.tools.finder import find
+from genie_tui.engine.products import git_lfs
+from genie_tui.engine.products.aioson import prunes as aioson
+from genie_tui.engine.products.docker import prunes as docker
+from genie_tui.engine.products.linux import packages
 from genie_tui.engine.system.contents import measure
 
 
@@ -17,21 +20,25 @@ class Recorded:
         self.names += [name for name, _ in files]
 
 
-def offers(context):
-    found = list(find(context))
+def find(view):
+    return [one for tool in (packages, docker, git_lfs, aioson) for one in tool.find(view)]
+
+
+def offers(view):
+    found = list(find(view))
     assert all(isinstance(item, Ruling) for item in found), found
     return found
 
 
-def warning(context):
-    [note] = find(context)
+def warning(view):
+    [note] = find(view)
     assert isinstance(note, Note) and note.warning
     return note.text
 
 
 def target_and_job(machine, ruling):
-    context = machine.context()
-    job = Job(context.host, context.processes, Recorded(), Event(), lambda amount: None)
+    view = machine.view()
+    job = Workbench(view.host, view.processes, Recorded(), Event(), lambda amount: None)
     return Target(ruling, measure(ruling.path)), job
 
 

@@ -42,7 +42,7 @@ class Journal(Protocol):
 
 
 @dataclass(frozen=True)
-class Job:
+class Workbench:
     host: Host
     processes: Processes
     journal: Journal
@@ -67,10 +67,10 @@ class Handler(Protocol):
     def estimate(self, target: Target, host: Host, processes: Processes) -> int:
         """The bytes that it will free. Writes nothing. Raises `Unsuitable` to refuse."""
 
-    def recheck(self, target: Target, job: Job) -> None:
+    def recheck(self, target: Target, job: Workbench) -> None:
         """What must hold just now, beyond what the guard checks (room, say). Raises `Unsuitable` to skip."""
 
-    def apply(self, target: Target, job: Job) -> Applied:
+    def apply(self, target: Target, job: Workbench) -> Applied:
         """Make the change. Raises `GenieError` or `OSError` if any of it could not be made."""
 
     def verify(self, target: Target, applied: Applied) -> Check:

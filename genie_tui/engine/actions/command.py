@@ -4,7 +4,7 @@ import os
 import stat
 from threading import Event
 
-from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
+from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.model import Check, Command
 from genie_tui.engine.system import commands, docker
@@ -24,7 +24,7 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
     return _command(target).frees
 
 
-def recheck(target: Target, job: Job) -> None:
+def recheck(target: Target, job: Workbench) -> None:
     command = _command(target)
     if not within(target.path, job.host.root):
         raise Unsuitable(f"it is outside {show(job.host.root)}")
@@ -32,7 +32,7 @@ def recheck(target: Target, job: Job) -> None:
         raise Unsuitable(f"{show(command.argv[0])} is no longer installed")
 
 
-def apply(target: Target, job: Job) -> Applied:
+def apply(target: Target, job: Workbench) -> Applied:
     command, tool, host = _command(target), _tool(target), job.host
     # Docker's layers lie outside the folder that indexes them, and are closed to most users.
     before = {} if tool == "docker" else _files(target.path, job.stop)
@@ -90,7 +90,7 @@ def _files(store: str, stop: Event | None = None) -> Files:
     return found
 
 
-def _record(before: Files, job: Job) -> int:
+def _record(before: Files, job: Workbench) -> int:
     """Put the files that went in the manifest, and return the bytes that went or shrank."""
     freed = 0
     for folder, files in before.items():

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 
 from genie_tui.engine.actions import gzipped
-from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
+from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.actions.files import (
     CAREFULLY,
     NO_ROOM,
@@ -49,12 +49,12 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
     return max(0, allocated(info) - archive)
 
 
-def recheck(target: Target, job: Job) -> None:
+def recheck(target: Target, job: Workbench) -> None:
     if not look(target.path + ".gz"):  # one that is there already may make room unnecessary
         _require_room(target, job)
 
 
-def apply(target: Target, job: Job) -> Applied:
+def apply(target: Target, job: Workbench) -> Applied:
     with opened_folder(os.path.dirname(target.path)) as folder, planned_file(target) as source:
         _require_unchanged(source, target)
         name, holds = _choose_name(folder, source, target, job)
@@ -92,7 +92,7 @@ def _archive_size(target: Target) -> int:
         return gzipped.likely_size(fd, info, os.path.basename(target.path))
 
 
-def _require_room(target: Target, job: Job) -> None:
+def _require_room(target: Target, job: Workbench) -> None:
     free = room(os.path.dirname(target.path), job.host.uid)
     if free > 2 * allocated(target.contents.info) + BLOCK:
         return
@@ -132,7 +132,7 @@ def _names(target: Target) -> Iterator[str]:
     yield from (f"{dated}-{number}.gz" for number in count(2))
 
 
-def _choose_name(folder: int, source: int, target: Target, job: Job) -> tuple[str, Holds | None]:
+def _choose_name(folder: int, source: int, target: Target, job: Workbench) -> tuple[str, Holds | None]:
     """The first name that is free (None), or that is taken by an archive of this same file."""
     names = _names(target)
     while True:
@@ -155,7 +155,7 @@ def _choose_name(folder: int, source: int, target: Target, job: Job) -> tuple[st
             os.close(fd)
 
 
-def _discard(folder: int, path: str, job: Job) -> int:
+def _discard(folder: int, path: str, job: Workbench) -> int:
     parent, name = os.path.split(path)
     info = os.lstat(name, dir_fd=folder)
     job.journal.removing(parent, [(name, info)])
@@ -167,7 +167,7 @@ def _discard(folder: int, path: str, job: Job) -> int:
     return allocated(info) if info.st_nlink == 1 else 0
 
 
-def _replace(folder: int, source: int, name: str, target: Target, job: Job) -> int:
+def _replace(folder: int, source: int, name: str, target: Target, job: Workbench) -> int:
     info = target.contents.info
     with draft(folder, info) as archive:
         _copy_access(source, info, archive.fd)

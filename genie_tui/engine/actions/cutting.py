@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from genie_tui.engine.actions.base import Unsuitable
 from genie_tui.engine.actions.files import CHUNK, NO_ROOM, take_lease, write_at
-from genie_tui.engine.rules.log_text import Cut, extents
 from genie_tui.engine.system.kernel import checked, libc, sync_filesystem
+from genie_tui.engine.system.log_text import Cut, extents
 
 _PUNCH_HOLE = 0x01 | 0x02  # with KEEP_SIZE
 _COLLAPSE_RANGE = 0x08

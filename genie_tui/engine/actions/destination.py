@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.signs import BUILD_OUTPUT
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mount, read_mounts
 from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.telltales import BUILD_OUTPUT
 from genie_tui.engine.text import show
 
 _TEMP = ("/tmp", "/var/tmp")

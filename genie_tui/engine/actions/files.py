@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from genie_tui.engine.actions.base import Job, Target, Unsuitable
+from genie_tui.engine.actions.base import Target, Unsuitable, Workbench
 from genie_tui.engine.system.paths import identity, open_folder, parent_of
 from genie_tui.engine.text import MIB
 
@@ -35,7 +35,7 @@ def version(info: os.stat_result) -> tuple[int, ...]:
     return *identity(info), info.st_size, info.st_mtime_ns
 
 
-def quietly(job: Job) -> Job:
+def quietly(job: Workbench) -> Workbench:
     """For removing an original, whose bytes were reported as they were copied."""
     return replace(job, progress=lambda amount: None)
 

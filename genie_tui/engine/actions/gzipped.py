@@ -6,10 +6,10 @@ import stat
 import zlib
 from enum import Enum, auto
 
-from genie_tui.engine.actions.base import Job, Unsuitable
+from genie_tui.engine.actions.base import Unsuitable, Workbench
 from genie_tui.engine.actions.files import CHUNK
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.rules.log_text import next_data
+from genie_tui.engine.system.log_text import next_data
 from genie_tui.engine.system.paths import allocated
 from genie_tui.engine.text import KIB, MIB
 
@@ -44,7 +44,7 @@ def likely_size(fd: int, info: os.stat_result, name: str) -> int:
     return -(-amount // BLOCK) * BLOCK
 
 
-def write(source: int, info: os.stat_result, name: str, archive: int, job: Job) -> None:
+def write(source: int, info: os.stat_result, name: str, archive: int, job: Workbench) -> None:
     """Gives up as soon as the archive is larger than allowed."""
     limit = largest_allowed(info)
     with open(archive, "wb", closefd=False) as raw:
@@ -60,7 +60,7 @@ def write(source: int, info: os.stat_result, name: str, archive: int, job: Job) 
             raise Unsuitable(TOO_LARGE)
 
 
-def compare(archive: int, source: int, job: Job) -> Holds:
+def compare(archive: int, source: int, job: Workbench) -> Holds:
     """Read an archive to its end against a file, byte for byte."""
     if not stat.S_ISREG(os.fstat(archive).st_mode):
         return Holds.OTHER
@@ -82,7 +82,7 @@ def compare(archive: int, source: int, job: Job) -> Holds:
     return Holds.SAME if matches and offset == size else Holds.OTHER
 
 
-def _labelled_as(archive: int, source: int, job: Job) -> bool:
+def _labelled_as(archive: int, source: int, job: Workbench) -> bool:
     """Whether a corrupt archive's own header or trailer says that it was made from this file."""
     info, header = os.fstat(source), os.pread(archive, 8, 0)
     trailer = os.pread(archive, 8, max(0, os.fstat(archive).st_size - 8))

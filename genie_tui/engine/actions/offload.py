@@ -5,7 +5,7 @@ import stat
 from dataclasses import dataclass
 from itertools import count
 
-from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
+from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.actions.destination import cleaned_place, objection
 from genie_tui.engine.actions.files import NO_ROOM, draft, exists, opened_folder, quietly, room, version
 from genie_tui.engine.actions.remove import erase
@@ -52,11 +52,11 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
     return contents.frees
 
 
-def recheck(target: Target, job: Job) -> None:
+def recheck(target: Target, job: Workbench) -> None:
     estimate(target, job.host, job.processes)
 
 
-def apply(target: Target, job: Job) -> Applied:
+def apply(target: Target, job: Workbench) -> Applied:
     archive, proven, restore = _copy(target, job)
     why = f"the offloaded copy of '{target.path}'"  # the keep list's readers escape it
     unkept = _keep(job.host, archive, why)
@@ -84,7 +84,7 @@ def verify(target: Target, applied: Applied) -> Check:
     return Check("offloaded", applied.made, "ok", "every entry matched by SHA-256; it is on the keep list")
 
 
-def _copy(target: Target, job: Job) -> tuple[str, tuple[int, ...], str]:
+def _copy(target: Target, job: Workbench) -> tuple[str, tuple[int, ...], str]:
     from genie_tui.engine.actions import packing  # tarfile is slow to import, and seldom needed
 
     destination = os.path.realpath(target.destination)

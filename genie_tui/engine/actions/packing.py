@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, BinaryIO
 
-from genie_tui.engine.actions.base import Job, Target, Unsuitable
+from genie_tui.engine.actions.base import Target, Unsuitable, Workbench
 from genie_tui.engine.actions.files import CAREFULLY, CHUNK, attributes
 from genie_tui.engine.errors import GenieError, check_stop
-from genie_tui.engine.rules.log_text import extents
 from genie_tui.engine.system.contents import Inode, stamp
+from genie_tui.engine.system.log_text import extents
 from genie_tui.engine.system.paths import allocated, identity, parent_of
 from genie_tui.engine.system.walk import Blocked, Listed, walk
 from genie_tui.engine.text import show
@@ -47,7 +47,7 @@ class _Entry:
     member: tarfile.TarInfo
 
 
-def pack(target: Target, archive: int, job: Job) -> Packed:
+def pack(target: Target, archive: int, job: Workbench) -> Packed:
     first_names: dict[Inode, str] = {}
     longest, has_attributes = 0, False
     with open(archive, "wb", CHUNK, closefd=False) as out:
@@ -71,7 +71,7 @@ def pack(target: Target, archive: int, job: Job) -> Packed:
     return Packed(longest, has_attributes)
 
 
-def check(target: Target, archive: int, job: Job) -> None:
+def check(target: Target, archive: int, job: Workbench) -> None:
     """Read both the archive and the source again. Raises unless each entry's SHA-256 is the same in both."""
     try:
         stored = _archive_digests(archive, job)
@@ -86,7 +86,7 @@ def check(target: Target, archive: int, job: Job) -> None:
             raise GenieError(f"{show(entry.member.name)} differs in the archive; nothing was removed")
 
 
-def _entries(target: Target, job: Job) -> Iterator[_Entry]:
+def _entries(target: Target, job: Workbench) -> Iterator[_Entry]:
     """Exactly what the plan saw, which is also all that the deleter will remove."""
     contents, skip = target.contents, len(os.path.dirname(target.path).rstrip("/")) + 1
     seen, entered = set(), os.path.dirname(target.path)
@@ -107,7 +107,7 @@ def _entries(target: Target, job: Job) -> Iterator[_Entry]:
         raise Unsuitable(f"it {_CHANGED}")
 
 
-def _listings(target: Target, job: Job) -> Iterator[Listed]:
+def _listings(target: Target, job: Workbench) -> Iterator[Listed]:
     with parent_of(target.path) as (fd, name):
         yield Listed(fd, os.path.dirname(target.path), os.fstat(fd), [(name, os.lstat(name, dir_fd=fd))])
     for step in walk(target.path, job.stop) if target.contents.is_folder else ():
@@ -149,7 +149,7 @@ def _header(member: tarfile.TarInfo) -> bytes:
     return member.tobuf(tarfile.PAX_FORMAT, tarfile.ENCODING, "surrogateescape")
 
 
-def _write_file(out: BinaryIO, fd: int, entry: _Entry, job: Job) -> None:
+def _write_file(out: BinaryIO, fd: int, entry: _Entry, job: Workbench) -> None:
     member, length = entry.member, entry.member.size
     ranges = [(0, length)] if allocated(entry.info) >= length else list(extents(fd, 0, length))
     out.write(_header(member) if ranges == [(0, length)] else _sparse_header(member, ranges))
@@ -186,7 +186,7 @@ def _as_posix(header: bytes) -> bytes:
     return bytes(block)
 
 
-def _archive_digests(archive: int, job: Job) -> dict[str, bytes]:
+def _archive_digests(archive: int, job: Workbench) -> dict[str, bytes]:
     digests: dict[str, bytes] = {}
     with open(archive, "rb", closefd=False) as raw:
         raw.seek(0)
@@ -211,7 +211,7 @@ def _read_at(file: IO[bytes], length: int, offset: int) -> bytes:
     return file.read(length)
 
 
-def _content(read: Callable[[int, int], bytes], ranges: Iterable[tuple[int, int]], job: Job) -> bytes:
+def _content(read: Callable[[int, int], bytes], ranges: Iterable[tuple[int, int]], job: Workbench) -> bytes:
     """A SHA-256 that is the same whether zeros are stored or are holes, and that never reads a big hole."""
     digest, done = hashlib.sha256(), 0
     for start, end in ranges:

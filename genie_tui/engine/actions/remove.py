@@ -6,7 +6,7 @@ import stat
 import time
 from collections.abc import Sequence
 
-from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
+from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.errors import GenieError, cause, check_stop
 from genie_tui.engine.model import Action, Check, Kind
 from genie_tui.engine.system.contents import stamp
@@ -33,11 +33,11 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
     return contents.frees - allocated(contents.info)
 
 
-def recheck(target: Target, job: Job) -> None:
+def recheck(target: Target, job: Workbench) -> None:
     """Deleting needs nothing beyond what the guard checks: no room, no rename."""
 
 
-def apply(target: Target, job: Job) -> Applied:
+def apply(target: Target, job: Workbench) -> Applied:
     return Applied(erase(target, job))
 
 
@@ -54,7 +54,7 @@ def verify(target: Target, applied: Applied) -> Check:
     return Check("removed", target.path, "ok", "something new has its name" if now else "gone")
 
 
-def erase(target: Target, job: Job) -> int:
+def erase(target: Target, job: Workbench) -> int:
     """Remove a target and return the bytes freed. Raises `GenieError` if any of it had to stay."""
     eraser = _Eraser(target, job)
     with parent_of(target.path) as (fd, name):
@@ -84,7 +84,7 @@ def _moved(fd: int, path: str) -> bool:
 
 
 class _Eraser:
-    def __init__(self, target: Target, job: Job) -> None:
+    def __init__(self, target: Target, job: Workbench) -> None:
         self.target, self.job = target, job
         self.freed = 0
         self.stayed: dict[str, str] = {}

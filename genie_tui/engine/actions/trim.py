@@ -6,13 +6,13 @@ import os
 from dataclasses import dataclass
 
 from genie_tui.engine.actions import cutting
-from genie_tui.engine.actions.base import Applied, Job, Target, Unsuitable
+from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.actions.files import has_writer, planned_file
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Check
-from genie_tui.engine.rules.log_text import Cut
-from genie_tui.engine.rules.trimming import examine
+from genie_tui.engine.rules.logs.trimming import examine
 from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.log_text import Cut
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import allocated
 from genie_tui.engine.system.processes import Processes
@@ -29,11 +29,11 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
     return _cut(target, processes).frees
 
 
-def recheck(target: Target, job: Job) -> None:
+def recheck(target: Target, job: Workbench) -> None:
     _cut(target, job.processes)
 
 
-def apply(target: Target, job: Job) -> Applied:
+def apply(target: Target, job: Workbench) -> Applied:
     cut = _cut(target, job.processes)
     with planned_file(target) as fd:  # asked first, because our own descriptor would count as a writer
         written = has_writer(fd)

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
+from genie_tui.engine.catalog.places import Match, Places
 from genie_tui.engine.model import Action, Note, Ruling, Verdict
-from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.places.table import Match, Places
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import exact, look, within
 from genie_tui.engine.text import show
 
@@ -14,17 +14,13 @@ from genie_tui.engine.text import show
 _STRANGERS = {"lib/node_modules": "installed programs", ".git": "a git repository"}
 
 
-def find(context: Context) -> Iterator[Ruling | Note]:
-    for match in Places(context.host).existing:
-        if (
-            match.place.category
-            and context.wants(real := os.path.realpath(match.path))
-            and not _is_empty(real)
-        ):
-            yield _rule(match, real, context)
+def find(view: View) -> Iterator[Ruling | Note]:
+    for match in Places(view.host).existing:
+        if match.place.category and view.wants(real := os.path.realpath(match.path)) and not _is_empty(real):
+            yield _rule(match, real, view)
 
 
-def _rule(match: Match, real: str, context: Context) -> Ruling:
+def _rule(match: Match, real: str, view: View) -> Ruling:
     action = Action.EMPTY if os.path.isdir(real) and match.place.whole else Action.DELETE
     ruling = replace(match.place.ruling(real), action=action, proposed=True)
     if real != exact(match.path):
@@ -37,7 +33,7 @@ def _rule(match: Match, real: str, context: Context) -> Ruling:
     for name, what in _STRANGERS.items():
         if look(os.path.join(real, name)):
             return _suspect(ruling, f"it also holds {what} ({name})")
-    host = context.host
+    host = view.host
     ours = [host.home, host.cache_dir, *(os.path.dirname(home.root) for home in host.managed_homes)]
     if not any(within(match.path, folder) for folder in ours if folder != host.root):
         return replace(ruling, reasons=(*ruling.reasons, "it is in another user's home"))

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
-from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.settings.values import is_glob
-from genie_tui.engine.store.filesystem_manifest import TIERS, Entry
+from genie_tui.engine.store.filesystem_entries import TIERS, Entry
 from genie_tui.engine.store.filesystem_md import Source, sources
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.host import Host
@@ -33,7 +33,7 @@ _AGES = {"compress_age_days": DAY, "max_age_days": DAY, "max_age_hours": HOUR}
 
 
 @dataclass(frozen=True)
-class Place:
+class RuleFolder:
     """A folder that one of genie's own rules looks after."""
 
     name: str
@@ -42,37 +42,39 @@ class Place:
     what: str
 
 
-def built_in_places(host: Host, settings: Settings) -> list[Place]:
+def built_in_places(host: Host, settings: Settings) -> list[RuleFolder]:
     places = [
-        Place("tmp", host.at("/tmp"), 1, "Stale temp entries"),
-        Place("cache-pip", os.path.join(host.cache_dir, "pip"), 1, "pip's cache"),
-        Place("cache-uv", os.path.join(host.cache_dir, "uv"), 1, "uv's cache"),
-        Place("npm-cache", os.path.join(host.home, ".npm"), 1, "npm's cache"),
+        RuleFolder("tmp", host.at("/tmp"), 1, "Stale temp entries"),
+        RuleFolder("cache-pip", os.path.join(host.cache_dir, "pip"), 1, "pip's cache"),
+        RuleFolder("cache-uv", os.path.join(host.cache_dir, "uv"), 1, "uv's cache"),
+        RuleFolder("npm-cache", os.path.join(host.home, ".npm"), 1, "npm's cache"),
     ]
     for own in (settings, *settings.by_home.values()):
-        places.append(Place("git-clones", own.git_clones_path, 1, "Idle clones with nothing unpushed"))
-        places += [Place("backups", path, 1, "Superseded backups") for path in own.backup_paths]
+        places.append(RuleFolder("git-clones", own.git_clones_path, 1, "Idle clones with nothing unpushed"))
+        places += [RuleFolder("backups", path, 1, "Superseded backups") for path in own.backup_paths]
     for home in host.homes:
         places += [
-            Place("state-snapshots", f"{home.path}/state-snapshots", 1, "Old snapshots, never the newest"),
-            Place("backups", f"{home.path}/backups", 1, "Superseded backups"),
-            Place("logs", f"{home.path}/logs", 1, "Old logs"),
-            Place("cron-output", f"{home.path}/cron/output", 1, "Old output of cron jobs"),
-            Place("session-jsons", f"{home.path}/sessions", 2, "Session files that state.db also holds"),
+            RuleFolder(
+                "state-snapshots", f"{home.path}/state-snapshots", 1, "Old snapshots, never the newest"
+            ),
+            RuleFolder("backups", f"{home.path}/backups", 1, "Superseded backups"),
+            RuleFolder("logs", f"{home.path}/logs", 1, "Old logs"),
+            RuleFolder("cron-output", f"{home.path}/cron/output", 1, "Old output of cron jobs"),
+            RuleFolder("session-jsons", f"{home.path}/sessions", 2, "Session files that state.db also holds"),
         ]
     return list(dict.fromkeys(places))
 
 
-def find(context: Context) -> Iterator[Ruling | Note]:
-    if not context.proposing:
+def find(view: View) -> Iterator[Ruling | Note]:
+    if not view.proposing:
         return
-    host, named = context.host, context.settings.filesystem_md
+    host, named = view.host, view.settings.filesystem_md
     if named and not os.path.lexists(named):
         yield Note(f"filesystem_md names {show(named)}, which does not exist", warning=True)
     # The original script listed its own targets, and `state-snapshots/*` would offer the newest snapshot.
-    built_in = {os.path.realpath(place.path) for place in built_in_places(host, context.settings)}
+    built_in = {os.path.realpath(place.path) for place in built_in_places(host, view.settings)}
     offered: set[str] = set()
-    for source in (source for source in sources(host, context.settings) if source.managed):
+    for source in (source for source in sources(host, view.settings) if source.managed):
         try:
             entries = [entry for entry in source.read().entries if entry.group in TIERS]
         except OSError:
@@ -84,7 +86,7 @@ def find(context: Context) -> Iterator[Ruling | Note]:
                 if TIERS[entry.group] == 3:
                     to_study += folders
                     continue
-                for ruling in _proposals(context, source, entry, folders):
+                for ruling in _proposals(view, source, entry, folders):
                     if ruling.path not in offered and not any(overlap(ruling.path, p) for p in to_study):
                         offered.add(ruling.path)
                         yield ruling
@@ -102,7 +104,7 @@ def _named(host: Host, source: Source, entry: Entry) -> list[str]:
     return [os.path.realpath(path) if os.path.isdir(path) else exact(path) for path in paths if look(path)]
 
 
-def _proposals(context: Context, source: Source, entry: Entry, folders: list[str]) -> Iterator[Ruling]:
+def _proposals(view: View, source: Source, entry: Entry, folders: list[str]) -> Iterator[Ruling]:
     action = entry.fields.get("action", "").lower()
     if action in _LEFT_TO_OTHERS:
         return
@@ -122,12 +124,12 @@ def _proposals(context: Context, source: Source, entry: Entry, folders: list[str
         action=_ACTIONS[action],
         tier=TIERS[entry.group],
         proposed=True,
-        idle_before=context.now - age if age else None,
+        idle_before=view.now - age if age else None,
     )
-    for folder in filter(context.wants, folders):
-        for path in filter(context.wants, _members(context.host, source, entry, folder)):
-            check_stop(context.stop)
-            if _suits(action, path) and (not age or _modified(context, path) < context.now - age):
+    for folder in filter(view.wants, folders):
+        for path in filter(view.wants, _members(view.host, source, entry, folder)):
+            check_stop(view.stop)
+            if _suits(action, path) and (not age or _modified(view, path) < view.now - age):
                 yield replace(template, path=path)
 
 
@@ -161,8 +163,8 @@ def _suits(action: str, path: str) -> bool:
     return wanted is None or wanted(info.st_mode)
 
 
-def _modified(context: Context, path: str) -> float:
+def _modified(view: View, path: str) -> float:
     try:
-        return measure(path, context.stop, context.mounts).modified
+        return measure(path, view.stop, view.mounts).modified
     except OSError:
         return math.inf

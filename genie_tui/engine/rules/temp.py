@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
-from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.paths import look
 from genie_tui.engine.text import HOUR, span
@@ -25,20 +25,20 @@ _LIVE_NAMES = {
 _LOSS = "Whatever left it there loses it, for good."
 
 
-def find(context: Context) -> Iterator[Ruling | Note]:
-    hours = context.settings.tmp_stale_hours
+def find(view: View) -> Iterator[Ruling | Note]:
+    hours = view.settings.tmp_stale_hours
     for well_known, verdict in (("/tmp", Verdict.AUTO), ("/var/tmp", Verdict.OWNER)):
-        folder = os.path.realpath(context.host.at(well_known))
-        if hours <= 0 or not context.wants(folder) or not os.access(folder, os.R_OK):
+        folder = os.path.realpath(view.host.at(well_known))
+        if hours <= 0 or not view.wants(folder) or not os.access(folder, os.R_OK):
             continue
         for name in sorted(os.listdir(folder)):
             path = os.path.join(folder, name)
-            if path not in context.mounts.by_point and context.wants(path) and (info := look(path)):
-                ruling = _rule(path, info, verdict, context.now - hours * HOUR, context)
+            if path not in view.mounts.by_point and view.wants(path) and (info := look(path)):
+                ruling = _rule(path, info, verdict, view.now - hours * HOUR, view)
                 yield from [ruling] if ruling else []
 
 
-def _rule(path: str, info: os.stat_result, verdict: Verdict, limit: float, context: Context) -> Ruling | None:
+def _rule(path: str, info: os.stat_result, verdict: Verdict, limit: float, view: View) -> Ruling | None:
     def kept(why: str, loss: str = _LOSS) -> Ruling:
         return Ruling(path, Kind.TEMP, Verdict.OWNER, (why,), loss)
 
@@ -52,13 +52,13 @@ def _rule(path: str, info: os.stat_result, verdict: Verdict, limit: float, conte
             "a socket or a pipe, whose times do not show its use", "Its program can no longer be reached."
         )
     try:
-        contents = measure(path, context.stop, context.mounts)
+        contents = measure(path, view.stop, view.mounts)
     except OSError as error:
         return kept(f"it cannot be read: {cause(error)}")
     touched = max(contents.modified, contents.changed)
     if touched > limit:
-        return kept(f"something in it changed {span(context.now - touched)} ago")
-    why = f"nothing in it has changed for {span(context.now - touched)}"
+        return kept(f"something in it changed {span(view.now - touched)} ago")
+    why = f"nothing in it has changed for {span(view.now - touched)}"
     tier = 1 if verdict is Verdict.AUTO else None
     return Ruling(
         path,

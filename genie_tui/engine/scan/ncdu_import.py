@@ -16,9 +16,9 @@ from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.ncdu_records import Record, Records, Unusable, refuse_if_too_big
 from genie_tui.engine.scan.tree import Node, Tree
 from genie_tui.engine.scan.worker import AGE_DAYS, AGES, BIG_BLOCKS, BigFile, Extra, Link, Row
-from genie_tui.engine.signs import NAMES, SUFFIXES
 from genie_tui.engine.system.mounts import Mount
 from genie_tui.engine.system.paths import within
+from genie_tui.engine.telltales import NAMES, SUFFIXES
 from genie_tui.engine.text import DAY, show
 
 MOST_ITEMS = 50_000_000

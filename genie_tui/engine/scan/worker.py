@@ -10,7 +10,7 @@ import struct
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from genie_tui.engine.signs import NAMES, SUFFIXES
+from genie_tui.engine.telltales import NAMES, SUFFIXES
 
 TYPE_CHECKING = False  # importing typing would add a third to a worker's start-up
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from genie_tui.engine.settings.encoding import decode, encoding_of
-from genie_tui.engine.store.filesystem_manifest import GROUPS, Block, Entry, fenced_blocks, group_of, parse
+from genie_tui.engine.store.filesystem_entries import GROUPS, Block, Entry, fenced_blocks, group_of, parse
 
 _MAP_FENCE = "```text genie-map"
 _MAP_LINE = re.compile(r"Measured on [\d-]+\.|/.*:|  [ >\d.]+ \w*B  (?:\S+|[^/]+/)|")

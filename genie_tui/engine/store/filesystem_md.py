@@ -13,7 +13,7 @@ from genie_tui.engine.system.paths import read_whole
 from genie_tui.engine.text import MIB, show
 
 if TYPE_CHECKING:
-    from genie_tui.engine.store.filesystem_manifest import Manifest
+    from genie_tui.engine.store.filesystem_entries import Listing
 
 NAME = "FILESYSTEM.md"
 LARGEST = 4 * MIB
@@ -33,9 +33,9 @@ class Source:
     def origin(self, host: Host) -> Origin:
         return Origin(host, self.home.path if self.home else None)
 
-    def read(self) -> "Manifest":
+    def read(self) -> "Listing":
         """Raises `OSError`."""
-        from genie_tui.engine.store.filesystem_manifest import parse  # most boxes have no such file
+        from genie_tui.engine.store.filesystem_entries import parse  # most boxes have no such file
 
         return parse(decode(read_whole(self.path, LARGEST)))
 

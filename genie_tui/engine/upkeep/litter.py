@@ -8,14 +8,14 @@ from threading import Event
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
-from genie_tui.engine.signs import TOOL_CACHES
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.git.run import Git, Repository, enclosing
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import allocated, children, lineage, look
 from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.telltales import TOOL_CACHES
 from genie_tui.engine.text import DAY, MIB, count, show, size
-from genie_tui.engine.upkeep.model import Item, Section, some
+from genie_tui.engine.upkeep.model import ActionItem, Section, some
 
 BIG_LOG = 100 * MIB
 _AGE = 7 * DAY
@@ -76,9 +76,11 @@ def describe(found: Inventory) -> Section:
         section.lines.append(f"{count(len(found.empty_folders), 'empty folder')}, left alone: {listed}")
     if found.other_temp:
         listed = some([show(path) for path in sorted(found.other_temp)])
-        section.items.append(Item(f"Old *.tmp files that Hermes did not write were left alone: {listed}"))
+        section.items.append(
+            ActionItem(f"Old *.tmp files that Hermes did not write were left alone: {listed}")
+        )
     if found.unreadable:
-        section.items.append(Item(f"Could not be read: {some(found.unreadable, '; ', 3)}"))
+        section.items.append(ActionItem(f"Could not be read: {some(found.unreadable, '; ', 3)}"))
     section.facts = {
         "files": found.files,
         "bytes": found.bytes,

@@ -16,7 +16,7 @@ from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import look, read_head, read_whole
 from genie_tui.engine.text import KIB, MIB, count, iso, plain, show, size
 from genie_tui.engine.upkeep.keywords import alike, keywords
-from genie_tui.engine.upkeep.model import Chore, Item, Section
+from genie_tui.engine.upkeep.model import ActionItem, Chore, Section
 
 DELIMITER = "\n§\n"
 _FILES = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
@@ -69,11 +69,13 @@ def check(host: Host, home: Home) -> Section:
             trouble = f"cannot be read: {cause(error)}" if exists else "is missing"
             section.lines.append(f"{name} {trouble}")
             section.facts[name] = {"path": path, "exists": exists}
-            section.items.append(Item(f"{show(path)} {trouble}"))
+            section.items.append(ActionItem(f"{show(path)} {trouble}"))
             continue
         _describe(section, path, memory, limit)
         if memory.fault:
-            section.items.append(Item(f"{show(path)} was left untouched: {memory.fault}. Mend it by hand"))
+            section.items.append(
+                ActionItem(f"{show(path)} was left untouched: {memory.fault}. Mend it by hand")
+            )
         elif memory.duplicates:
             what = f"remove {_duplicates(memory)}"
             section.chores.append(Chore("dedupe", path, what, partial(_dedupe, host, path, limit)))
@@ -100,9 +102,13 @@ def _describe(section: Section, path: str, memory: Memory, limit: int) -> None:
         "duplicates": memory.duplicates,
     }
     if percent > _WARN_PERCENT:
-        section.items.append(Item(f"{name} holds {fullness}. {_advice(entries)}", percent >= _URGENT_PERCENT))
+        section.items.append(
+            ActionItem(f"{name} holds {fullness}. {_advice(entries)}", percent >= _URGENT_PERCENT)
+        )
     elif len(memory.data) > _WARN_BYTES:
-        section.items.append(Item(f"{name} is {size(len(memory.data))}, over 6 KiB. {_advice(entries)}"))
+        section.items.append(
+            ActionItem(f"{name} is {size(len(memory.data))}, over 6 KiB. {_advice(entries)}")
+        )
 
 
 def _advice(entries: tuple[str, ...]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Item:
+class ActionItem:
     """Something for the operator, or the agent, to do."""
 
     text: str
@@ -32,7 +32,7 @@ class Section:
     area: str
     lines: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
-    items: list[Item] = field(default_factory=list)
+    items: list[ActionItem] = field(default_factory=list)
     chores: list[Chore] = field(default_factory=list)
 
 

@@ -6,11 +6,12 @@ from threading import Event
 from typing import NamedTuple
 
 from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped, cause
-from genie_tui.engine.executor import Report, exclusive, execute
 from genie_tui.engine.model import Result, Ruling, Verdict
-from genie_tui.engine.plan import Plan, assemble
-from genie_tui.engine.planner import plan_rulings
-from genie_tui.engine.rules.keeping import Keeping
+from genie_tui.engine.plan.finders import look_at
+from genie_tui.engine.plan.model import Plan, assemble
+from genie_tui.engine.plan.planner import plan_rulings
+from genie_tui.engine.rules.judge.keeps import Keeps
+from genie_tui.engine.run.executor import Report, exclusive, execute
 from genie_tui.engine.session import Session
 from genie_tui.engine.store.joined_runs import join_runs
 from genie_tui.engine.store.manifest import Manifest
@@ -49,8 +50,8 @@ def examine(
 ) -> Upkeep:
     """Writes nothing. Skills are named in the active home; one that cannot move raises."""
     host, now = session.host, session.host.clock()
-    keeping = Keeping(host, session.settings)
-    moves = _skill_moves(session, keeping, archive, restore)
+    keeps = look_at(session).keeps
+    moves = _skill_moves(session, keeps, archive, restore)
     homes: dict[Home, Sections] = {}
     rulings: list[Ruling] = []
     thinned: list[Ruling] = []
@@ -66,7 +67,7 @@ def examine(
         rulings += [] if _only_rehearses(session, home) else found.litter
     chores, held_back = list(moves), []
     for chore in (chore for sections in homes.values() for section in sections for chore in section.chores):
-        if why := _objection(session, keeping, chore):
+        if why := _objection(session, keeps, chore):
             held_back.append(f"{show(chore.path)}: did not {chore.what}: {why}")
         else:
             chores.append(chore)
@@ -120,7 +121,7 @@ def reviewed(session: Session, upkeep: Upkeep) -> Upkeep:
 def _attempt(session: Session, chore: Chore, manifest: Manifest, stop: Event | None) -> Result:
     if stop and stop.is_set():
         return Result(chore.path, chore.action, "skipped", error="the run was stopped before this began")
-    if why := _objection(session, Keeping(session.host, session.settings), chore):
+    if why := _objection(session, look_at(session).keeps, chore):
         return Result(chore.path, chore.action, "skipped", error=why)
     manifest.begin(chore.path)
     try:
@@ -131,7 +132,7 @@ def _attempt(session: Session, chore: Chore, manifest: Manifest, stop: Event | N
         return Result(chore.path, chore.action, "failed", error=cause(error))
 
 
-def _skill_moves(session: Session, keeping: Keeping, archive: str | None, restore: str | None) -> list[Chore]:
+def _skill_moves(session: Session, keeps: Keeps, archive: str | None, restore: str | None) -> list[Chore]:
     host = session.host
     if not (archive or restore):
         return []
@@ -140,8 +141,8 @@ def _skill_moves(session: Session, keeping: Keeping, archive: str | None, restor
     moves = [skill_archive.archiving(host, home, archive)] if archive else []
     moves += [skill_archive.restoring(home, restore)] if restore else []
     for move in moves:
-        inside = next(keeping.under(move.path, []), None)
-        if why := _objection(session, keeping, replace(move, path=inside or move.path)):
+        inside = next(keeps.under(move.path, []), None)
+        if why := _objection(session, keeps, replace(move, path=inside or move.path)):
             raise Refused(f"{show(move.path)} stays: {why}")
     return moves
 
@@ -151,12 +152,12 @@ def _only_rehearses(session: Session, home: Home | None) -> bool:
     return bool(home and session.settings.for_home(home.path).dry_run and not session.rehearsing)
 
 
-def _objection(session: Session, keeping: Keeping, chore: Chore) -> str:
+def _objection(session: Session, keeps: Keeps, chore: Chore) -> str:
     real = os.path.realpath(chore.path)
     if not within(real, session.host.root):
         return f"it is outside {show(session.host.root)}"
     if _only_rehearses(session, session.host.home_of(chore.path)):
         return "its home sets dry_run"
-    if kept := keeping.keeps(chore.path) or keeping.keeps(real):
+    if kept := keeps.covering(chore.path) or keeps.covering(real):
         return f"{show(kept[0])} is on the keep list ({kept[1]})"
-    return keeping.problem(real, []) or ""
+    return keeps.problem(real, []) or ""

@@ -18,7 +18,7 @@ _LOCATORS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "VELLUM_WORK
 
 
 @dataclass(frozen=True)
-class Job:
+class ScheduledJob:
     name: str
     about: str
     cron: str
@@ -47,7 +47,7 @@ def perishable(host: Host) -> str | None:
     return next((word for word in own_command(host)[0] if any(within(word, top) for top in places)), None)
 
 
-def jobs(host: Host, config: str | None, profile: str | None) -> list[Job]:
+def jobs(host: Host, config: str | None, profile: str | None) -> list[ScheduledJob]:
     """A scheduler's environment is nearly empty, so each command carries all that locates its settings."""
     program, variables = own_command(host)
     variables = {"HOME": host.home, **variables}
@@ -64,7 +64,7 @@ def jobs(host: Host, config: str | None, profile: str | None) -> list[Job]:
     upkeep = (*start, "--maintain", *common)
     clean = (*start, "--clean", *common)
     return [
-        Job(
+        ScheduledJob(
             "genie-upkeep",
             "Daily agent upkeep",
             "15 3 * * *",
@@ -73,7 +73,7 @@ def jobs(host: Host, config: str | None, profile: str | None) -> list[Job]:
             "The script output is genie's daily upkeep report. Pass on its action items, the urgent ones "
             "first. Change nothing yourself.",
         ),
-        Job(
+        ScheduledJob(
             "genie-clean",
             "Weekly disk clean",
             "15 4 * * 0",
@@ -85,14 +85,14 @@ def jobs(host: Host, config: str | None, profile: str | None) -> list[Job]:
     ]
 
 
-def for_cron(host: Host, planned: Sequence[Job]) -> list[str]:
+def for_cron(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
     lines = [f"# As {_user(host.uid)}, add these lines with: crontab -e"]
     for job in planned:
         lines += [f"# {job.about}", f"{job.cron} " + command_line(*job.argv).replace("%", "\\%")]
     return lines
 
 
-def for_systemd(host: Host, planned: Sequence[Job]) -> list[str]:
+def for_systemd(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
     user_units = os.path.join(os.path.dirname(host.config_dir), "systemd/user")
     folder, systemctl = (user_units, "systemctl --user") if host.uid else ("/etc/systemd/system", "systemctl")
     timers = " ".join(f"{job.name}.timer" for job in planned)
@@ -128,7 +128,7 @@ def _unit_word(word: str) -> str:
     return word if re.fullmatch(r"[\w/.,:=@+%-]+", word) else '"' + re.sub(r'(["\\])', r"\\\1", word) + '"'
 
 
-def for_hermes(host: Host, planned: Sequence[Job]) -> list[str]:
+def for_hermes(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
     """A shell script. `hermes cron create` cannot set `context_from`, so it calls Hermes's own module."""
     scripts, home = os.path.join(host.active_home, "scripts"), host.home_of(host.active_home)
     user = _user(home.uid if home else host.uid)

@@ -5,7 +5,7 @@ from itertools import combinations
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.text import DAY, count, show
 from genie_tui.engine.upkeep.keywords import alike, keywords
-from genie_tui.engine.upkeep.model import Item, Section, some
+from genie_tui.engine.upkeep.model import ActionItem, Section, some
 from genie_tui.engine.upkeep.skill_archive import maintain_command
 from genie_tui.engine.upkeep.skill_library import Library, Skill, read_library
 
@@ -49,7 +49,7 @@ def check(host: Host, home: Home, now: float) -> Section:
         items.append(
             f"Hermes still loads {count(len(loaded), 'skill')} in skills/_archive/; it skips .archive/"
         )
-    section.items = [Item(text) for text in items]
+    section.items = [ActionItem(text) for text in items]
     return section
 
 

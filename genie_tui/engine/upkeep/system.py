@@ -12,7 +12,7 @@ from genie_tui.engine.system.volumes import volume_of
 from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.text import KIB, command_line, show, size
 from genie_tui.engine.upkeep.litter import BIG_LOG
-from genie_tui.engine.upkeep.model import Item, Section
+from genie_tui.engine.upkeep.model import ActionItem, Section
 
 _DISK_PERCENT, _MEMORY_PERCENT = 85, 90
 
@@ -28,7 +28,7 @@ def check(host: Host, logs_in_homes: Iterable[tuple[str, int]], stop: Event | No
         command = command_line(
             "genie", "--remove" if path.endswith((".gz", ".xz", ".zst")) else "--trim", path
         )
-        section.items.append(Item(f"A log has grown to {size(amount)}: `{command}`"))
+        section.items.append(ActionItem(f"A log has grown to {size(amount)}: `{command}`"))
     return section
 
 
@@ -51,7 +51,7 @@ def _disks(section: Section, host: Host) -> None:
             }
         )
         if volume.fullness >= _DISK_PERCENT:
-            section.items.append(Item(f"{line}. `genie --assess` shows what can go", volume.critical))
+            section.items.append(ActionItem(f"{line}. `genie --assess` shows what can go", volume.critical))
 
 
 def _memory(section: Section) -> None:
@@ -62,7 +62,7 @@ def _memory(section: Section) -> None:
         section.lines.append(line)
         section.facts["memory"] = {"total_bytes": total, "available_bytes": available}
         if 100 * (total - available) / total >= _MEMORY_PERCENT:
-            section.items.append(Item(line))
+            section.items.append(ActionItem(line))
 
 
 def _system_logs(host: Host, stop: Event | None) -> Iterator[tuple[str, int]]:

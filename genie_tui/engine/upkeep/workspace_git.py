@@ -13,8 +13,8 @@ from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import look, read_whole
 from genie_tui.engine.system.volumes import volume_of
 from genie_tui.engine.text import DAY, MIB, count, iso, show, size, span
-from genie_tui.engine.upkeep.model import Chore, Item, Section, some
-from genie_tui.engine.upkeep.stageable import GITIGNORE, ignored_as, why_withheld
+from genie_tui.engine.upkeep.model import ActionItem, Chore, Section, some
+from genie_tui.engine.upkeep.never_commit import GITIGNORE, ignored_as, why_withheld
 
 _STALE = 7 * DAY
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
@@ -35,7 +35,7 @@ def check(
             pending = _describe(section, _git(host, home, repository, stop), home, now)
         except GitFailed as error:
             section.lines.append("The repository cannot be read")
-            section.items.append(Item(f"git cannot read {show(repository.git_dir)}: {error}"))
+            section.items.append(ActionItem(f"git cannot read {show(repository.git_dir)}: {error}"))
     if commit and (pending or changing):
         what = "commit its changes, locally" if repository else "start a git repository and commit, locally"
         section.chores.append(Chore("commit", home.path, what, partial(_commit, host, home, stop)))
@@ -83,7 +83,7 @@ def _describe(section: Section, git: Git, home: Home, now: float) -> bool:
     }
     if age is not None and age > _STALE:
         advice = "; --commit saves the changes" if changes else ""
-        section.items.append(Item(f"The last commit of {show(home.path)} was {span(age)} ago{advice}"))
+        section.items.append(ActionItem(f"The last commit of {show(home.path)} was {span(age)} ago{advice}"))
     return bool(changes)
 
 

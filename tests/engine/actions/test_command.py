@@ -6,7 +6,7 @@ from genie_tui.engine.actions import command
 from genie_tui.engine.actions.base import Unsuitable
 from genie_tui.engine.errors import GenieError, Stopped
 from genie_tui.engine.model import Command, Kind
-from genie_tui.engine.rules.tools.offer import offer
+from genie_tui.engine.rules.tool_commands import offer
 from tests.support.git import program
 from tests.support.tools import carry_out, target_and_job
 

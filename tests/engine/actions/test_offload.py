@@ -13,8 +13,8 @@ from genie_tui.engine.actions import files, offload, packing
 from genie_tui.engine.actions.base import Unsuitable
 from genie_tui.engine.actions.destination import _same_storage
 from genie_tui.engine.errors import GenieError, Stopped
-from genie_tui.engine.rules.log_text import extents
 from genie_tui.engine.store.keep_list import read_keep_list
+from genie_tui.engine.system.log_text import extents
 from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.system.walk import Blocked, Listed, walk
 from tests.support.acting import act, job, target

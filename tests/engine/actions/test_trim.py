@@ -7,7 +7,7 @@ import pytest
 
 from genie_tui.engine.actions import cutting, trim
 from genie_tui.engine.actions.base import Unsuitable
-from genie_tui.engine.rules.log_text import choose_cut
+from genie_tui.engine.system.log_text import choose_cut
 from genie_tui.engine.system.processes import Processes, sweep
 from tests.support.acting import act, job, log_lines, target
 from tests.support.machine import MIB

@@ -10,7 +10,7 @@ from tests.support.agent_home import ORIGINAL_FILESYSTEM_MD
 
 def offered(machine, manifest, place="~/.hermes/FILESYSTEM.md"):
     machine.file(place, f"```yaml\n{manifest}\n```\n")
-    return [found for found in find(machine.context()) if isinstance(found, Ruling)]
+    return [found for found in find(machine.view()) if isinstance(found, Ruling)]
 
 
 def test_entries_are_only_proposed_and_built_in_places_are_left_to_their_rules(machine):
@@ -19,9 +19,9 @@ def test_entries_are_only_proposed_and_built_in_places_are_left_to_their_rules(m
     machine.file("~/renders/scene.blend", days=9)
     machine.age(machine.file("~/.hermes/state-snapshots/20200101-000000/state.db").parent, 99)
     machine.file("~/.hermes/references/FILESYSTEM.md", ORIGINAL_FILESYSTEM_MD)
-    [ruling] = find(machine.context())
+    [ruling] = find(machine.view())
     assert (ruling.path, ruling.verdict, ruling.proposed) == (str(old), Verdict.OWNER, True)
-    assert not list(find(replace(machine.context(), proposing=False)))
+    assert not list(find(replace(machine.view(), proposing=False)))
 
 
 @pytest.mark.parametrize(
@@ -53,5 +53,5 @@ def test_nothing_outside_the_path_or_under_tier_3_or_from_another_users_file_is_
 def test_an_entry_with_a_bad_age_is_left_out_with_a_warning(machine):
     machine.file("~/out/a")
     assert not offered(machine, "tier_1_safe:\n  - path: ~/out\n    max_age_days: -3")
-    [note] = find(machine.context())
+    [note] = find(machine.view())
     assert "line 3: entry left out: max_age_days" in note.text

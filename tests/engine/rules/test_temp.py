@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from genie_tui.engine import survey
-from genie_tui.engine.rules.finders import FINDERS
+from genie_tui.engine.rules.registry import RULES
 from tests.support.backups import DATABASE
 from tests.support.git import commit, pushed_clone
 from tests.support.machine import DAY
@@ -91,7 +91,7 @@ def test_a_clone_goes_only_once_its_work_is_pushed(machine, name):
 @pytest.mark.parametrize("root", ["/tmp", "/tmp/safe", "/tmp/safe/copies"])
 def test_a_backup_root_in_tmp_stays_even_if_retention_fails(machine, monkeypatch, root):
     file = machine.file("/tmp/safe/copies/photos/a.jpg")
-    monkeypatch.setitem(FINDERS, "backups", lambda context: 1 / 0)
+    monkeypatch.setitem(RULES, "backups", lambda view: 1 / 0)
     stale = machine.file("~/.cache/pip/wheel")
     machine.ahead = 2 * DAY
     machine.configure(min_usage_percent=0, backup_paths=[str(machine.path(root))])
@@ -104,7 +104,7 @@ def test_a_clone_stays_when_the_gate_has_not_passed_it(machine, monkeypatch):
     busy, nested = pushed_clone(machine, "/tmp/busy", days=0), pushed_clone(machine, "/tmp/job/app", days=0)
     clean(machine)
     assert busy.exists() and nested.exists()
-    monkeypatch.setitem(FINDERS, "clones", lambda context: ())
+    monkeypatch.setitem(RULES, "clones", lambda view: ())
     clean(machine, days_later=9)
     assert busy.exists() and nested.exists()
 

@@ -5,7 +5,7 @@ import pytest
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.text import DAY, MIB
 from genie_tui.engine.upkeep import workspace_git
-from genie_tui.engine.upkeep.stageable import why_withheld
+from genie_tui.engine.upkeep.never_commit import why_withheld
 from tests.support.agent_home import git, home_of
 
 TOKEN = "ghp_" + "aB3" * 12

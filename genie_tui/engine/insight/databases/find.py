@@ -4,9 +4,9 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 
-from genie_tui.engine.signs import SIDECAR_SUFFIXES
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import children, look
+from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB
 
 _SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3")

@@ -10,12 +10,12 @@ from genie_tui.engine.errors import Stopped
 from genie_tui.engine.insight.databases.find import named_like_sqlite, once_each
 from genie_tui.engine.insight.databases.products import hermes_home_of
 from genie_tui.engine.model import Check
-from genie_tui.engine.signs import DATABASE_SUFFIXES
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import identity, look
 from genie_tui.engine.system.processes import Processes, sweep
 from genie_tui.engine.system.sqlite.check import Integrity, integrity
 from genie_tui.engine.system.sqlite.child import Corrupt, Unanswered, ask
+from genie_tui.engine.telltales import DATABASE_SUFFIXES
 from genie_tui.engine.text import command_line, show, size
 
 SAME_FILE, INTEGRITY, SEARCH = "live database", "database integrity", "Hermes search"

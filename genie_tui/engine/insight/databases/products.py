@@ -4,8 +4,8 @@ import os
 from collections.abc import Container
 from dataclasses import dataclass
 
-from genie_tui.engine.signs import BACKUP_FOLDERS
 from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.telltales import BACKUP_FOLDERS
 from genie_tui.engine.text import command_line
 
 

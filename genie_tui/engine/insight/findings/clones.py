@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system.git.run import Git, head_and_remotes, locate, locate_bare
@@ -33,33 +33,43 @@ class Clone:
         return self.node is self.git_dir
 
 
-def repositories(case: Case) -> Iterator[Finding | Checked]:
-    clones = sorted(_clones(case), key=lambda clone: -clone.node.bytes)
-    yield from (_lfs(clone, lfs) for clone in clones if (lfs := _swollen_lfs(case, clone)))
+def repositories(inquiry: Inquiry) -> Iterator[Finding | Checked]:
+    clones = sorted(_clones(inquiry), key=lambda clone: -clone.node.bytes)
+    yield from (_lfs(clone, lfs) for clone in clones if (lfs := _swollen_lfs(inquiry, clone)))
     by_remote: dict[str, list[Clone]] = {}
     for clone in clones:
         for remote in clone.remotes:
             by_remote.setdefault(remote, []).append(clone)
     # Starting git costs more than all the rest, so only clones that share a remote are asked.
     suspects = [clone for clone in clones if any(by_remote[remote][1:] for remote in clone.remotes)]
-    answers = {clone: head_and_remotes(case.host, clone.path, case.stop) for clone in suspects[:_MOST_ASKED]}
+    answers = {
+        clone: head_and_remotes(inquiry.host, clone.path, inquiry.stop) for clone in suspects[:_MOST_ASKED]
+    }
     heads = {clone: answer[0] for clone, answer in answers.items() if answer}
     reported: set[Clone] = set()
     for remote, group in by_remote.items():
-        known = sorted((c for c in group if c in heads and c not in reported), key=lambda c: _rank(case, c))
+        known = sorted(
+            (c for c in group if c in heads and c not in reported), key=lambda c: _rank(inquiry, c)
+        )
         for at, clone in enumerate(known):
             twin = next((other for other in known[:at] if heads[other] == heads[clone]), None)
             if twin:
                 reported.add(clone)
                 yield _duplicate(clone, twin, remote, heads[clone])
-            elif at and _is_idle(case, clone) and _is_behind(case, heads[clone], known[0], heads[known[0]]):
+            elif (
+                at
+                and _is_idle(inquiry, clone)
+                and _is_behind(inquiry, heads[clone], known[0], heads[known[0]])
+            ):
                 reported.add(clone)
                 yield _stale(
-                    case, clone, f"{show(known[0].path)} has the same remote, this commit and later ones"
+                    inquiry, clone, f"{show(known[0].path)} has the same remote, this commit and later ones"
                 )
     for clone in clones:
-        if clone.mirror and clone not in reported and _is_idle(case, clone):
-            yield _stale(case, clone, "it is set up as a mirror, and nothing has been fetched into it since")
+        if clone.mirror and clone not in reported and _is_idle(inquiry, clone):
+            yield _stale(
+                inquiry, clone, "it is set up as a mirror, and nothing has been fetched into it since"
+            )
     unchecked = [
         f"{show(clone.path)}: git could not read its HEAD" for clone in answers if clone not in heads
     ]
@@ -69,14 +79,14 @@ def repositories(case: Case) -> Iterator[Finding | Checked]:
     yield Checked("duplicate clones, LFS", looked_at, some(unchecked))
 
 
-def _clones(case: Case) -> Iterator[Clone]:
+def _clones(inquiry: Inquiry) -> Iterator[Clone]:
     """Submodules and linked worktrees are left out: they are part of another repository."""
-    for path, node in case.folders:
+    for path, node in inquiry.folders:
         if (
             node.child("objects")
             and node.child("refs")
             and "/.git/" not in path
-            and not case.is_installed(path)
+            and not inquiry.is_installed(path)
         ):
             config = os.fsdecode(read_head(f"{path}/config", 64 * KIB))
             top, whole = (os.path.dirname(path), node.parent) if node.name == ".git" else (path, node)
@@ -89,20 +99,20 @@ def _remote_urls(config: str) -> list[str]:
     return [url for section in sections if section.startswith("remote") for url in _URL.findall(section)[:1]]
 
 
-def _rank(case: Case, clone: Clone) -> tuple[bool, bool, float, str]:
+def _rank(inquiry: Inquiry, clone: Clone) -> tuple[bool, bool, float, str]:
     """The copy to keep comes first: in use, then a work tree, then the one touched last."""
-    used = case.processes.under(clone.path) or case.jobs.referring_to(clone.path)
+    used = inquiry.processes.under(clone.path) or inquiry.jobs.referring_to(clone.path)
     return not used, clone.bare, -clone.node.newest, clone.path
 
 
-def _is_idle(case: Case, clone: Clone) -> bool:
-    return case.now - clone.node.newest > _STALE
+def _is_idle(inquiry: Inquiry, clone: Clone) -> bool:
+    return inquiry.now - clone.node.newest > _STALE
 
 
-def _is_behind(case: Case, commit: str, newer: Clone, its_head: str) -> bool:
+def _is_behind(inquiry: Inquiry, commit: str, newer: Clone, its_head: str) -> bool:
     repository = locate(newer.path) or locate_bare(newer.path)
     words = ("merge-base", "--is-ancestor", commit, its_head)
-    return repository is not None and Git(case.host, repository, case.stop, 10).run(*words).ok
+    return repository is not None and Git(inquiry.host, repository, inquiry.stop, 10).run(*words).ok
 
 
 def _removal(clone: Clone) -> str:
@@ -122,8 +132,8 @@ def _duplicate(clone: Clone, twin: Clone, remote: str, head: str) -> Finding:
     )
 
 
-def _stale(case: Case, clone: Clone, why: str) -> Finding:
-    idle = span(case.now - clone.node.newest)
+def _stale(inquiry: Inquiry, clone: Clone, why: str) -> Finding:
+    idle = span(inquiry.now - clone.node.newest)
     return Finding(
         "stale-mirror",
         clone.path,
@@ -135,9 +145,9 @@ def _stale(case: Case, clone: Clone, why: str) -> Finding:
     )
 
 
-def _swollen_lfs(case: Case, clone: Clone) -> Node | None:
+def _swollen_lfs(inquiry: Inquiry, clone: Clone) -> Node | None:
     lfs, packs = clone.git_dir.child("lfs"), clone.git_dir.child("objects")
-    return lfs if lfs and packs and lfs.bytes >= max(case.big, 3 * packs.bytes) else None
+    return lfs if lfs and packs and lfs.bytes >= max(inquiry.big, 3 * packs.bytes) else None
 
 
 def _lfs(clone: Clone, lfs: Node) -> Finding:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Container, Iterator, Mapping
 
-from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding
 from genie_tui.engine.scan.tree import Node, Tree
 from genie_tui.engine.system.paths import lineage
@@ -43,17 +43,17 @@ def _inside(tree: Tree, path: str, weigh: Callable[[Node], int], files: Files) -
     return sorted([*folders, *files.get(path, ())], key=lambda entry: -entry[1])
 
 
-def concentration(case: Case) -> Iterator[Finding | Checked]:
-    tree, total = case.tree, case.tree.root.bytes
+def concentration(inquiry: Inquiry) -> Iterator[Finding | Checked]:
+    tree, total = inquiry.tree, inquiry.tree.root.bytes
     files: dict[str, list[tuple[str, int]]] = {}
-    for file in case.big_files:
+    for file in inquiry.big_files:
         folder = os.path.dirname(file.path)
         if (node := tree.find(folder)) and file.bytes <= node.bytes:  # a hard link is counted elsewhere
             files.setdefault(folder, []).append((file.path, file.bytes))
-    agents = {home.path for home in case.host.homes if home.path != home.root}
+    agents = {home.path for home in inquiry.host.homes if home.path != home.root}
     heavy = heavy_paths(tree, lambda node: node.bytes, files, agents)
     together = sum(weight for _, weight in heavy)
-    for path, weight in heavy if 2 * together >= total and together >= case.big else ():
+    for path, weight in heavy if 2 * together >= total and together >= inquiry.big else ():
         evidence = [
             f"{size(part)}  {show(os.path.basename(inner))}"
             for inner, part in _inside(tree, path, lambda node: node.bytes, files)[:3]
@@ -71,7 +71,7 @@ def concentration(case: Case) -> Iterator[Finding | Checked]:
             else "Look here before the small things.",
             tuple(evidence),
         )
-    yield Checked("concentration", f"the sizes of {count(len(case.folders), 'folder')}")
+    yield Checked("concentration", f"the sizes of {count(len(inquiry.folders), 'folder')}")
 
 
 def _among_many(tree: Tree, path: str, weight: int) -> Iterator[str]:

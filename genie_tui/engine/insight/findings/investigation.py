@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from threading import Event
 
 from genie_tui.engine.errors import GenieError, cause, check_stop
-from genie_tui.engine.insight.findings.case import Case, Inquiry
-from genie_tui.engine.insight.findings.cliff import age_cliffs
 from genie_tui.engine.insight.findings.clones import repositories
 from genie_tui.engine.insight.findings.concentration import concentration
-from genie_tui.engine.insight.findings.growing import first_sample, growing_now
-from genie_tui.engine.insight.findings.growth import recent_files, since_last_scan
+from genie_tui.engine.insight.findings.growing_now import first_sample, growing_now
+from genie_tui.engine.insight.findings.inquiry import Inquiry, Question
 from genie_tui.engine.insight.findings.missing import Reconciliation, reconcile
 from genie_tui.engine.insight.findings.model import Checked, Finding, ranked
-from genie_tui.engine.insight.findings.models import model_stores
+from genie_tui.engine.insight.findings.model_stores import model_stores
+from genie_tui.engine.insight.findings.old_files import age_cliffs
 from genie_tui.engine.insight.findings.retention import dead_retention
 from genie_tui.engine.insight.findings.runtimes import orphan_runtimes
+from genie_tui.engine.insight.findings.since_last_scan import recent_files, since_last_scan
 from genie_tui.engine.insight.findings.space import missing_space
 from genie_tui.engine.insight.findings.write_only import write_only
 from genie_tui.engine.insight.findings.writers import real_writers
@@ -27,7 +27,7 @@ from genie_tui.engine.text import show
 
 SAMPLE_SECONDS = 3.0
 
-_INQUIRIES: dict[str, Inquiry] = {
+_INQUIRIES: dict[str, Question] = {
     "missing space": missing_space,
     "concentration": concentration,
     "growth since the last scan": since_last_scan,
@@ -64,20 +64,20 @@ def investigate(
     """All that is known so far, after each line of inquiry; the last is complete. Changes nothing."""
     processes, now, stop = sweep(), session.host.clock(), stop or Event()
     try:
-        case = Case(session, tree, processes, reconcile(tree, processes, stop), now, stop, earlier)
-        sample = first_sample(case)  # the other inquiries run while the sample ripens
+        inquiry = Inquiry(session, tree, processes, reconcile(tree, processes, stop), now, stop, earlier)
+        sample = first_sample(inquiry)  # the second look comes last, some seconds later
     except OSError as error:
         raise GenieError(f"{show(tree.path)}: {cause(error)}") from None
-    inquiries: dict[str, Inquiry] = {
+    inquiries: dict[str, Question] = {
         **_INQUIRIES,
-        "growing now": lambda case: growing_now(case, sample, SAMPLE_SECONDS),
+        "growing now": lambda inquiry: growing_now(inquiry, sample, SAMPLE_SECONDS),
     }
-    state = Investigation(tree.path, now, case.account)
-    for topic, inquiry in inquiries.items():
+    state = Investigation(tree.path, now, inquiry.account)
+    for topic, ask in inquiries.items():
         yield replace(state, working_on=topic)
-        check_stop(case.stop)
+        check_stop(inquiry.stop)
         try:
-            results = list(inquiry(case))
+            results = list(ask(inquiry))
         except OSError as error:
             results = [Checked(topic, "nothing", (f"{topic}: {cause(error)}",))]
         state = _with(state, results)

@@ -14,7 +14,7 @@ from genie_tui.engine.text import MIB, count, show, size
 
 
 @dataclass(frozen=True)
-class Part:
+class Share:
     name: str
     """`visible`, `deleted-open`, `under-mount`, `unreadable`, `not-scanned` or `rest`."""
     bytes: int
@@ -24,7 +24,7 @@ class Part:
 @dataclass(frozen=True)
 class Reconciliation:
     volume: Volume
-    parts: tuple[Part, ...]
+    parts: tuple[Share, ...]
     deleted: tuple[Deleted, ...]
     covered: tuple[Covered, ...]
     unchecked: tuple[str, ...]
@@ -85,13 +85,13 @@ def reconcile(tree: Tree, processes: Processes | None = None, stop: Event | None
     unchecked += [f"part of what lies under {show(c.mount.point)}" for c in covered if not c.whole]
     everything = tree.path == volume.point
     known = [
-        Part(
+        Share(
             "visible",
             tree.root.bytes + sum(found.bytes for found in covered if found.shown),
             "visible files" if everything else f"visible files under {show(tree.path)}",
         ),
-        Part("deleted-open", sum(file.bytes or 0 for file in deleted), "deleted, but still open"),
-        Part(
+        Share("deleted-open", sum(file.bytes or 0 for file in deleted), "deleted, but still open"),
+        Share(
             "under-mount", sum(c.bytes for c in covered if not c.shown), f"hidden under mount points{looked}"
         ),
     ]
@@ -107,11 +107,11 @@ def unseen_processes(processes: Processes) -> tuple[str, ...]:
     return (f"the open files of {unseen} that this user may not inspect",) if processes.unreadable else ()
 
 
-def _remainder(left: int, tree: Tree, volume: Volume) -> Part:
+def _remainder(left: int, tree: Tree, volume: Volume) -> Share:
     if left < 0:
-        return Part("rest", left, "overcounted: shared, compressed or just deleted")
+        return Share("rest", left, "overcounted: shared, compressed or just deleted")
     if tree.path != volume.point or volume.mount.root != "/" or volume.mount.fstype == "overlay":
-        return Part("not-scanned", left, "elsewhere on this filesystem, not scanned")
+        return Share("not-scanned", left, "elsewhere on this filesystem, not scanned")
     if tree.unreadable:
-        return Part("unreadable", left, f"{count(len(tree.unreadable), 'unreadable folder')}, and the rest")
-    return Part("rest", left, "the rest: filesystem records, changes since the scan")
+        return Share("unreadable", left, f"{count(len(tree.unreadable), 'unreadable folder')}, and the rest")
+    return Share("rest", left, "the rest: filesystem records, changes since the scan")

@@ -3,24 +3,24 @@
 import os
 from collections.abc import Iterator
 
-from genie_tui.engine.insight.findings.case import Case
-from genie_tui.engine.insight.findings.effects import copied_by, is_copy, written_by
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Finding, some
 from genie_tui.engine.insight.findings.writers import real_folder
-from genie_tui.engine.rules.backups.names import read_name
+from genie_tui.engine.jobs.disk_changes import copied_by, is_copy, written_by
+from genie_tui.engine.jobs.steps import fixed_part
+from genie_tui.engine.rules.judge.backup_names import read_name
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system.paths import children, within
-from genie_tui.engine.system.steps import fixed_part
 from genie_tui.engine.text import count, show, size
 
 
-def partial_backups(case: Case, root: str) -> Iterator[Finding]:
-    top = case.tree.find(root)
+def partial_backups(inquiry: Inquiry, root: str) -> Iterator[Finding]:
+    top = inquiry.tree.find(root)
     if not top or root.endswith("/state-snapshots"):  # Hermes leaves a big database out on purpose
         return
     for folder, node in [(root, top), *((os.path.join(root, c.name), c) for c in top.subfolders())]:
         for members in _series(node):
-            if finding := _lacking(case, folder, members):
+            if finding := _lacking(inquiry, folder, members):
                 yield finding
 
 
@@ -34,10 +34,10 @@ def _series(folder: Node) -> list[list[Node]]:
     return [[node for _, node in members] for members in newest_first if len(members) > 1]
 
 
-def _lacking(case: Case, folder: str, members: list[Node]) -> Finding | None:
-    if case.tree.incomplete(folder):
+def _lacking(inquiry: Inquiry, folder: str, members: list[Node]) -> Finding | None:
+    if inquiry.tree.incomplete(folder):
         return None
-    for relative, amount, known_from in _expected(case, folder, members):
+    for relative, amount, known_from in _expected(inquiry, folder, members):
         lacking = []
         for member in members:
             if 2 * member.bytes > amount or _holds(os.path.join(folder, member.name, relative)):
@@ -61,18 +61,18 @@ def _lacking(case: Case, folder: str, members: list[Node]) -> Finding | None:
     return None
 
 
-def _expected(case: Case, folder: str, members: list[Node]) -> Iterator[tuple[str, int, str]]:
+def _expected(inquiry: Inquiry, folder: str, members: list[Node]) -> Iterator[tuple[str, int, str]]:
     """Big files that each member should hold: where in it, how big, and how that is known."""
     for member in members[2:]:
         top = os.path.join(folder, member.name)
-        for file in case.big_files:
+        for file in inquiry.big_files:
             if 2 * file.bytes > member.bytes and within(file.path, top):
                 yield file.path[len(top) + 1 :], file.bytes, f"{show(file.path)} is {size(file.bytes)}"
-    for step in (step for step in case.jobs.steps if is_copy(step)):
+    for step in (step for step in inquiry.jobs.steps if is_copy(step)):
         into = [path for path in written_by(step) if real_folder(path) == folder and fixed_part(path) != path]
         for source in copied_by(step) if into and step.program in ("cp", "rsync", "sqlite3") else ():
-            amount = case.bytes_at(source) or 0
-            if amount >= case.big and os.path.isfile(source):
+            amount = inquiry.bytes_at(source) or 0
+            if amount >= inquiry.big and os.path.isfile(source):
                 inside = into[0][len(fixed_part(into[0])) + 1 :].partition("/")[2]
                 name = os.path.basename(source)
                 is_folder = any(os.path.isdir(os.path.join(folder, m.name, inside)) for m in members)

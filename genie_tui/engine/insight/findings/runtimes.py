@@ -6,12 +6,12 @@ import stat
 from collections.abc import Iterator
 
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.insight.findings.case import Case
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.missing import unseen_processes
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.jobs.steps import paths_in
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system.paths import children, lineage, look, read_head, within
-from genie_tui.engine.system.steps import paths_in
 from genie_tui.engine.text import KIB, command_line, count, show
 
 _KIND = "orphan-runtime"
@@ -22,25 +22,25 @@ _START_UP = (".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".conf
 _CUDA = re.compile(r"cuda(-[\d.]+)?")
 
 
-def orphan_runtimes(case: Case) -> Iterator[Finding | Checked]:
-    runtimes = dict(_runtimes(case))
-    left = [path for path in runtimes if not _in_use(case, path) and not _is_selected(path)]
-    for source, named in _references(case) if left else ():
-        check_stop(case.stop)
+def orphan_runtimes(inquiry: Inquiry) -> Iterator[Finding | Checked]:
+    runtimes = dict(_runtimes(inquiry))
+    left = [path for path in runtimes if not _in_use(inquiry, path) and not _is_selected(path)]
+    for source, named in _references(inquiry) if left else ():
+        check_stop(inquiry.stop)
         left = [path for path in left if within(source, path) or not within(named, path)]
         if not left:
             break
     elsewhere = (
         ()
-        if case.tree.path == case.host.root
-        else (f"anything outside {show(case.tree.path)} but jobs, processes and PATH",)
+        if inquiry.tree.path == inquiry.host.root
+        else (f"anything outside {show(inquiry.tree.path)} but jobs, processes and PATH",)
     )
-    unchecked = (*elsewhere, *unseen_processes(case.processes), *some(case.jobs.unread, 2))
+    unchecked = (*elsewhere, *unseen_processes(inquiry.processes), *some(inquiry.jobs.unread, 2))
     for path in left:
         yield Finding(
             _KIND,
             path,
-            case.bytes_at(path) or 0,
+            inquiry.bytes_at(path) or 0,
             f"A {runtimes[path]} installation that nothing was found to use",
             "Rename it, wait a week for anything to break, then remove it.",
             (
@@ -49,21 +49,28 @@ def orphan_runtimes(case: Case) -> Iterator[Finding | Checked]:
             ),
             ("scripts kept elsewhere, a project's own version file, and use by hand", *elsewhere),
         )
-    stacks = [(path, node) for path, node in case.folders if node.bytes >= case.big and _is_cuda(path, node)]
-    if stacks and not _has_gpu(case):
-        yield from (_cuda(case, path, node) for path, node in stacks)
+    stacks = [
+        (path, node) for path, node in inquiry.folders if node.bytes >= inquiry.big and _is_cuda(path, node)
+    ]
+    if stacks and not _has_gpu(inquiry):
+        yield from (_cuda(inquiry, path, node) for path, node in stacks)
     looked_at = f"{count(len(runtimes), 'interpreter tree')} and {count(len(stacks), 'CUDA stack')}"
     yield Checked("orphan runtimes", looked_at, unchecked if runtimes else ())
 
 
-def _runtimes(case: Case) -> Iterator[tuple[str, str]]:
+def _runtimes(inquiry: Inquiry) -> Iterator[tuple[str, str]]:
     """Each self-contained installation that the operator made, with its interpreter's name."""
-    shared = {case.host.root, case.host.at("/usr/local"), *case.host.user_homes}
+    shared = {inquiry.host.root, inquiry.host.at("/usr/local"), *inquiry.host.user_homes}
     found: set[str] = set()
-    for path, node in case.folders:
-        if not (node.child("bin") and node.child("lib") and node.bytes >= case.big // 10):
+    for path, node in inquiry.folders:
+        if not (node.child("bin") and node.child("lib") and node.bytes >= inquiry.big // 10):
             continue
-        if path in shared or node.name in ("usr", ".local") or case.is_installed(path) or _is_bundled(node):
+        if (
+            path in shared
+            or node.name in ("usr", ".local")
+            or inquiry.is_installed(path)
+            or _is_bundled(node)
+        ):
             continue
         if look(f"{path}/pyvenv.cfg") or not found.isdisjoint(lineage(path)):
             continue
@@ -83,13 +90,13 @@ def _is_bundled(node: Node) -> bool:
     return in_package or (parent.child("bin") is not None and not in_home)
 
 
-def _in_use(case: Case, path: str) -> bool:
-    named = (word for process in case.processes.running for word in process.argv[:2])
+def _in_use(inquiry: Inquiry, path: str) -> bool:
+    named = (word for process in inquiry.processes.running for word in process.argv[:2])
     return bool(
-        case.processes.under(path)
+        inquiry.processes.under(path)
         or any(within(word, path) for word in named)
-        or case.jobs.referring_to(path)
-        or case.host.home_of(path)  # Hermes starts its own node by a path that it works out
+        or inquiry.jobs.referring_to(path)
+        or inquiry.host.home_of(path)  # Hermes starts its own node by a path that it works out
     )
 
 
@@ -107,11 +114,11 @@ def _is_selected(path: str) -> bool:
     return False
 
 
-def _references(case: Case) -> Iterator[tuple[str, str]]:
+def _references(inquiry: Inquiry) -> Iterator[tuple[str, str]]:
     """Each file that leads somewhere, with the resolved path that it leads to. The cheapest come first."""
-    host = case.host
+    host = inquiry.host
     yield from (("PATH", os.path.realpath(folder)) for folder in host.search_path)
-    files = [(path, host.home) for path in case.tree.signs() if path.endswith("/pyvenv.cfg")]
+    files = [(path, host.home) for path in inquiry.tree.signs() if path.endswith("/pyvenv.cfg")]
     files += [(f"{home}/{name}", home) for home in host.user_homes for name in _START_UP]
     files += [(host.at(name), host.home) for name in ("/etc/profile", "/etc/environment", "/etc/bash.bashrc")]
     files += [(path, host.home) for path, _ in children(host.at("/etc/profile.d"))]
@@ -120,7 +127,9 @@ def _references(case: Case) -> Iterator[tuple[str, str]]:
         yield from ((file, os.path.realpath(path)) for path in paths_in(text, host, home))
     folders = [folder for folder in host.search_path if within(folder, host.root)]
     folders += [host.at("/usr/local/bin"), host.at("/etc/alternatives"), *host.user_homes]
-    folders += [p for p, node in case.folders if node.name in _SCRIPT_FOLDERS and not case.is_installed(p)]
+    folders += [
+        p for p, node in inquiry.folders if node.name in _SCRIPT_FOLDERS and not inquiry.is_installed(p)
+    ]
     entries = (
         entry for folder in dict.fromkeys(map(os.path.realpath, folders)) for entry in children(folder)
     )
@@ -137,16 +146,16 @@ def _is_cuda(path: str, node: Node) -> bool:
     return bool(_CUDA.fullmatch(node.name) and (node.child("lib64") or node.child("targets")))
 
 
-def _has_gpu(case: Case) -> bool:
-    at = case.host.at
+def _has_gpu(inquiry: Inquiry) -> bool:
+    at = inquiry.host.at
     if any(look(at(path)) for path in ("/dev/nvidia0", "/dev/nvidiactl", "/dev/dxg", "/dev/nvhost-gpu")):
         return True
     devices = children(at("/sys/bus/pci/devices"))
     return any(read_head(f"{device}/vendor", 6) == b"0x10de" for device, _ in devices)
 
 
-def _cuda(case: Case, path: str, node: Node) -> Finding:
-    loaded = some((f"{hold.process} has it loaded" for hold in case.processes.under(path)), 2)
+def _cuda(inquiry: Inquiry, path: str, node: Node) -> Finding:
+    loaded = some((f"{hold.process} has it loaded" for hold in inquiry.processes.under(path)), 2)
     cpu_build = command_line("pip", "install", "torch", "--index-url", "https://download.pytorch.org/whl/cpu")
     return Finding(
         _KIND,

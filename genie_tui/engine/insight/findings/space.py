@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 
-from genie_tui.engine.insight.findings.case import Case
 from genie_tui.engine.insight.findings.concentration import heavy_paths
 from genie_tui.engine.insight.findings.covered import Covered
 from genie_tui.engine.insight.findings.deleted import Deleted
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
 from genie_tui.engine.system.processes import Use
 from genie_tui.engine.text import KIB, MIB, command_line, count, show, size
@@ -15,14 +15,14 @@ _WORTH_A_LINE = 256 * KIB
 _INODES_PERCENT = 90
 
 
-def missing_space(case: Case) -> Iterator[Finding | Checked]:
-    account = case.account
-    yield from _deleted([file for file in account.deleted if case.whole or case.covers(file.path)])
-    yield from (_covered(case, found) for found in account.covered if found.bytes >= _WORTH_A_LINE)
-    yield from _remainder(case)
-    yield from _reserve(case)
-    yield from _inodes(case)
-    seen = count(len(case.processes.running) - len(case.processes.unreadable), "process", "processes")
+def missing_space(inquiry: Inquiry) -> Iterator[Finding | Checked]:
+    account = inquiry.account
+    yield from _deleted([file for file in account.deleted if inquiry.whole or inquiry.covers(file.path)])
+    yield from (_covered(inquiry, found) for found in account.covered if found.bytes >= _WORTH_A_LINE)
+    yield from _remainder(inquiry)
+    yield from _reserve(inquiry)
+    yield from _inodes(inquiry)
+    seen = count(len(inquiry.processes.running) - len(inquiry.processes.unreadable), "process", "processes")
     yield Checked(
         "missing space", f"df, inodes, mount points and the open files of {seen}", account.unchecked
     )
@@ -69,8 +69,8 @@ def _held(file: Deleted) -> Finding:
     )
 
 
-def _covered(case: Case, found: Covered) -> Finding:
-    point, volume = found.mount.point, case.account.volume.point
+def _covered(inquiry: Inquiry, found: Covered) -> Finding:
+    point, volume = found.mount.point, inquiry.account.volume.point
     view = "/run/under"
     expose = f"{command_line('mkdir', '-p', view)} && {command_line('mount', '--bind', volume, view)}"
     return Finding(
@@ -85,15 +85,17 @@ def _covered(case: Case, found: Covered) -> Finding:
     )
 
 
-def _remainder(case: Case) -> Iterator[Finding]:
-    account, tree = case.account, case.tree
+def _remainder(inquiry: Inquiry) -> Iterator[Finding]:
+    account, tree = inquiry.account, inquiry.tree
     if account.is_large("unreadable"):
         yield Finding(
             "unreadable",
             min(tree.unreadable),
             account.bytes_in("unreadable"),
             f"Up to this much is in {count(len(tree.unreadable), 'folder')} that could not be read",
-            "Run genie as root to see inside them." if case.host.uid else "Look in `dmesg` for disk errors.",
+            "Run genie as root to see inside them."
+            if inquiry.host.uid
+            else "Look in `dmesg` for disk errors.",
             some(f"{show(path)}: {why}" for path, why in sorted(tree.unreadable.items())),
             account.unchecked,
         )
@@ -114,10 +116,10 @@ def _remainder(case: Case) -> Iterator[Finding]:
         )
 
 
-def _reserve(case: Case) -> Iterator[Finding]:
-    volume = case.account.volume
+def _reserve(inquiry: Inquiry) -> Iterator[Finding]:
+    volume = inquiry.account.volume
     short_of_room = volume.free_bytes < volume.reserve_bytes and volume.used_percent >= 90
-    if not (case.whole and short_of_room and volume.mount.fstype.startswith("ext")):
+    if not (inquiry.whole and short_of_room and volume.mount.fstype.startswith("ext")):
         return
     evidence = [
         f"{size(volume.unused_bytes)} is unused, of which other users may write {size(volume.free_bytes)}"
@@ -137,8 +139,8 @@ def _reserve(case: Case) -> Iterator[Finding]:
     )
 
 
-def _inodes(case: Case) -> Iterator[Finding]:
-    volume, tree = case.account.volume, case.tree
+def _inodes(inquiry: Inquiry) -> Iterator[Finding]:
+    volume, tree = inquiry.account.volume, inquiry.tree
     percent = volume.inodes_used_percent or 0
     if percent < _INODES_PERCENT:
         return
@@ -155,6 +157,6 @@ def _inodes(case: Case) -> Iterator[Finding]:
             f"{used:,} of {volume.inodes:,} inodes used, with {size(volume.free_bytes)} free",
             *(f"{count(items, 'item')} in {show(path)}" for path, items in crowded),
         ),
-        () if case.whole else (f"the inodes outside {show(tree.path)}",),
+        () if inquiry.whole else (f"the inodes outside {show(tree.path)}",),
         {"inodes": crowded[0][1]},
     )

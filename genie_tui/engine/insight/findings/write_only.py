@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.insight.findings.case import Case
-from genie_tui.engine.insight.findings.effects import pruned_by
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.jobs.disk_changes import pruned_by
+from genie_tui.engine.jobs.steps import fixed_part, locate, reaches
 from genie_tui.engine.scan.tree import BigFile
 from genie_tui.engine.system.paths import children, look, read_head, within
 from genie_tui.engine.system.processes import Hold
-from genie_tui.engine.system.steps import fixed_part, locate, reaches
 from genie_tui.engine.text import DAY, KIB, MIB, count, size, span
 
 _ALIVE = 3 * DAY
@@ -24,26 +24,28 @@ _DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d|\.\d+$")
 _ROTATING = {"mv", "gzip", "xz", "zstd", "bzip2", "truncate", "rm", "savelog"}
 
 
-def write_only(case: Case) -> Iterator[Finding | Checked]:
-    recent = [file for file in case.big_files if file.bytes >= case.big and file.mtime > case.now - _ALIVE]
-    patterns = list(_logrotate_patterns(case)) if recent else []
+def write_only(inquiry: Inquiry) -> Iterator[Finding | Checked]:
+    recent = [
+        file for file in inquiry.big_files if file.bytes >= inquiry.big and file.mtime > inquiry.now - _ALIVE
+    ]
+    patterns = list(_logrotate_patterns(inquiry)) if recent else []
     found = 0
     for file in recent:
-        check_stop(case.stop)
+        check_stop(inquiry.stop)
         info = look(file.path)
-        holds = case.processes.holding(info) if info else []
-        signs = _appended(case, file.path, holds)
+        holds = inquiry.processes.holding(info) if info else []
+        signs = _appended(inquiry, file.path, holds)
         read = any(not hold.writing for hold in holds)
-        if signs and not read and not _rotated(case, file.path, patterns) and found < _MOST:
+        if signs and not read and not _rotated(inquiry, file.path, patterns) and found < _MOST:
             found += 1
-            yield _finding(case, file, signs)
+            yield _finding(inquiry, file, signs)
     yield Checked(
         "write-only data",
-        f"{count(len(recent), 'file')} over {size(case.big)} changed in 3 days, logrotate, the jobs",
+        f"{count(len(recent), 'file')} over {size(inquiry.big)} changed in 3 days, logrotate, the jobs",
     )
 
 
-def _appended(case: Case, path: str, holds: list[Hold]) -> list[str]:
+def _appended(inquiry: Inquiry, path: str, holds: list[Hold]) -> list[str]:
     """The signs that lines are only ever added to a file. None if it is not lines of text."""
     head = read_head(path, 64 * KIB).lstrip(b"\0")  # copytruncate can leave a hole at the start
     if b"\0" in head or b"\n" not in head:
@@ -58,7 +60,7 @@ def _appended(case: Case, path: str, holds: list[Hold]) -> list[str]:
     return signs
 
 
-def _rotated(case: Case, path: str, patterns: list[str]) -> bool:
+def _rotated(inquiry: Inquiry, path: str, patterns: list[str]) -> bool:
     folder, name = os.path.split(path)
     stem = re.escape(os.path.splitext(name)[0])
     earlier = re.compile(rf"{re.escape(name)}{_ROTATED}|{stem}[._-]\d[\d_.T-]*(?:\.\w+){{1,2}}")
@@ -69,7 +71,7 @@ def _rotated(case: Case, path: str, patterns: list[str]) -> bool:
         return True  # gone since the scan
     if any(fnmatchcase(path, pattern) for pattern in patterns):
         return True
-    for step in case.jobs.steps:
+    for step in inquiry.jobs.steps:
         emptied = step.outputs if step.program in ("", ":", "true") else ()
         named = [*emptied, *(filter(None, step.paths) if step.program in _ROTATING else ())]
         if any(reaches(pattern, path) for pattern in named):
@@ -80,10 +82,10 @@ def _rotated(case: Case, path: str, patterns: list[str]) -> bool:
     return False
 
 
-def _logrotate_patterns(case: Case) -> Iterator[str]:
-    host = case.host
+def _logrotate_patterns(inquiry: Inquiry) -> Iterator[str]:
+    host = inquiry.host
     files = [host.at("/etc/logrotate.conf"), *(path for path, _ in children(host.at("/etc/logrotate.d")))]
-    steps = (step for step in case.jobs.steps if step.program == "logrotate")
+    steps = (step for step in inquiry.jobs.steps if step.program == "logrotate")
     files += [path for step in steps for path in step.paths[1:] if path]
     for file in files:
         text = re.sub(r"#.*|\{[^}]*\}", "", os.fsdecode(read_head(file, MIB)))
@@ -93,8 +95,8 @@ def _logrotate_patterns(case: Case) -> Iterator[str]:
                 yield os.path.realpath(fixed) + pattern[len(fixed) :]
 
 
-def _finding(case: Case, file: BigFile, signs: list[str]) -> Finding:
-    named = (f"named by {reference}" for reference in case.jobs.referring_to(file.path))
+def _finding(inquiry: Inquiry, file: BigFile, signs: list[str]) -> Finding:
+    named = (f"named by {reference}" for reference in inquiry.jobs.referring_to(file.path))
     return Finding(
         "write-only",
         file.path,
@@ -102,7 +104,7 @@ def _finding(case: Case, file: BigFile, signs: list[str]) -> Finding:
         "Lines are added to it, and nothing seen rotates it",
         "Rotate it at 100 MB, archive after 30 days and delete after 90. A trim frees most of it now.",
         (
-            f"last written {span(case.now - file.mtime)} ago",
+            f"last written {span(inquiry.now - file.mtime)} ago",
             *some(signs, 3),
             *some(named, 3),
             "no rotated copy lies beside it, no logrotate rule matches it, and no job moves or empties it",
@@ -110,6 +112,6 @@ def _finding(case: Case, file: BigFile, signs: list[str]) -> Finding:
         (
             "whether anything reads it: no process does now, but an occasional reader leaves no trace",
             "whether its writer rotates it at a size that it has not reached yet",
-            *some(case.jobs.unread, 2),
+            *some(inquiry.jobs.unread, 2),
         ),
     )

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.insight.findings.case import Case
-from genie_tui.engine.insight.findings.effects import is_copy, prunes_in, written_by
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
-from genie_tui.engine.signs import BACKUP_FOLDERS
-from genie_tui.engine.system.jobs import Job
+from genie_tui.engine.jobs.disk_changes import is_copy, prunes_in, written_by
+from genie_tui.engine.jobs.sources import Job
+from genie_tui.engine.jobs.steps import Step, fixed_part
 from genie_tui.engine.system.paths import lineage, overlap, within
-from genie_tui.engine.system.steps import Step, fixed_part
+from genie_tui.engine.telltales import BACKUP_FOLDERS
 from genie_tui.engine.text import MIB, count, show, span
 
 _MOST = 20
@@ -35,24 +35,31 @@ def real_folder(pattern: str) -> str:
     return os.path.realpath(fixed_part(pattern))
 
 
-def backup_folders(case: Case) -> list[str]:
+def backup_folders(inquiry: Inquiry) -> list[str]:
     """The scanned folders that the settings, their name or a job's copy mark as backups. Biggest first."""
-    named = [*case.session.settings.backup_paths, *(f"{home.path}/backups" for home in case.host.homes)]
+    named = [*inquiry.session.settings.backup_paths, *(f"{home.path}/backups" for home in inquiry.host.homes)]
     signs = [
-        path for path in [case.tree.path, *case.tree.signs()] if os.path.basename(path) in BACKUP_FOLDERS
+        path
+        for path in [inquiry.tree.path, *inquiry.tree.signs()]
+        if os.path.basename(path) in BACKUP_FOLDERS
     ]
-    copies = (step for step in case.jobs.steps if is_copy(step))
+    copies = (step for step in inquiry.jobs.steps if is_copy(step))
     # `/srv/dumps/db-$(date)` makes a new entry on every run.
     dated = [real_folder(path) for step in copies for path in written_by(step) if fixed_part(path) != path]
     sizes = {
         path: node.bytes
         for path in map(os.path.realpath, named)
-        if (node := case.tree.find(path)) and node.items
+        if (node := inquiry.tree.find(path)) and node.items
     }
-    general = {*case.host.user_homes, case.host.root, case.host.at("/tmp"), case.host.at("/var/tmp")}
+    general = {
+        *inquiry.host.user_homes,
+        inquiry.host.root,
+        inquiry.host.at("/tmp"),
+        inquiry.host.at("/var/tmp"),
+    }
     for path in {*signs, *dated} - general:
-        node, least = case.tree.find(path), 0 if path in dated else max(MIB, case.big // 10)
-        if node and node.items and node.bytes >= least and not case.is_installed(path):
+        node, least = inquiry.tree.find(path), 0 if path in dated else max(MIB, inquiry.big // 10)
+        if node and node.items and node.bytes >= least and not inquiry.is_installed(path):
             sizes[path] = node.bytes
     outermost = [
         path for path in sizes if not any(above in sizes for above in lineage(os.path.dirname(path)))
@@ -60,10 +67,10 @@ def backup_folders(case: Case) -> list[str]:
     return sorted(outermost, key=lambda path: (-sizes[path], path))[:_MOST]
 
 
-def writers_of(case: Case, folder: str) -> list[Writer]:
+def writers_of(inquiry: Inquiry, folder: str) -> list[Writer]:
     """The jobs that write into a folder, those that are switched on and sure to do so first."""
     found = []
-    for reference in case.jobs.referring_to(folder):
+    for reference in inquiry.jobs.referring_to(folder):
         job = reference.job
         steps = [s for s in job.steps if any(within(real_folder(path), folder) for path in written_by(s))]
         if step := next(filter(is_copy, steps), steps[0] if steps else None):
@@ -75,25 +82,25 @@ def writers_of(case: Case, folder: str) -> list[Writer]:
     return sorted(found, key=lambda w: (not w.job.enabled, not (w.step and is_copy(w.step)), w.step is None))
 
 
-def real_writers(case: Case) -> Iterator[Finding | Checked]:
-    folders = backup_folders(case)
+def real_writers(inquiry: Inquiry) -> Iterator[Finding | Checked]:
+    folders = backup_folders(inquiry)
     for folder in folders:
-        check_stop(case.stop)
-        writers = writers_of(case, folder)
+        check_stop(inquiry.stop)
+        writers = writers_of(inquiry, folder)
         if writers and writers[0].job.enabled:
-            yield _written(case, folder, [writer for writer in writers if writer.job.enabled])
+            yield _written(inquiry, folder, [writer for writer in writers if writer.job.enabled])
         elif not folder.endswith("/state-snapshots"):  # Hermes makes those itself, when it is updated
-            yield _unwritten(case, folder, writers)
-    looked_at = f"{count(len(folders), 'backup folder')}, against {case.jobs.checked}"
-    yield Checked("the real writer", looked_at, some(case.jobs.gaps))
+            yield _unwritten(inquiry, folder, writers)
+    looked_at = f"{count(len(folders), 'backup folder')}, against {inquiry.jobs.checked}"
+    yield Checked("the real writer", looked_at, some(inquiry.jobs.gaps))
 
 
-def _written(case: Case, folder: str, writers: list[Writer]) -> Finding:
+def _written(inquiry: Inquiry, folder: str, writers: list[Writer]) -> Finding:
     first = writers[0]
     evidence = [line for writer in writers[:3] for line in _trail(writer)]
     prunes = [
         f"pruned by {step.place}: {step}"
-        for job in case.jobs.enabled
+        for job in inquiry.jobs.enabled
         for step, top in prunes_in(job.steps)
         if overlap(os.path.realpath(top), folder)
     ]
@@ -107,7 +114,7 @@ def _written(case: Case, folder: str, writers: list[Writer]) -> Finding:
     return Finding(
         "writer",
         folder,
-        case.bytes_at(folder) or 0,
+        inquiry.bytes_at(folder) or 0,
         f"{'Written' if first.step else 'Probably written'} by {first.job.label}{through}{others}",
         f"To keep fewer or smaller backups, change {first.step.place if first.step else show(first.script)}.",
         (*evidence, *(some(prunes, 2) or ["no shell command of any job prunes it"])),
@@ -125,10 +132,10 @@ def _trail(writer: Writer) -> Iterator[str]:
         yield f"{step.place}: {step}"
 
 
-def _unwritten(case: Case, folder: str, switched_off: list[Writer]) -> Finding:
-    node = case.tree.find(folder)
+def _unwritten(inquiry: Inquiry, folder: str, switched_off: list[Writer]) -> Finding:
+    node = inquiry.tree.find(folder)
     assert node
-    holders = (hold for hold in case.processes.under(folder) if hold.writing)
+    holders = (hold for hold in inquiry.processes.under(folder) if hold.writing)
     return Finding(
         "writer",
         folder,
@@ -137,10 +144,10 @@ def _unwritten(case: Case, folder: str, switched_off: list[Writer]) -> Finding:
         "If you count on these backups being made, they may have stopped. "
         "Otherwise a person, a running program or another machine makes them.",
         (
-            f"last changed {span(case.now - node.newest)} ago",
+            f"last changed {span(inquiry.now - node.newest)} ago",
             *some((f"{show(hold.path)} is {hold}" for hold in holders), 2),
             *some((f"{writer.job.label} would write it, but is switched off" for writer in switched_off), 2),
         ),
-        ("programs that keep a schedule of their own", *some(case.jobs.gaps)),
+        ("programs that keep a schedule of their own", *some(inquiry.jobs.gaps)),
         {"job": None, "script": None},
     )

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 
-from genie_tui.engine.rules.backups import names
+from genie_tui.engine.rules.judge import backup_names as names
 
 CHAINED = "belongs to a chain of incrementals or split volumes, which genie never thins"
 

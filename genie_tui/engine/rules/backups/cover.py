@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from genie_tui.engine.rules.backups.model import CLOCK_SLACK, Item, Member, is_state_db
+from genie_tui.engine.rules.backups.model import CLOCK_SLACK, BackupFile, Member, is_state_db
 from genie_tui.engine.text import count, show, size
 
 _NEARLY_ALL_PATHS = 0.95
@@ -31,11 +31,11 @@ def gap(newer: Member, older: Member, allow_state_db: bool, now: float) -> str:
     return lack and f"the newer {newer.label} {lack}"
 
 
-def _without_state_db(items: Mapping[str, Item]) -> Mapping[str, Item]:
+def _without_state_db(items: Mapping[str, BackupFile]) -> Mapping[str, BackupFile]:
     return {path: item for path, item in items.items() if not is_state_db(path)}
 
 
-def _lack(held: Mapping[str, Item], wanted: Mapping[str, Item]) -> str:
+def _lack(held: Mapping[str, BackupFile], wanted: Mapping[str, BackupFile]) -> str:
     missing = {path: item for path, item in wanted.items() if not _stands_in(held.get(path), item)}
     if vital := sorted(path for path, item in missing.items() if item.vital):
         more = f" and {count(len(vital) - 1, 'more vital file')}" if vital[1:] else ""
@@ -51,11 +51,11 @@ def _lack(held: Mapping[str, Item], wanted: Mapping[str, Item]) -> str:
     return ""
 
 
-def _holds_all(held: Mapping[str, Item], wanted: Mapping[str, Item]) -> bool:
+def _holds_all(held: Mapping[str, BackupFile], wanted: Mapping[str, BackupFile]) -> bool:
     return wanted.keys() <= held.keys() and _weight(held) >= _weight(wanted) * _NEARLY_ALL_BYTES
 
 
-def _stands_in(new: Item | None, old: Item) -> bool:
+def _stands_in(new: BackupFile | None, old: BackupFile) -> bool:
     if new is None or old.form not in ("", new.form):
         return False
     if old.vital and new.size < _STUB < old.size and new.size * 10 < old.size:
@@ -63,5 +63,5 @@ def _stands_in(new: Item | None, old: Item) -> bool:
     return new.size == old.size if old.exact else new.size > 0 or old.size == 0
 
 
-def _weight(items: Mapping[str, Item]) -> int:
+def _weight(items: Mapping[str, BackupFile]) -> int:
     return sum(item.size for item in items.values())

@@ -4,18 +4,19 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 
-from genie_tui.engine.rules.backups import chains, names
+from genie_tui.engine.rules.backups import chains
 from genie_tui.engine.rules.backups.model import Member
-from genie_tui.engine.rules.backups.places import Place
-from genie_tui.engine.signs import SIDECAR_SUFFIXES
+from genie_tui.engine.rules.judge import backup_names as names
+from genie_tui.engine.rules.judge.backup_roots import BackupFolder
 from genie_tui.engine.system.paths import lineage
+from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB, show
 
 _LIVE_COPY = "has no date or .bak in its name, so it counts as a live copy that is refreshed in place"
 _DAMAGED = "is a copy of a damaged file, and may hold the only copy of what was lost from it"
 
 
-def members_of(place: Place, entries: Mapping[str, os.stat_result]) -> Iterator[Member]:
+def members_of(place: BackupFolder, entries: Mapping[str, os.stat_result]) -> Iterator[Member]:
     """Those that retention does not apply to come pinned."""
     infos = {
         os.path.basename(path): info

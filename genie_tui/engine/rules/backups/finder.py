@@ -1,26 +1,26 @@
 """Backups: turns retention's decisions into rulings, and reports on the box as a whole."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
-from genie_tui.engine.rules.backups import one_backup, snapshots
+from genie_tui.engine.rules.backups import one_backup
 from genie_tui.engine.rules.backups.freshness import freshness
+from genie_tui.engine.rules.backups.inventory import take_inventory
 from genie_tui.engine.rules.backups.model import Decision, Fate, Member
-from genie_tui.engine.rules.backups.places import Place, places
+from genie_tui.engine.rules.backups.places import places
 from genie_tui.engine.rules.backups.series import decide
-from genie_tui.engine.rules.context import Context
-from genie_tui.engine.rules.keeping import Keeping
-from genie_tui.engine.signs import KEY_NAMES, KEY_SUFFIXES
+from genie_tui.engine.rules.judge.backup_roots import BackupFolder
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import lineage, within
+from genie_tui.engine.telltales import KEY_NAMES, KEY_SUFFIXES
 from genie_tui.engine.text import iso, show
 
 
-def find(context: Context) -> Iterator[Ruling | Note]:
-    yield freshness(context.settings, context.now).note
-    decided = list(_decisions(context))
+def find(view: View) -> Iterator[Ruling | Note]:
+    yield freshness(view.settings, view.now).note
+    decided = list(_decisions(view))
     staying = [
         decision
         for place, decision in decided
@@ -28,27 +28,31 @@ def find(context: Context) -> Iterator[Ruling | Note]:
         and place.says_backup(os.path.basename(decision.member.path))
     ]
     counted, one = {decision.member.path for decision in staying}, one_backup.the_one(staying)
-    keeping = cache(lambda: Keeping(context.host, context.settings))
     for place, decision in decided:
         if decision.fate is Fate.SUPERSEDED:
-            ruling = _superseded(context, place, decision)
+            ruling = _superseded(view, place, decision)
         else:
             ruling = _kept(decision)
             if decision.member.path in counted:
                 ruling = _offered(ruling, decision, one)
-        own = _with_companions(context, keeping, ruling, decision.member)
-        yield from (each for each in own if context.wants(each.path))
-    if context.proposing:
-        yield from one_backup.report(staying, snapshots.newest_with_sizes(context))
+        own = _with_companions(view, ruling, decision.member)
+        yield from (each for each in own if view.wants(each.path))
+    if view.proposing:
+        snapshots = [
+            (path, take_inventory(path, view.stop, view.mounts).size, time)
+            for path, time in view.survivors.items()
+            if view.wants(path)
+        ]
+        yield from one_backup.report(staying, snapshots)
 
 
-def _decisions(context: Context) -> Iterator[tuple[Place, Decision]]:
-    everywhere = places(context)
+def _decisions(view: View) -> Iterator[tuple[BackupFolder, Decision]]:
+    everywhere = places(view)
     all_roots = [place.path for place in everywhere if place.root]
     claimed: set[str] = set()  # what lies inside a dated backup is part of it
     for place in everywhere:
-        if context.wants(place.path) and claimed.isdisjoint(lineage(place.path)):
-            for decision in decide(context, place):
+        if view.wants(place.path) and claimed.isdisjoint(lineage(place.path)):
+            for decision in decide(view, place):
                 member = decision.member
                 if any(within(root, member.path) for root in all_roots):
                     continue  # a root of its own is judged entry by entry
@@ -57,9 +61,9 @@ def _decisions(context: Context) -> Iterator[tuple[Place, Decision]]:
                 yield place, decision
 
 
-def _superseded(context: Context, place: Place, decision: Decision) -> Ruling:
+def _superseded(view: View, place: BackupFolder, decision: Decision) -> Ruling:
     member, cover = decision.member, decision.relies_on[0]
-    stale = freshness(place.settings, context.now).objection
+    stale = freshness(place.settings, view.now).objection
     asks = place.why_ask(os.path.basename(member.path))
     survivors = [Survivor(cover.path, f"the backup that covers {member.label}")]
     survivors += [
@@ -82,7 +86,7 @@ def _superseded(context: Context, place: Place, decision: Decision) -> Ruling:
         whole=True,
         survivors=tuple(survivors),
         series=os.path.join(place.path, member.name.series),
-        idle_before=context.now,
+        idle_before=view.now,
     )
 
 
@@ -114,11 +118,9 @@ def _offered(ruling: Ruling, decision: Decision, one: Member | None) -> Ruling:
     return replace(ruling, reasons=reasons, category="Extra backups", proposed=True, survivors=survivors)
 
 
-def _with_companions(
-    context: Context, keeping: Callable[[], Keeping], ruling: Ruling, member: Member
-) -> Iterator[Ruling]:
+def _with_companions(view: View, ruling: Ruling, member: Member) -> Iterator[Ruling]:
     yield ruling
-    if member.companions and (context.processes.under(member.path) or keeping().keeps(member.path)):
+    if member.companions and (view.processes.under(member.path) or view.keeps.covering(member.path)):
         ruling = replace(ruling, verdict=Verdict.GUARDED, proposed=False, series="")  # it stays, so they do
     for path in member.companions:
         # Those of a backup that is merely offered are not worth a question each.

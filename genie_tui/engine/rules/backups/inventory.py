@@ -9,10 +9,10 @@ from threading import Event
 from typing import Any
 
 from genie_tui.engine.errors import cause
-from genie_tui.engine.signs import SERVER_MARKS, SIDECAR_SUFFIXES
 from genie_tui.engine.system.mounts import Mounts
 from genie_tui.engine.system.paths import read_whole
 from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.telltales import SERVER_MARKS, SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB, show
 
 MANIFEST = "manifest.json"

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from genie_tui.engine.rules.backups import names
 from genie_tui.engine.rules.backups.inventory import MANIFEST
-from genie_tui.engine.rules.backups.model import Item
-from genie_tui.engine.signs import DATABASE_SUFFIXES, KEY_NAMES, KEY_SUFFIXES
+from genie_tui.engine.rules.backups.model import BackupFile
+from genie_tui.engine.rules.judge import backup_names as names
+from genie_tui.engine.telltales import DATABASE_SUFFIXES, KEY_NAMES, KEY_SUFFIXES
 
 # Cameras number their files afresh, so the same name in two folders says little.
 _MEDIA = (".jpg", ".jpeg", ".png", ".heic", ".dng", ".raw", ".cr2", ".nef", ".arw", ".mp4", ".mov", ".wav")
@@ -17,10 +17,10 @@ _NESTED_SNAPSHOT = re.compile(r"(?<=state-snapshots/)[0-9]{8}-[0-9]{6}")
 
 def comparable(
     sizes: Mapping[str, int], own: names.Name, forms: Mapping[str, str], clones: tuple[str, ...] = ()
-) -> dict[str, Item]:
+) -> dict[str, BackupFile]:
     """`forms` says what its databases and dumps are; `clones` names the folders that are git work trees."""
     keys = _keys([path for path in sizes if not _is_sidecar(path, sizes)], own.stamp)
-    items: dict[str, Item] = {}
+    items: dict[str, BackupFile] = {}
     for path, key in keys.items():
         name = path.rpartition("/")[2]
         in_clone = path.startswith(clones) and "/.git/" not in f"/{path}"
@@ -28,7 +28,7 @@ def comparable(
         form = forms.get(path, "")
         vital = bool(form) or in_clone or in_history or _is_vital(path, name)
         size = sizes[path] + (items[key].size if key in items else 0)
-        items[key] = Item(size, vital, form, in_clone or name.lower().endswith(_MEDIA))
+        items[key] = BackupFile(size, vital, form, in_clone or name.lower().endswith(_MEDIA))
     return items
 
 

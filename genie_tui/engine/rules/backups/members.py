@@ -6,34 +6,35 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.rules.backups import chains, names
+from genie_tui.engine.rules.backups import chains
 from genie_tui.engine.rules.backups.inventory import Inventory, promised_files, shortfall, take_inventory
 from genie_tui.engine.rules.backups.items import comparable
-from genie_tui.engine.rules.backups.model import Item, Live, Member
+from genie_tui.engine.rules.backups.model import BackupFile, Live, Member
 from genie_tui.engine.rules.backups.soundness import SQLITE, check_digest, form_of, glance, prove
-from genie_tui.engine.rules.context import Context
-from genie_tui.engine.signs import SIDECAR_SUFFIXES, SQLITE_MAGIC
+from genie_tui.engine.rules.judge import backup_names as names
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.archives import HEAD, Reading, format_of
 from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.telltales import SIDECAR_SUFFIXES, SQLITE_MAGIC
 from genie_tui.engine.text import show
 
 _UNTESTABLE = "is in a format that genie cannot test"
 _SAMPLED = 200
 
 
-def being_written(context: Context, path: str) -> str:
-    writer = next((hold for hold in context.processes.under(path) if hold.writing), None)
+def being_written(view: View, path: str) -> str:
+    writer = next((hold for hold in view.processes.under(path) if hold.writing), None)
     return f"is still being written by {writer.process}" if writer else ""
 
 
-def examine_file(context: Context, member: Member, compared: bool) -> Member:
+def examine_file(view: View, member: Member, compared: bool) -> Member:
     """`compared` says that the series has other members, which makes a tar worth listing."""
     if not member.size:
         return replace(member, items={}, fault="is empty")
     name = _plain_name(member)
-    reading = glance(context, member.path, name)
+    reading = glance(view, member.path, name)
     if compared and reading.result == "ok" and reading.files is None and format_of(reading.head):
-        reading = prove(context, member.path, name)
+        reading = prove(view, member.path, name)
     member = _after(member, reading)
     if reading.incremental:
         return replace(member, pinned=chains.CHAINED)
@@ -46,7 +47,7 @@ def examine_file(context: Context, member: Member, compared: bool) -> Member:
     if name.lower().endswith(names.OPAQUE):
         return replace(member, doubt=_UNTESTABLE)
     if form == SQLITE or bare.endswith(names.DUMPS):
-        return replace(member, items={bare: Item(member.size, vital=True, form=form)})
+        return replace(member, items={bare: BackupFile(member.size, vital=True, form=form)})
     if member.flaw:
         return member
     if names.is_payload(name):  # a lone big archive is not worth reading, and that is no doubt about it
@@ -54,7 +55,7 @@ def examine_file(context: Context, member: Member, compared: bool) -> Member:
     return replace(member, pinned="is no database, dump or archive, so a newer file need not replace it")
 
 
-def examine_folder(context: Context, member: Member, inventory: Inventory) -> Member:
+def examine_folder(view: View, member: Member, inventory: Inventory) -> Member:
     sizes = {name: inventory.size_of(name) or 0 for name in inventory.files}
     testable = list(_testable(inventory))
     forms = {name: form_of(read_head(f"{member.path}/{name}", HEAD)) for name in testable}
@@ -65,7 +66,7 @@ def examine_folder(context: Context, member: Member, inventory: Inventory) -> Me
         items=None if inventory.unseen else comparable(sizes, member.name, forms, inventory.repositories),
         doubt=inventory.unseen,
         pinned=no_mere_copy(inventory),
-        server=may_be_serving(context, inventory),
+        server=may_be_serving(view, inventory),
     )
     if inventory.unseen:
         return member
@@ -76,7 +77,7 @@ def examine_folder(context: Context, member: Member, inventory: Inventory) -> Me
     except ValueError:
         return replace(member, fault="has a damaged manifest.json")
     for name in testable:
-        member = _after(member, glance(context, f"{member.path}/{name}", name), name)
+        member = _after(member, glance(view, f"{member.path}/{name}", name), name)
     return member
 
 
@@ -94,37 +95,37 @@ def no_mere_copy(inventory: Inventory) -> str:
     return ""
 
 
-def may_be_serving(context: Context, inventory: Inventory) -> bool:
+def may_be_serving(view: View, inventory: Inventory) -> bool:
     """Server files count as a copy only if the server's own backup tool marked them as one."""
     if not inventory.server:
         return False
     present = {name.rpartition("/")[2] for name in inventory.files}
     copied = present & {"backup_label", "xtrabackup_info", "WiredTiger.backup"}
-    return not copied or "postmaster.pid" in present or bool(context.processes.under(inventory.path))
+    return not copied or "postmaster.pid" in present or bool(view.processes.under(inventory.path))
 
 
-def in_full(context: Context, member: Member) -> Member:
+def in_full(view: View, member: Member) -> Member:
     """The member, with any flaw that reading all of its archives, dumps and databases shows."""
     if os.path.isdir(member.path):
-        inventory = take_inventory(member.path, context.stop, context.mounts)
+        inventory = take_inventory(member.path, view.stop, view.mounts)
         files = {f"{member.path}/{name}": name for name in _testable(inventory)}
     else:
         files = {member.path: ""}
     for path, inner in files.items():
-        member = _after(member, prove(context, path, inner or _plain_name(member)), inner)
+        member = _after(member, prove(view, path, inner or _plain_name(member)), inner)
         for checksum in (path + suffix for suffix in names.CHECKSUMS):
             if not member.flaw and look(checksum):
-                member = _after(member, check_digest(context, path, checksum), inner)
+                member = _after(member, check_digest(view, path, checksum), inner)
         if member.flaw:
             break
     return member
 
 
-def other_contents(context: Context, older: Member, cover: Member) -> str:
+def other_contents(view: View, older: Member, cover: Member) -> str:
     """Two photos can share a name and a size, so compare how a sample of such files start."""
     exact = [name for name, item in (older.items or {}).items() if item.exact]
     for name in exact[:: len(exact) // _SAMPLED + 1]:
-        check_stop(context.stop)
+        check_stop(view.stop)
         old, new = (read_head(f"{member.path}/{name}", HEAD) for member in (older, cover))
         if new and old != new:
             return f"holds another {show(name)} than {cover.label} does"
@@ -142,8 +143,8 @@ def find_live(member: Member) -> Live | None:
     return Live(path, modified, "" if is_sqlite else "is no SQLite database that genie can test")
 
 
-def live_in_full(context: Context, live: Live) -> Live:
-    return replace(live, fault=_complaint(prove(context, live.path, live.path)))
+def live_in_full(view: View, live: Live) -> Live:
+    return replace(live, fault=_complaint(prove(view, live.path, live.path)))
 
 
 def _plain_name(member: Member) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from genie_tui.engine.rules.backups.names import Name
+from genie_tui.engine.rules.judge.backup_names import Name
 from genie_tui.engine.text import show
 
 CLOCK_SLACK = 60  # seconds by which two mtimes may cross before they contradict the names
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class BackupFile:
     """One file in a backup."""
 
     size: int
@@ -44,7 +44,7 @@ class Member:
     """The newest mtime of its files."""
     touched: float
     """Its own mtime, which for a folder can differ."""
-    items: Mapping[str, Item] | None = None
+    items: Mapping[str, BackupFile] | None = None
     """What it holds, under names that compare across the series. None if that is not known."""
     companions: tuple[str, ...] = ()
     """Its checksums, signatures and sidecars."""

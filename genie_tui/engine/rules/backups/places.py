@@ -3,90 +3,30 @@
 import os
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from genie_tui.engine.rules.backups import names
-from genie_tui.engine.rules.context import Context
-from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.signs import BACKUP_FOLDERS, DATABASE_SUFFIXES
-from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import children, lineage
+from genie_tui.engine.rules.judge import backup_names as names
+from genie_tui.engine.rules.judge.backup_roots import ELSEWHERE, UNMANAGED, BackupFolder, roots
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.telltales import BACKUP_FOLDERS
 
 SNAPSHOTS = "state-snapshots"
-ELSEWHERE = "it is outside backup_paths, so it is for you to decide"
-_NOT_CHOSEN = "backup_paths is not set, so it is for you to decide"
-_UNMANAGED = "it belongs to another Hermes installation, so it is for you to decide"
 
 
-@dataclass(frozen=True)
-class Place:
-    path: str
-    settings: Settings
-    root: bool = False
-    """It holds nothing but backups, so every entry gets a ruling."""
-    asks: str = ""
-    """Why nothing here goes without asking."""
-    beside_databases: bool = False
-    """It is under a home's `commons/db`."""
-
-    def why_ask(self, name: str) -> str:
-        return self.asks or (ELSEWHERE if self.beside_databases and ".bak-" not in name else "")
-
-    def admits(self, name: str, is_folder: bool) -> bool:
-        """Outside a root a date is not enough: it could be a log, a photo or a migration script."""
-        if self.root:
-            return True
-        read = names.read_name(name)
-        if names.is_damaged_copy(name) and not is_folder:
-            return names.looks_like_backup(name)
-        if read is None:
-            return False
-        if read.original:
-            return names.is_payload(read.original) or (self.beside_databases and ".bak-" in name)
-        if self.says_backup(name):
-            return is_folder or names.looks_like_backup(name)
-        # A dated database may be one day's live data; the rules for databases know better.
-        return not is_folder and names.looks_like_backup(name) and not name.endswith(DATABASE_SUFFIXES)
-
-    def says_backup(self, name: str) -> bool:
-        """Whether more than a date says that this entry is a backup."""
-        return self.root or os.path.basename(self.path) in BACKUP_FOLDERS or names.says_backup(name)
-
-
-def backup_roots(host: Host, settings: Settings) -> list[str]:
-    """The folders that hold nothing but backups, resolved. Only those that exist."""
-    return list(roots(host, settings))
-
-
-def roots(host: Host, settings: Settings) -> dict[str, Place]:
-    unchosen = not host.managed_homes and "backup_paths" not in settings.chosen
-    named = [(path, settings, _NOT_CHOSEN if unchosen else "") for path in settings.backup_paths]
-    for home in host.homes:
-        own, asks = settings.for_home(home.path), "" if home.managed else _UNMANAGED
-        migrations = [f"{path}/backups" for path, _ in children(f"{home.path}/migrations")]
-        named += [(path, own, asks) for path in (*own.backup_paths, f"{home.path}/backups", *migrations)]
-    found: dict[str, Place] = {}
-    for path, own, asks in named:
-        if os.path.isdir(path):
-            real = os.path.realpath(path)
-            found.setdefault(real, Place(real, own, root=True, asks=asks))
-    return found
-
-
-def places(context: Context) -> list[Place]:
+def places(view: View) -> list[BackupFolder]:
     """Every place, wanted or not, outer ones first."""
-    host, settings = context.host, context.settings
+    host, settings = view.host, view.settings
     found = roots(host, settings)
     for home in host.homes:
-        for folder in _folders_with_copies(context, os.path.realpath(f"{home.path}/commons/db")):
-            asks = "" if home.managed else _UNMANAGED
-            found.setdefault(folder, Place(folder, settings.for_home(home.path), False, asks, True))
-    for folder in filter(None, set(map(_folder_to_look_in, context.found))):
+        for folder in _folders_with_copies(view, os.path.realpath(f"{home.path}/commons/db")):
+            asks = "" if home.managed else UNMANAGED
+            found.setdefault(folder, BackupFolder(folder, settings.for_home(home.path), False, asks, True))
+    for folder in filter(None, set(map(_folder_to_look_in, view.found))):
         if {SNAPSHOTS, ".aioson"}.isdisjoint(map(os.path.basename, lineage(folder))):  # rules of their own
             owner = host.home_of(folder)
             own = settings.for_home(owner.path) if owner else settings
-            found.setdefault(folder, Place(folder, own, asks=ELSEWHERE))
+            found.setdefault(folder, BackupFolder(folder, own, asks=ELSEWHERE))
     return [found[path] for path in sorted(found)]
 
 
@@ -97,11 +37,11 @@ def _folder_to_look_in(path: str) -> str | None:
     return folder if os.path.basename(folder) in BACKUP_FOLDERS or names.looks_like_backup(name) else None
 
 
-def _folders_with_copies(context: Context, top: str) -> Iterator[str]:
-    if not os.path.isdir(top) or not context.wants(top):
+def _folders_with_copies(view: View, top: str) -> Iterator[str]:
+    if not os.path.isdir(top) or not view.wants(top):
         return
     try:
-        for step in walk(top, context.stop, context.mounts):
+        for step in walk(top, view.stop, view.mounts):
             if isinstance(step, Listed) and any(".bak-" in name for name, _ in step.entries):
                 yield step.path
                 step.entries[:] = [

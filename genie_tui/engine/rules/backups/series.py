@@ -11,15 +11,15 @@ from genie_tui.engine.rules.backups import members
 from genie_tui.engine.rules.backups.entries import linked, members_of
 from genie_tui.engine.rules.backups.inventory import take_inventory
 from genie_tui.engine.rules.backups.model import Decision, Fate, Member
-from genie_tui.engine.rules.backups.places import Place
 from genie_tui.engine.rules.backups.retention import retain
-from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.judge.backup_roots import BackupFolder
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import children, look
 
 WATCH = 2.0  # seconds
 
 
-def decide(context: Context, place: Place) -> Iterator[Decision]:
+def decide(view: View, place: BackupFolder) -> Iterator[Decision]:
     """A decision for each wanted backup in a place, and for the others of its series."""
     entries = dict(children(place.path))
     links = [path for path, info in entries.items() if stat.S_ISLNK(info.st_mode)]
@@ -27,69 +27,69 @@ def decide(context: Context, place: Place) -> Iterator[Decision]:
     for member in members_of(place, entries):
         if not member.pinned:
             series.setdefault(member.name.series, []).append(member)
-        elif _wanted(context, member):
+        elif _wanted(view, member):
             yield Decision(member, Fate.LEFT_ALONE, (f"it {member.pinned}",))
     for group in series.values():
-        if any(_wanted(context, member) for member in group):
-            yield from _proven(context, _watched(context, group, links), place)
+        if any(_wanted(view, member) for member in group):
+            yield from _proven(view, _watched(view, group, links), place)
 
 
-def _wanted(context: Context, member: Member) -> bool:
-    return any(map(context.wants, (member.path, *member.companions)))
+def _wanted(view: View, member: Member) -> bool:
+    return any(map(view.wants, (member.path, *member.companions)))
 
 
-def _watched(context: Context, group: list[Member], links: list[str]) -> list[Member]:
+def _watched(view: View, group: list[Member], links: list[str]) -> list[Member]:
     """A script that writes file after file holds nothing open in between, so look twice at what is new."""
-    examined = _examined(context, group, links)
-    if len(group) > 1 and any(0 <= context.now - member.modified < WATCH for member in examined):
-        context.stop.wait(min(WATCH, context.now + WATCH - context.host.clock()))
-        return _examined(context, group, links)
+    examined = _examined(view, group, links)
+    if len(group) > 1 and any(0 <= view.now - member.modified < WATCH for member in examined):
+        view.stop.wait(min(WATCH, view.now + WATCH - view.host.clock()))
+        return _examined(view, group, links)
     return examined
 
 
-def _examined(context: Context, group: list[Member], links: list[str]) -> list[Member]:
+def _examined(view: View, group: list[Member], links: list[str]) -> list[Member]:
     examined, links = [], list(links)
     for member in group:
-        check_stop(context.stop)
-        member = replace(member, pending=members.being_written(context, member.path) or member.pending)
+        check_stop(view.stop)
+        member = replace(member, pending=members.being_written(view, member.path) or member.pending)
         if os.path.isdir(member.path):
-            inventory = take_inventory(member.path, context.stop, context.mounts)
+            inventory = take_inventory(member.path, view.stop, view.mounts)
             links += inventory.links
-            member = members.examine_folder(context, member, inventory)
+            member = members.examine_folder(view, member, inventory)
         elif not member.pending and (info := look(member.path)):
             member = replace(member, size=info.st_size, modified=info.st_mtime)
-            member = members.examine_file(context, member, compared=len(group) > 1)
+            member = members.examine_file(view, member, compared=len(group) > 1)
         examined.append(replace(member, live=members.find_live(member)))
     targets = linked(links, os.path.dirname(group[0].path))
     return [replace(member, pinned=member.pinned or targets.get(member.path, "")) for member in examined]
 
 
-def _proven(context: Context, group: list[Member], place: Place) -> list[Decision]:
+def _proven(view: View, group: list[Member], place: BackupFolder) -> list[Decision]:
     """Decide, test in full what the removals rely on, and decide again until all of that has passed."""
     by_path = {member.path: member for member in group}
     tested: set[str] = set()
     # Not the time, only the machine's zone: backup scripts put local time in their names.
-    zone = max(0, time.localtime(context.now).tm_gmtoff)
+    zone = max(0, time.localtime(view.now).tm_gmtoff)
     while True:
-        decisions = retain(by_path.values(), context.now, place.settings.allow_local_state_db_backup, zone)
+        decisions = retain(by_path.values(), view.now, place.settings.allow_local_state_db_backup, zone)
         going = [decision for decision in decisions if decision.fate is Fate.SUPERSEDED]
         relied_on = (other.path for decision in going for other in decision.relies_on)
         if path := next((path for path in relied_on if path not in tested), None):
-            by_path[path] = members.in_full(context, by_path[path])
+            by_path[path] = members.in_full(view, by_path[path])
             tested.add(path)
         elif going and (live := going[0].member.live) and live.path not in tested:
-            live = members.live_in_full(context, live)
+            live = members.live_in_full(view, live)
             by_path = {path: replace(member, live=live) for path, member in by_path.items()}
             tested.add(live.path)
-        elif unlike := _with_other_contents(context, going):
+        elif unlike := _with_other_contents(view, going):
             by_path |= unlike
         else:
             return decisions
 
 
-def _with_other_contents(context: Context, going: list[Decision]) -> dict[str, Member]:
+def _with_other_contents(view: View, going: list[Decision]) -> dict[str, Member]:
     return {
         decision.member.path: replace(decision.member, pinned=why)
         for decision in going
-        if (why := members.other_contents(context, decision.member, decision.relies_on[0]))
+        if (why := members.other_contents(view, decision.member, decision.relies_on[0]))
     }

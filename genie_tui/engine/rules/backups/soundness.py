@@ -7,13 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from genie_tui.engine.errors import cause, check_stop
-from genie_tui.engine.rules.backups import names
-from genie_tui.engine.rules.context import Context
-from genie_tui.engine.signs import DATABASE_SUFFIXES, SQLITE_MAGIC
+from genie_tui.engine.rules.judge import backup_names as names
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.archives import HEAD, Reading, format_of, list_zip, read_through
 from genie_tui.engine.system.paths import identity, look, open_regular, read_head
 from genie_tui.engine.system.sqlite.check import integrity
+from genie_tui.engine.telltales import DATABASE_SUFFIXES, SQLITE_MAGIC
 from genie_tui.engine.text import MIB, plain, show
 
 SQLITE = "SQLite"
@@ -45,7 +45,7 @@ def form_of(head: bytes) -> str:
     return "text" if head.strip() and not _BINARY.search(head) else ""
 
 
-def glance(context: Context, path: str, name: str) -> Reading:
+def glance(view: View, path: str, name: str) -> Reading:
     """What a header, a zip's table or a small archive shows. `name` says what the file should be."""
     try:
         with open_regular(path) as file:
@@ -56,26 +56,26 @@ def glance(context: Context, path: str, name: str) -> Reading:
     if packing == "zip":
         return list_zip(path)
     if packing and size <= _SMALL:
-        return prove(context, path, name)
+        return prove(view, path, name)
     if not packing and name.lower().endswith(_READABLE):
         return Reading("corrupt", "it is not the archive that its name says" if size else "it is empty")
     return Reading("ok", head=head) if packing else _by_header(Reading("ok", size=size, head=head), name)
 
 
-def prove(context: Context, path: str, name: str) -> Reading:
+def prove(view: View, path: str, name: str) -> Reading:
     """Read all of it. The result is remembered for as long as the file stays the same."""
-    return _remembered(context, "backup test", [path, f"{path}-wal"], lambda: _prove(context, path, name))
+    return _remembered(view, "backup test", [path, f"{path}-wal"], lambda: _prove(view, path, name))
 
 
-def _prove(context: Context, path: str, name: str) -> Reading:
+def _prove(view: View, path: str, name: str) -> Reading:
     head, info = read_head(path, HEAD), look(path)
     timeout = 120 + (info.st_size if info else 0) / MIB  # only a disk slower than 1 MiB/s runs out
     if head.startswith(SQLITE_MAGIC):
-        checked = integrity(path, timeout=timeout, stop=context.stop)
+        checked = integrity(path, timeout=timeout, stop=view.stop)
         return Reading(checked.result, plain(checked.detail.partition("\n")[0]), head=head)
     if head.startswith(_POSTGRES_ARCHIVE):
-        return _restore_to_nowhere(context, path, timeout)
-    reading = read_through(path, timeout=timeout, search_path=context.host.search_path, stop=context.stop)
+        return _restore_to_nowhere(view, path, timeout)
+    reading = read_through(path, timeout=timeout, search_path=view.host.search_path, stop=view.stop)
     if reading.result != "ok" or reading.files is not None:
         return reading
     if names.unpacked(name).endswith(_TARS) and not name.lower().endswith(names.OPAQUE):
@@ -107,16 +107,16 @@ def _sqlite_size(head: bytes) -> int:
     return int(page_size * (max(pages, 1) if changes == valid_for else 1))
 
 
-def _restore_to_nowhere(context: Context, path: str, timeout: float) -> Reading:
-    program = commands.find_program("pg_restore", context.host.search_path)
+def _restore_to_nowhere(view: View, path: str, timeout: float) -> Reading:
+    program = commands.find_program("pg_restore", view.host.search_path)
     if not program:
         return Reading("unchecked", "pg_restore is not installed")
-    ran = commands.run([program, "--file=/dev/null", path], env={}, timeout=timeout, stop=context.stop)
+    ran = commands.run([program, "--file=/dev/null", path], env={}, timeout=timeout, stop=view.stop)
     # It also fails on a good dump from a later version, so a failure proves no damage.
     return Reading("ok", head=_POSTGRES_ARCHIVE) if ran.ok else Reading("unchecked", plain(ran.complaint))
 
 
-def check_digest(context: Context, path: str, checksum_file: str) -> Reading:
+def check_digest(view: View, path: str, checksum_file: str) -> Reading:
     """Compare a file with the digest stored beside it. A checksum file without one proves nothing."""
     lines = read_head(checksum_file, MIB).splitlines()
     own = [line for line in lines if os.fsencode(os.path.basename(path)) in line] or lines[:1]
@@ -131,7 +131,7 @@ def check_digest(context: Context, path: str, checksum_file: str) -> Reading:
         try:
             with open_regular(path) as file:
                 while chunk := file.read(MIB):
-                    check_stop(context.stop)
+                    check_stop(view.stop)
                     digest.update(chunk)
         except OSError as error:
             return Reading("unchecked", cause(error))
@@ -139,16 +139,13 @@ def check_digest(context: Context, path: str, checksum_file: str) -> Reading:
             return Reading("ok")
         return Reading("corrupt", f"it does not match {show(os.path.basename(checksum_file))}")
 
-    return _remembered(context, "backup digest", [path, checksum_file], compare)
+    return _remembered(view, "backup digest", [path, checksum_file], compare)
 
 
-def _remembered(context: Context, what: str, paths: list[str], find: Callable[[], Reading]) -> Reading:
+def _remembered(view: View, what: str, paths: list[str], find: Callable[[], Reading]) -> Reading:
     infos = [look(path) for path in paths]
     key = (
         what,
         *(info and (identity(info), info.st_size, info.st_mtime_ns, info.st_ctime_ns) for info in infos),
     )
-    if key not in context.memo:
-        context.memo[key] = find()
-    reading: Reading = context.memo[key]
-    return reading
+    return view.session.remembered(key, find)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
-from genie_tui.engine.rules.clones.evidence import Evidence, Part
+from genie_tui.engine.rules.clones.facts import CloneFacts, RepositoryFacts
 from genie_tui.engine.system.git.refs import Ref
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import DAY, command_line, count, show, span
@@ -36,49 +36,47 @@ class Fault:
         return f"{self.what}: {self.remedy}"
 
 
-def decide(evidence: Evidence, terms: Terms) -> Ruling:
-    faults = [*work_at_risk(evidence), *_ties(evidence), *_activity(evidence, terms)]
+def decide(facts: CloneFacts, terms: Terms) -> Ruling:
+    faults = [*work_at_risk(facts), *_ties(facts), *_activity(facts, terms)]
     reasons = tuple(map(str, faults))
     if any(fault.loses for fault in faults):
         consequence = "Work that may exist only in this clone is gone for good."
-        return Ruling(evidence.path, Kind.CLONE, Verdict.GUARDED, reasons, consequence, CATEGORY)
-    unasked = terms.verify and not all(r.asked or r.inside for part in evidence.parts for r in part.remotes)
-    source = next(remote for remote in evidence.parts[0].remotes if not (remote.failure or remote.inside))
+        return Ruling(facts.path, Kind.CLONE, Verdict.GUARDED, reasons, consequence, CATEGORY)
+    unasked = terms.verify and not all(r.asked or r.inside for part in facts.parts for r in part.remotes)
+    source = next(remote for remote in facts.parts[0].remotes if not (remote.failure or remote.inside))
     if unasked or not terms.verify:
         pushed = "clean, and pushed as of its last fetch (the remote was not asked)"
     else:
         pushed = f"clean, and {show(source.address)} has every commit"
     passing = Ruling(
-        evidence.path,
+        facts.path,
         Kind.CLONE,
         Verdict.OWNER,
         (*reasons, pushed),
         f"To get it back, clone {show(source.address)} again; its local git settings and reflog are lost.",
         CATEGORY,
         whole=not unasked,
-        survivors=_survivors(evidence),
+        survivors=_survivors(facts),
         idle_before=terms.now,
     )
     if faults or unasked:
         return passing
-    idle = f"untouched for {span(terms.now - evidence.modified)}"
+    idle = f"untouched for {span(terms.now - facts.modified)}"
     passing = replace(passing, proposed=True, idle_before=terms.now - terms.idle_days * DAY)
     if terms.ask_because:
         return replace(passing, reasons=(idle, pushed, terms.ask_because))
     return replace(passing, verdict=Verdict.AUTO, tier=1, reasons=(idle, pushed))
 
 
-def work_at_risk(evidence: Evidence) -> Iterator[Fault]:
+def work_at_risk(facts: CloneFacts) -> Iterator[Fault]:
     """Conditions 1 to 5, for every repository in the clone."""
-    for part in evidence.parts:
-        where = (
-            "" if part.path == evidence.path else f"in {show(os.path.relpath(part.path, evidence.path))}, "
-        )
+    for part in facts.parts:
+        where = "" if part.path == facts.path else f"in {show(os.path.relpath(part.path, facts.path))}, "
         for fault in (*uncommitted(part), *unpushed(part), *_beside_commits(part)):
             yield replace(fault, what=where + fault.what)
 
 
-def uncommitted(part: Part) -> Iterator[Fault]:
+def uncommitted(part: RepositoryFacts) -> Iterator[Fault]:
     status = part.status
     if part.failure:
         yield Fault(f"git could not check it ({part.failure})", "put that right, or check it by hand")
@@ -96,7 +94,7 @@ def uncommitted(part: Part) -> Iterator[Fault]:
         yield Fault("it has a stash", "commit and push it, or `git stash clear`")
 
 
-def unpushed(part: Part) -> Iterator[Fault]:
+def unpushed(part: RepositoryFacts) -> Iterator[Fault]:
     if part.failure:
         return
     remotes = [remote for remote in part.remotes if not remote.inside]
@@ -139,7 +137,7 @@ def _other_refs(refs: list[Ref]) -> Iterator[Fault]:
         yield Fault(f"a commit is held only by {_refs(others)}", "push or delete that")
 
 
-def _beside_commits(part: Part) -> Iterator[Fault]:
+def _beside_commits(part: RepositoryFacts) -> Iterator[Fault]:
     if part.status.ignored:
         what = _listed(part.status.ignored, "ignored path")
         yield Fault(f"{what} that nothing rebuilds", "move out or remove")
@@ -152,39 +150,35 @@ def _beside_commits(part: Part) -> Iterator[Fault]:
         yield Fault(what, "`git lfs push --all origin` sends what is missing")
 
 
-def _ties(evidence: Evidence) -> Iterator[Fault]:
-    for part in evidence.parts:
+def _ties(facts: CloneFacts) -> Iterator[Fault]:
+    for part in facts.parts:
         if part.worktrees:
             yield Fault(_listed(part.worktrees, "linked worktree"), "`git worktree remove` or `prune`")
         if part.belongs_to:
             what = f"it is a worktree or submodule of {show(part.belongs_to.removesuffix('/.git'))}"
             yield Fault(what, "remove it with git, from there", loses=False)
-    for borrower in evidence.borrowers:
+    for borrower in facts.borrowers:
         repack = command_line("git", "-C", borrower, "repack", "-a", "-d")
         yield Fault(f"{show(borrower)} borrows its objects", f"`{repack}`, then delete its alternates file")
 
 
-def _activity(evidence: Evidence, terms: Terms) -> Iterator[Fault]:
-    if evidence.modified > terms.now - terms.idle_days * DAY:
-        name = (
-            "it"
-            if evidence.newest == evidence.path
-            else show(os.path.relpath(evidence.newest, evidence.path))
-        )
-        what = f"{name} was modified {span(terms.now - evidence.modified)} ago"
+def _activity(facts: CloneFacts, terms: Terms) -> Iterator[Fault]:
+    if facts.modified > terms.now - terms.idle_days * DAY:
+        name = "it" if facts.newest == facts.path else show(os.path.relpath(facts.newest, facts.path))
+        what = f"{name} was modified {span(terms.now - facts.modified)} ago"
         yield Fault(what, f"leave the clone alone for {terms.idle_days:g} days", loses=False)
-    for what, remedy in evidence.uses.items():
+    for what, remedy in facts.uses.items():
         yield Fault(what, remedy, loses=False)
 
 
-def _survivors(evidence: Evidence) -> tuple[Survivor, ...]:
-    name = show(os.path.basename(evidence.path))
+def _survivors(facts: CloneFacts) -> tuple[Survivor, ...]:
+    name = show(os.path.basename(facts.path))
     needed: dict[str, str] = {}
-    for part in evidence.parts:
+    for part in facts.parts:
         needed |= dict.fromkeys(part.borrows_from, f"holds objects that {name} borrows")
         needed |= {r.folder: f"the remote of {name}" for r in part.remotes if r.folder and not r.failure}
     return tuple(
-        Survivor(path, why, live=True) for path, why in needed.items() if not within(path, evidence.path)
+        Survivor(path, why, live=True) for path, why in needed.items() if not within(path, facts.path)
     )
 
 

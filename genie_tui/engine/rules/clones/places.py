@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from genie_tui.engine import signs
+from genie_tui.engine import telltales
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.git.run import Repository, locate, locate_bare
 from genie_tui.engine.system.paths import lineage, overlap, within
@@ -19,11 +19,11 @@ _MOST_FOLDERS = 20_000
 _SHARED_PLACES = ("/tmp", "/var/tmp", "/srv", "/opt", "/var/www")
 _SYSTEM = ("/usr", "/etc", "/lib", "/boot", "/snap", "/nix", "/var/lib/docker", "/var/lib/containerd")
 _HERMES_PROGRAMS = ("hermes-agent", "node", "node_modules", "bin", "lsp", "mcp-installs", "checkpoints")
-_NOT_WORKED_IN = frozenset({".cache", ".cargo", ".npm", *signs.BUILD_OUTPUT, *signs.BACKUP_FOLDERS})
+_NOT_WORKED_IN = frozenset({".cache", ".cargo", ".npm", *telltales.BUILD_OUTPUT, *telltales.BACKUP_FOLDERS})
 
 
 @dataclass(frozen=True)
-class Place:
+class FoundClone:
     repository: Repository
     settings: Settings
     root: str | None = None
@@ -34,35 +34,35 @@ class Place:
         return self.repository.path
 
 
-def all_places(context: Context) -> list[Place]:
+def all_places(view: View) -> list[FoundClone]:
     """Every repository that is known, wanted or not."""
-    host, found = context.host, {}
-    homes = (context.settings.for_home(home.path) for home in host.managed_homes)
+    host, found = view.host, {}
+    homes = (view.settings.for_home(home.path) for home in host.managed_homes)
     roots: dict[str, Settings] = {}
-    for settings in (context.settings, *homes):
+    for settings in (view.settings, *homes):
         root = os.path.realpath(settings.git_clones_path)
         if root not in roots or settings.git_clone_max_age_days > roots[root].git_clone_max_age_days:
             roots[root] = settings
     for root, settings in roots.items():
-        for repository in _search(context, [root], _ROOT_DEPTH):
-            found[repository.path] = Place(repository, settings, root)
-    for repository in filter(None, map(_signalled, context.found)):
-        found.setdefault(repository.path, Place(repository, context.settings))
+        for repository in _search(view, [root], _ROOT_DEPTH):
+            found[repository.path] = FoundClone(repository, settings, root)
+    for repository in filter(None, map(_signalled, view.found)):
+        found.setdefault(repository.path, FoundClone(repository, view.settings))
     # Stale temp goes unasked, and a bare repository there has no `.git` to give it away.
-    in_tmp = _search(context, [os.path.realpath(host.at("/tmp"))], _ROOT_DEPTH, context.wants)
+    in_tmp = _search(view, [os.path.realpath(host.at("/tmp"))], _ROOT_DEPTH, view.wants)
     for repository in (one for one in in_tmp if not one.worktree):
-        found.setdefault(repository.path, Place(repository, context.settings))
+        found.setdefault(repository.path, FoundClone(repository, view.settings))
     return [place for _, place in sorted(found.items())]
 
 
-def neighbours(context: Context) -> list[Repository]:
+def neighbours(view: View) -> list[Repository]:
     """The repositories in the usual places, for a run that has not scanned the volume."""
-    tops = [*(os.path.realpath(context.host.at(top)) for top in _SHARED_PLACES), *context.host.user_homes]
-    return list(_search(context, tops, _NEIGHBOUR_DEPTH))
+    tops = [*(os.path.realpath(view.host.at(top)) for top in _SHARED_PLACES), *view.host.user_homes]
+    return list(_search(view, tops, _NEIGHBOUR_DEPTH))
 
 
-def in_temp(context: Context, path: str) -> bool:
-    return within(path, os.path.realpath(context.host.at("/tmp")))
+def in_temp(view: View, path: str) -> bool:
+    return within(path, os.path.realpath(view.host.at("/tmp")))
 
 
 def _signalled(sign: str) -> Repository | None:
@@ -73,15 +73,15 @@ def _signalled(sign: str) -> Repository | None:
 
 
 def _search(
-    context: Context, tops: list[str], depth: int, wants: Callable[[str], bool] = lambda path: True
+    view: View, tops: list[str], depth: int, wants: Callable[[str], bool] = lambda path: True
 ) -> Iterator[Repository]:
     """Breadth first, without entering a repository, a link, a hidden folder, build output or backups."""
     level, left = tops, _MOST_FOLDERS
     for _ in range(depth):
         below: list[str] = []
-        subfolders = (path for folder in level for path in searchable_subfolders(folder, context.mounts))
+        subfolders = (path for folder in level for path in searchable_subfolders(folder, view.mounts))
         for folder in filter(wants, subfolders):
-            check_stop(context.stop)
+            check_stop(view.stop)
             if (left := left - 1) < 0:
                 return
             if repository := locate(folder) or locate_bare(folder):
@@ -91,9 +91,9 @@ def _search(
         level = below
 
 
-def is_ours_to_judge(context: Context, path: str) -> bool:
+def is_ours_to_judge(view: View, path: str) -> bool:
     """False where another rule speaks: the system, Hermes's programs, a whole home, caches and backups."""
-    host = context.host
+    host = view.host
     programs = [
         host.at("/opt/hermes"),
         *(f"{h.path}/{name}" for h in host.homes for name in _HERMES_PROGRAMS),
@@ -103,16 +103,16 @@ def is_ours_to_judge(context: Context, path: str) -> bool:
     if any(within(home, path) for home in (*host.user_homes, *(home.path for home in host.homes))):
         return False
     # Before anything goes by name, and before temp goes by itself, unpushed work must be noticed anywhere.
-    if not context.proposing or in_temp(context, path):
+    if not view.proposing or in_temp(view, path):
         return True
-    backups = map(os.path.realpath, context.settings.backup_paths)
+    backups = map(os.path.realpath, view.settings.backup_paths)
     names = os.path.relpath(path, host.root).split("/")[:-1]
     return _NOT_WORKED_IN.isdisjoint(names) and not any(
         within(path, top) for top in (host.cache_dir, *backups)
     )
 
 
-def protection(place: Place, inside: Sequence[str] = ()) -> str | None:
+def protection(place: FoundClone, inside: Sequence[str] = ()) -> str | None:
     """The entry of `git_clones_protected` that names a clone, a folder above it or a repository in it."""
     for entry in place.settings.git_clones_protected:
         pattern = entry.rstrip("/")

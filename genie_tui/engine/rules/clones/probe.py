@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import cause
-from genie_tui.engine.rules.clones.evidence import Evidence, Part
-from genie_tui.engine.rules.clones.places import Place
+from genie_tui.engine.rules.clones.facts import CloneFacts, RepositoryFacts
+from genie_tui.engine.rules.clones.places import FoundClone
 from genie_tui.engine.rules.clones.pushed import Pushes
-from genie_tui.engine.rules.clones.rebuildable import how_to_rebuild
-from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.judge.build_output import how_to_rebuild
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.git import refs
 from genie_tui.engine.system.git.remote import Remotes
 from genie_tui.engine.system.git.run import Git, GitFailed, Repository, locate, locate_bare
@@ -29,23 +29,23 @@ class _Tree:
     newest: str
 
 
-def probe(context: Context, place: Place, remotes: Remotes, network: bool = True) -> Evidence:
+def probe(view: View, place: FoundClone, remotes: Remotes, network: bool = True) -> CloneFacts:
     """Raises only `Stopped`. Without `network`, only remotes on this machine are asked."""
     try:
-        tree = _walk(context, place.repository)
+        tree = _walk(view, place.repository)
     except OSError as error:
         failure = f"{show(os.fsdecode(error.filename or place.path))}: {cause(error)}"
-        return Evidence(place.path, (Part(place.path, failure),))
-    pushes = Pushes(context, remotes, place.path, place.settings.git_clones_verify_remote, network)
+        return CloneFacts(place.path, (RepositoryFacts(place.path, failure),))
+    pushes = Pushes(view, remotes, place.path, place.settings.git_clones_verify_remote, network)
     inner = [repository.path for repository in tree.repositories]
-    parts = tuple(_part(context, repository, pushes, inner) for repository in tree.repositories)
-    return Evidence(place.path, parts, tree.modified, tree.newest)
+    parts = tuple(_part(view, repository, pushes, inner) for repository in tree.repositories)
+    return CloneFacts(place.path, parts, tree.modified, tree.newest)
 
 
-def _walk(context: Context, top: Repository) -> _Tree:
+def _walk(view: View, top: Repository) -> _Tree:
     newest = (0.0, top.path)
     checked_out, git_dirs = [top], []
-    for step in walk(top.path, context.stop, context.mounts):
+    for step in walk(top.path, view.stop, view.mounts):
         if isinstance(step, Blocked):
             raise OSError(0, step.why, step.path)
         if not isinstance(step, Listed):
@@ -64,9 +64,9 @@ def _walk(context: Context, top: Repository) -> _Tree:
     return _Tree((*checked_out, *left_behind), *newest)
 
 
-def _part(context: Context, repository: Repository, pushes: Pushes, inner: Sequence[str]) -> Part:
-    git = Git(context.host, repository, context.stop)
-    part = Part(
+def _part(view: View, repository: Repository, pushes: Pushes, inner: Sequence[str]) -> RepositoryFacts:
+    git = Git(view.host, repository, view.stop)
+    part = RepositoryFacts(
         repository.path,
         under_way=refs.under_way(repository),
         stores=tuple(name for name in _PRIVATE_STORES if look(f"{repository.git_dir}/{name}")),

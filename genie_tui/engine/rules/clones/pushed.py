@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass, replace
 
-from genie_tui.engine.rules.clones.evidence import Part, Remote
-from genie_tui.engine.rules.context import Context
+from genie_tui.engine.rules.clones.facts import Remote, RepositoryFacts
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.git import lfs
 from genie_tui.engine.system.git.history import parents_on_server
 from genie_tui.engine.system.git.refs import Ref, not_reached, read_refs
@@ -25,13 +25,13 @@ class _Asked:
 
 @dataclass(frozen=True)
 class Pushes:
-    context: Context
+    view: View
     remotes: Remotes
     clone: str
     verify: bool
     network: bool
 
-    def check(self, part: Part, git: Git, config: Config) -> Part:
+    def check(self, part: RepositoryFacts, git: Git, config: Config) -> RepositoryFacts:
         """`part`, with its refs and remotes filled in. Raises `GitFailed` or `OSError`."""
         refs = read_refs(git)
         own = [ref for ref in refs if not ref.is_tracking]
@@ -60,7 +60,7 @@ class Pushes:
 
     def _ask(self, name: str, url: str, repository: Repository) -> _Asked:
         written = url.removeprefix("file://")
-        if os.path.isabs(written) and self.context.mounts.holding(written).may_hang:
+        if os.path.isabs(written) and self.view.mounts.holding(written).may_hang:
             remote, folder = Remote(name, written), None  # only a child with a time limit may touch it
         else:
             folder = local_path(url, repository.path)

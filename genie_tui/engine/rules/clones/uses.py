@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from genie_tui.engine.rules.clones.places import Place
-from genie_tui.engine.rules.context import Context
+from genie_tui.engine.jobs.sources import Jobs, read_jobs
+from genie_tui.engine.rules.clones.places import FoundClone
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.jobs import Jobs, read_jobs
 from genie_tui.engine.system.paths import read_head, within
 from genie_tui.engine.text import MIB, show
 
@@ -34,7 +34,7 @@ class Uses:
     jobs: Jobs
     texts: tuple[_Text, ...]
 
-    def of(self, place: Place) -> dict[str, str]:
+    def of(self, place: FoundClone) -> dict[str, str]:
         """Each sign that a clone is in use, with what would clear it."""
         named = re.compile(f"(?:{'|'.join(map(re.escape, self._spellings(place)))})(?![\\w.+-])")
         found = {f"{text.who} refers to it": text.remedy for text in self.texts if named.search(text.text)}
@@ -46,7 +46,7 @@ class Uses:
                 found[f"a job may refer to it, since {sentence}"] = "repair that file"
         return found | self._by_location(place.path)
 
-    def _spellings(self, place: Place) -> set[str]:
+    def _spellings(self, place: FoundClone) -> set[str]:
         paths = {place.path}
         if place.root:  # as configured, which may be through a link
             paths.add(place.settings.git_clones_path.rstrip("/") + place.path[len(place.root) :])
@@ -63,13 +63,13 @@ class Uses:
         return {}
 
 
-def read_uses(context: Context) -> Uses:
-    texts = (*_processes(context), *_settings_files(context.host), *_own_crontab(context))
-    return Uses(context.host, read_jobs(context.host, context.stop), texts)
+def read_uses(view: View) -> Uses:
+    texts = (*_processes(view), *_settings_files(view.host), *_own_crontab(view))
+    return Uses(view.host, read_jobs(view.host, view.stop), texts)
 
 
-def _processes(context: Context) -> Iterator[_Text]:
-    for process in context.processes.others:
+def _processes(view: View) -> Iterator[_Text]:
+    for process in view.processes.others:
         # The `sudo` that started genie names the clone without using it.
         line = _OWN_ARGUMENTS.sub(r"\1", " ".join(process.argv))
         yield _Text(f"process {process}", "stop that process", line)
@@ -89,10 +89,10 @@ def _settings_files(host: Host) -> Iterator[_Text]:
                 yield _Text(f"the editable install {show(path)}", "uninstall that package", _read(path))
 
 
-def _own_crontab(context: Context) -> Iterator[_Text]:
-    host = context.host
+def _own_crontab(view: View) -> Iterator[_Text]:
+    host = view.host
     if host.uid != 0 and (program := commands.find_program("crontab", host.search_path)):
-        table = commands.run([program, "-l"], env={}, timeout=5, stop=context.stop).text
+        table = commands.run([program, "-l"], env={}, timeout=5, stop=view.stop).text
         yield _Text("your crontab", "remove that job", table)
 
 

@@ -7,7 +7,7 @@ import struct
 from dataclasses import dataclass
 from enum import StrEnum
 
-from genie_tui.engine.signs import SIDECAR_SUFFIXES, SQLITE_MAGIC
+from genie_tui.engine.telltales import SIDECAR_SUFFIXES, SQLITE_MAGIC
 
 # Where SQLite's byte-range locks lie in a database file.
 RESERVED_BYTE = 0x40000001

@@ -1,8 +1,8 @@
 import pytest
 
-from genie_tui.engine.insight.findings.effects import written_by
 from genie_tui.engine.insight.findings.writers import real_writers
-from genie_tui.engine.system.jobs import read_jobs
+from genie_tui.engine.jobs.disk_changes import written_by
+from genie_tui.engine.jobs.sources import read_jobs
 from tests.support.findings import found, paths, said
 from tests.support.jobs import cron, hermes_job, script, unit
 from tests.support.machine import MIB

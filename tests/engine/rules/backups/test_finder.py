@@ -3,7 +3,7 @@
 import pytest
 
 from genie_tui.engine.errors import Stopped
-from genie_tui.engine.rules.backups.places import backup_roots
+from genie_tui.engine.rules.judge.backup_roots import backup_roots
 from tests.support.backups import DATABASE, Rulings, backup, dated, snapshot, tar, zipped
 
 
@@ -85,9 +85,9 @@ def test_a_partial_retry_is_not_the_one_to_keep(box):
 def test_a_lone_big_archive_is_not_read_and_can_be_the_one_to_keep(box):
     older = backup(box, "app-%Y%m%d.db", 5)
     big = backup(box, "site-%Y%m%d.tar", 2, tar({"data": bytes(1 << 20)}, ""))
-    context = box.context()
-    rulings = Rulings(box, context=context)
-    assert (rulings[older].proposed, rulings[big].proposed, context.memo) == (True, False, {})
+    view = box.view()
+    rulings = Rulings(box, view=view)
+    assert (rulings[older].proposed, rulings[big].proposed, view.session.memo) == (True, False, {})
 
 
 def test_a_backup_that_cannot_be_tested_or_is_half_the_size_is_not_the_one_to_keep(box):
@@ -163,10 +163,10 @@ def test_a_symlink_is_no_candidate_and_covers_nothing(box):
 
 def test_it_stops_when_asked(box):
     backup(box, "app-%Y%m%d.db", 9)
-    context = box.context()
-    context.stop.set()
+    view = box.view()
+    view.stop.set()
     with pytest.raises(Stopped):
-        Rulings(box, context=context)
+        Rulings(box, view=view)
 
 
 @pytest.mark.parametrize(

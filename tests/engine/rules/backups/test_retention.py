@@ -214,7 +214,7 @@ def test_a_backup_that_grows_while_it_is_watched_covers_nothing(box, pattern, co
         def wait(self, timeout):
             box.age(new, -1 / DAY)
 
-    rulings = Rulings(box, context=replace(box.context(), stop=Writer()))
+    rulings = Rulings(box, view=replace(box.view(), stop=Writer()))
     assert not rulings.auto and rulings[new].reason == "it is still being written"
 
 
@@ -287,11 +287,11 @@ def test_a_bak_needs_its_live_database(box, live, days, goes):
 def test_only_covers_are_tested_in_full_and_only_while_they_stay_the_same(box):
     backup(box, "lone-%Y%m%d.db", 3)
     old, new = pair(box, "app-%Y%m%d.db", DATABASE, DATABASE)
-    context = box.context()
-    assert Rulings(box, context=context).auto == {old}
-    assert len(context.memo) == 1
+    view = box.view()
+    assert Rulings(box, view=view).auto == {old}
+    assert len(view.session.memo) == 1
     box.file(new, ROTTEN_DATABASE, days=2)
-    assert not Rulings(box, context=context).auto
+    assert not Rulings(box, view=view).auto
 
 
 def test_an_mtime_in_the_future_is_named_as_such(box):

@@ -3,9 +3,9 @@
 import pytest
 
 from genie_tui.engine.errors import Refused
-from genie_tui.engine.executor import execute
-from genie_tui.engine.planner import plan_paths
-from genie_tui.engine.proposals import survey
+from genie_tui.engine.plan.planner import plan_paths
+from genie_tui.engine.plan.proposals import survey
+from genie_tui.engine.run.executor import execute
 from tests.support.git import clone_of, commit, git, pushed_clone, remote_of
 
 

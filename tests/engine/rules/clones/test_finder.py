@@ -21,8 +21,8 @@ from tests.support.git import (
 )
 
 
-def verdicts(context):
-    return {os.path.basename(ruling.path): ruling.verdict for ruling in find(context)}
+def verdicts(view):
+    return {os.path.basename(ruling.path): ruling.verdict for ruling in find(view)}
 
 
 @pytest.fixture
@@ -34,15 +34,15 @@ def test_clones_are_found_at_the_usual_depths_but_not_through_links(machine, her
     app = pushed_clone(machine)
     clone_of(machine, remote_of(machine, app), "~/projects/example.com/group/team/deep")
     machine.path("~/projects/link").symlink_to(clone_of(machine, remote_of(machine, app), "/mnt/linked"))
-    assert verdicts(machine.context()) == {"app": Verdict.AUTO, "deep": Verdict.AUTO}
+    assert verdicts(machine.view()) == {"app": Verdict.AUTO, "deep": Verdict.AUTO}
 
 
 def test_a_clone_may_be_named_like_build_output_but_not_lie_in_it_or_be_hidden(machine, hermes):
     remote = remote_of(machine, pushed_clone(machine, "~/projects/backup"))
     clone_of(machine, remote, "~/projects/site/node_modules/dependency")
     hidden = clone_of(machine, remote, "~/projects/.tool")
-    assert verdicts(machine.context()) == {"backup": Verdict.AUTO}
-    assert "hidden or deep" in next(find(machine.context(found=[hidden / ".git"]))).reason
+    assert verdicts(machine.view()) == {"backup": Verdict.AUTO}
+    assert "hidden or deep" in next(find(machine.view(found=[hidden / ".git"]))).reason
 
 
 def test_homes_that_share_a_root_get_the_longest_wait(machine, hermes):
@@ -50,34 +50,34 @@ def test_homes_that_share_a_root_get_the_longest_wait(machine, hermes):
     machine.file(
         "~/.hermes/profiles/a/config.yaml", "skills: {config: {genie: {git_clone_max_age_days: 60}}}"
     )
-    assert verdicts(machine.context()) == {"app": Verdict.OWNER}
+    assert verdicts(machine.view()) == {"app": Verdict.OWNER}
 
 
 def test_nothing_outside_the_machine_is_judged(machine):
-    assert not places.is_ours_to_judge(machine.context(), str(machine.root.parent / "beside"))
+    assert not places.is_ours_to_judge(machine.view(), str(machine.root.parent / "beside"))
 
 
 def test_the_search_is_bounded_and_stops_when_asked(machine, monkeypatch):
     git(machine.folder("~/projects/team/app"), "init", "-q")
-    context = machine.context()
+    view = machine.view()
     monkeypatch.setattr(places, "_MOST_FOLDERS", 1)
-    assert not places.all_places(context)
-    context.stop.set()
+    assert not places.all_places(view)
+    view.stop.set()
     with pytest.raises(Stopped):
-        places.all_places(context)
+        places.all_places(view)
 
 
 def test_a_protected_clone_is_not_even_probed(machine, hermes):
     pushed_clone(machine)
     program(machine, "git", f"touch {machine.root}/ran")
-    assert verdicts(machine.context(git_clones_protected=("app",))) == {"app": Verdict.NEVER}
+    assert verdicts(machine.view(git_clones_protected=("app",))) == {"app": Verdict.NEVER}
     assert not machine.path("/ran").exists()
 
 
 def test_a_bare_repository_stays_though_its_own_remote_has_everything(machine, hermes):
     app = pushed_clone(machine, "/mnt/app")
     clone_of(machine, remote_of(machine, app), "~/projects/hub.git", "--bare")
-    [ruling] = find(machine.context())
+    [ruling] = find(machine.view())
     assert "someone's remote" in ruling.reason
 
 
@@ -86,76 +86,76 @@ def test_a_clone_that_cannot_be_walked_to_its_end(machine, hermes):
     app = pushed_clone(machine)
     machine.mount(app / "data", size="1M")
     machine.age(app, 30)
-    assert verdicts(machine.context()) == {"app": Verdict.GUARDED}
+    assert verdicts(machine.view()) == {"app": Verdict.GUARDED}
 
 
 def test_a_remote_on_a_mount_that_may_hang_is_touched_only_by_git(machine, hermes):
     remote = str(remote_of(machine, pushed_clone(machine)))
-    context = machine.context()
-    share = replace(context.mounts.holding(remote), point=str(machine.path("/srv/git")), fstype="nfs")
-    [ruling] = find(replace(context, mounts=Mounts((*context.mounts.table, share))))
+    view = machine.view()
+    share = replace(view.mounts.holding(remote), point=str(machine.path("/srv/git")), fstype="nfs")
+    [ruling] = find(replace(view, mounts=Mounts((*view.mounts.table, share))))
     assert (ruling.verdict, ruling.survivors) == (Verdict.AUTO, ())
 
 
 def test_the_default_root_is_for_the_owner_where_there_is_no_hermes(machine):
     pushed_clone(machine)
-    [ruling] = find(machine.context())
+    [ruling] = find(machine.view())
     assert (ruling.verdict, ruling.proposed) == (Verdict.OWNER, True)
     assert "set git_clones_path" in ruling.reason
 
 
 def test_a_clone_elsewhere_is_never_auto(machine, hermes):
     clean, unique = pushed_clone(machine, "~/src/clean"), repository(machine, "~/src/unique")
-    context = machine.context(found=[clean / ".git", unique / ".git"])
-    assert verdicts(context) == {"clean": Verdict.OWNER, "unique": Verdict.GUARDED}
+    view = machine.view(found=[clean / ".git", unique / ".git"])
+    assert verdicts(view) == {"clean": Verdict.OWNER, "unique": Verdict.GUARDED}
 
 
 def test_the_network_is_left_alone_for_a_clone_elsewhere_until_it_is_named(machine):
     clone = pushed_clone(machine, "~/src/app")
     serve_over_ssh(machine, clone)
     program(machine, "ssh", f"touch {machine.root}/asked; exit 255")
-    context = machine.context(found=[machine.age(clone, 30) / ".git"])
-    [ruling] = find(context)
+    view = machine.view(found=[machine.age(clone, 30) / ".git"])
+    [ruling] = find(view)
     assert (ruling.verdict, ruling.proposed, ruling.whole) == (Verdict.OWNER, False, False)
     assert not machine.path("/asked").exists()
-    assert verdicts(replace(context, proposing=False)) == {"app": Verdict.GUARDED}
+    assert verdicts(replace(view, proposing=False)) == {"app": Verdict.GUARDED}
 
 
 def test_places_that_other_rules_speak_for_are_skipped_but_not_in_temp(machine, hermes):
     names = ("~/.cache/a", "~/backups/b", "~/.hermes/hermes-agent", "/usr/src/c", "~", "/tmp/x/backup/work")
     for name in names:
         git(machine.folder(name), "init", "-q")
-    context = machine.context(found=[machine.path(name) / ".git" for name in names])
-    assert verdicts(context) == {"work": Verdict.GUARDED}
-    assert set(verdicts(replace(context, proposing=False))) == {"a", "b", "work"}
+    view = machine.view(found=[machine.path(name) / ".git" for name in names])
+    assert verdicts(view) == {"work": Verdict.GUARDED}
+    assert set(verdicts(replace(view, proposing=False))) == {"a", "b", "work"}
 
 
 def test_a_bare_repository_is_guarded(machine, hermes):
     for name in ("~/projects/hub.git", "/tmp/shared", "/mnt/scanned"):
         git(machine.folder(name), "init", "-q", "--bare")
-    context = machine.context(found=[machine.path("/mnt/scanned/HEAD")])
-    assert verdicts(context) == dict.fromkeys(("hub.git", "shared", "scanned"), Verdict.GUARDED)
+    view = machine.view(found=[machine.path("/mnt/scanned/HEAD")])
+    assert verdicts(view) == dict.fromkeys(("hub.git", "shared", "scanned"), Verdict.GUARDED)
 
 
 def test_a_clone_in_temp_has_its_remote_asked(machine):
     clone = pushed_clone(machine, "/tmp/app")
     serve_over_ssh(machine, clone)
     program(machine, "ssh", "exit 255")
-    assert verdicts(machine.context(found=[clone / ".git"]))["app"] is Verdict.GUARDED
+    assert verdicts(machine.view(found=[clone / ".git"]))["app"] is Verdict.GUARDED
 
 
 def test_only_what_is_wanted_is_probed(machine, hermes):
     app = pushed_clone(machine)
     clone_of(machine, app, "~/projects/other")
-    assert verdicts(replace(machine.context(), wants=lambda path: path == str(app))) == {"app": Verdict.AUTO}
+    assert verdicts(replace(machine.view(), wants=lambda path: path == str(app))) == {"app": Verdict.AUTO}
 
 
 def test_it_stops_when_asked(machine):
     pushed_clone(machine)
-    context = machine.context()
-    context.stop.set()
+    view = machine.view()
+    view.stop.set()
     with pytest.raises(Stopped):
-        list(find(context))
+        list(find(view))
 
 
 def test_probes_run_none_of_the_repositorys_programs_and_write_nothing(machine, hermes):
@@ -170,7 +170,7 @@ def test_probes_run_none_of_the_repositorys_programs_and_write_nothing(machine, 
     git(app, "config", "protocol.ext.allow", "always")
     machine.age(app, 30)
     before = machine.state()
-    assert verdicts(machine.context()) == {"app": Verdict.AUTO}
+    assert verdicts(machine.view()) == {"app": Verdict.AUTO}
     assert machine.state() == before
 
 
@@ -178,15 +178,15 @@ def test_gits_own_variables_are_ignored(machine, hermes):
     app, tidy = pushed_clone(machine), pushed_clone(machine, "/mnt/tidy")
     commit(app)
     machine.environ |= {"GIT_DIR": str(tidy / ".git"), "GIT_INDEX_FILE": str(tidy / ".git/index")}
-    [ruling] = find(machine.context())
+    [ruling] = find(machine.view())
     assert ruling.reasons[0].startswith("branch main is 1 commit ahead")
 
 
 def test_a_user_who_is_not_root_has_their_own_crontab_read(machine, hermes):
     pushed_clone(machine)
     program(machine, "crontab", "echo '0 3 * * * cd ~/projects/app && make'")
-    context = machine.context()
-    [ruling] = find(replace(context, host=replace(context.host, uid=1000)))
+    view = machine.view()
+    [ruling] = find(replace(view, session=replace(view.session, host=replace(view.host, uid=1000))))
     assert "your crontab refers to it" in ruling.reason
 
 
@@ -195,7 +195,7 @@ def test_the_gate_works_on_a_full_volume(machine, hermes):
     machine.mount("~/projects", size="1M")
     pushed_clone(machine)
     machine.fill("~/projects/fill")
-    assert verdicts(machine.context()) == {"app": Verdict.AUTO}
+    assert verdicts(machine.view()) == {"app": Verdict.AUTO}
 
 
 @pytest.mark.root
@@ -203,7 +203,7 @@ def test_git_runs_as_the_repositorys_owner(machine, hermes):
     subprocess.run(["chown", "-R", "12345", pushed_clone(machine)], check=True)
     program(machine, "git", "id -u >&2; exit 1")
     closed = [folder for folder in machine.root.parents if not folder.stat().st_mode & 0o001]
-    [ruling] = find(machine.context())
+    [ruling] = find(machine.view())
     # Root could enter pytest's private folders; the owner cannot.
     assert ("Permission denied" if closed else "(12345)") in ruling.reason
 
@@ -211,5 +211,5 @@ def test_git_runs_as_the_repositorys_owner(machine, hermes):
 def test_a_clone_whose_server_was_not_asked_is_not_proposed(machine):
     clone = pushed_clone(machine, "~/src/app")
     serve_over_ssh(machine, clone)
-    [ruling] = find(machine.context(found=[machine.age(clone, 30) / ".git"]))
+    [ruling] = find(machine.view(found=[machine.age(clone, 30) / ".git"]))
     assert not ruling.proposed and "the remote was not asked" in ruling.reason

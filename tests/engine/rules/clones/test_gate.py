@@ -34,8 +34,8 @@ def app(machine):
 def ruling_on(machine, clone, age=True, **settings):
     if age:
         machine.age(clone, 30)
-    context = machine.context(git_clones_path=str(machine.path("~/projects")), **settings)
-    return next(ruling for ruling in find(context) if ruling.path == str(clone))
+    view = machine.view(git_clones_path=str(machine.path("~/projects")), **settings)
+    return next(ruling for ruling in find(view) if ruling.path == str(clone))
 
 
 def assert_kept(ruling, *phrases, verdict=Verdict.GUARDED):
@@ -431,7 +431,7 @@ def test_a_folder_of_it_is_on_path(machine, app):
 
 def test_a_live_skill(machine):
     skill = pushed_clone(machine, "~/.hermes/skills/weather")
-    [ruling] = find(machine.context(git_clones_path=str(skill.parent)))
+    [ruling] = find(machine.view(git_clones_path=str(skill.parent)))
     assert_kept(ruling, "live skill", verdict=Verdict.OWNER)
 
 

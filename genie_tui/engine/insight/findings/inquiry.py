@@ -1,0 +1,94 @@
+"""What every line of inquiry is given: one finished scan, and the evidence that they share."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from threading import Event
+
+from genie_tui.engine.insight.findings.missing import Reconciliation
+from genie_tui.engine.insight.findings.model import Checked, Finding
+from genie_tui.engine.insight.growth import Growth
+from genie_tui.engine.jobs.sources import Jobs, read_jobs
+from genie_tui.engine.scan.tree import BigFile, Node, Tree
+from genie_tui.engine.session import Session
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import allocated, look, within
+from genie_tui.engine.system.processes import Processes
+from genie_tui.engine.text import MIB
+
+_SYSTEM = ("/usr", "/lib", "/lib64", "/bin", "/sbin", "/boot", "/snap", "/nix", "/var/lib/flatpak")
+_STORES = (
+    "/var/lib/docker",
+    "/var/lib/containerd",
+    "/var/lib/containers",
+    "/var/cache/apt",
+    "/var/cache/dnf",
+)
+_PACKAGED = ("/site-packages/", "/dist-packages/", "/node_modules/", "/pkg/mod/", "/.cargo/registry/")
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    session: Session
+    tree: Tree
+    processes: Processes
+    account: Reconciliation
+    now: float
+    stop: Event
+    earlier: Growth | None = None
+    """The last saved scan, where the caller has already read it."""
+
+    @property
+    def host(self) -> Host:
+        return self.session.host
+
+    @property
+    def whole(self) -> bool:
+        """Whether the scan began at the top of its volume."""
+        return self.tree.path == self.account.volume.point
+
+    @property
+    def big(self) -> int:
+        """What counts as big here: a hundredth of what was scanned, from 1 MiB up to 100 MiB."""
+        return max(MIB, min(self.tree.root.bytes // 100, 100 * MIB))
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        return read_jobs(self.host, self.stop)
+
+    @cached_property
+    def folders(self) -> list[tuple[str, Node]]:
+        return list(self.tree.folders())
+
+    @cached_property
+    def big_files(self) -> list[BigFile]:
+        """The files of 1 MiB or more that the scan remembers, biggest first."""
+        return sorted({*self.tree.biggest_files(), *self.tree.newest_files()}, reverse=True)
+
+    def covers(self, path: str) -> bool:
+        return within(path, self.tree.path)
+
+    def bytes_at(self, path: str) -> int | None:
+        """The size of a file anywhere, or of a folder that was scanned."""
+        real = os.path.realpath(path)
+        if node := self.tree.find(real):
+            return node.bytes
+        info = look(real)
+        return allocated(info) if info and os.path.isfile(real) else None
+
+    def is_installed(self, path: str) -> bool:
+        """Whether a package manager or a container engine put it there, and not the operator."""
+        if any(part in path for part in _PACKAGED):
+            return True
+        shipped = any(within(path, folder) for folder in self._system_folders)
+        return shipped and not any(
+            within(path, self.host.at(own)) for own in ("/usr/local", "/usr/share/ollama")
+        )
+
+    @cached_property
+    def _system_folders(self) -> list[str]:
+        return [self.host.at(folder) for folder in (*_SYSTEM, *_STORES)]
+
+
+Question = Callable[[Inquiry], Iterable[Finding | Checked]]

@@ -1,0 +1,268 @@
+"""What runs by itself on this machine: cron entries, systemd units and Hermes jobs. Read, never run."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Event
+from typing import Any
+
+from genie_tui.engine.errors import cause, check_stop
+from genie_tui.engine.jobs.scripts import Reader
+from genie_tui.engine.jobs.shell import UNKNOWN
+from genie_tui.engine.jobs.shell_state import Shell
+from genie_tui.engine.jobs.steps import Step, fixed_part, locate, reaches
+from genie_tui.engine.jobs.units import Unit, read_units, words_of
+from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.system.paths import read_whole, within
+from genie_tui.engine.text import MIB, count, plain, show
+
+_MAX_TABLE = 8 * MIB
+_SPOOLS = ("/var/spool/cron/crontabs", "/var/spool/cron", "/var/spool/cron/tabs", "/etc/crontabs")
+_PERIODS = ("hourly", "daily", "weekly", "monthly", "yearly")
+_UNIT_FOLDERS = ("/etc/systemd", "/run/systemd", "/usr/local/lib/systemd", "/usr/lib/systemd", "/lib/systemd")
+_CRON_VARIABLE = re.compile(r"""([A-Za-z_]\w*)\s*=\s*["']?(.*?)["']?""")
+_CRON_TIME = re.compile(r"(@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)")
+_LEFTOVER = re.compile(r"^\.|~$|\.(bak|old|orig|disabled|swp|dpkg-\w+|rpm\w+)$")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    label: str
+    """Safe to show, such as `cron entry /etc/cron.d/backup:3` or `unit ollama.service`."""
+    source: str
+    schedule: str
+    enabled: bool
+    environment: Mapping[str, str]
+    """What it starts with, `HOME` included where that is known."""
+    steps: tuple[Step, ...]
+    scripts: Mapping[str, str]
+    """The scripts that it runs, with the text of those that are not shell."""
+    mentions: Mapping[str, str]
+    """Every path that it names, with the file that names it. A path may hold wildcards."""
+    gaps: tuple[str, ...]
+    """What could not be read or followed."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    job: Job
+    source: str
+    """The table, unit or script that names the path."""
+
+    def __str__(self) -> str:
+        through = "" if self.source == self.job.source else f" (through {show(self.source)})"
+        return self.job.label + through
+
+
+@dataclass(frozen=True)
+class Jobs:
+    host: Host
+    jobs: tuple[Job, ...]
+    unread: tuple[str, ...]
+    """Tables and folders of jobs that could not be read, each as a sentence."""
+
+    @property
+    def enabled(self) -> list[Job]:
+        return [job for job in self.jobs if job.enabled]
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those of every job that is switched on."""
+        return [step for job in self.enabled for step in job.steps]
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """Everything that could not be read or followed, for the jobs that are switched on."""
+        return tuple(dict.fromkeys([*self.unread, *(gap for j in self.enabled for gap in j.gaps)]))
+
+    @property
+    def checked(self) -> str:
+        scripts = {path for job in self.jobs for path in job.scripts}
+        jobs = count(len(self.jobs), "job")
+        return f"{jobs} (cron, systemd, Hermes) and {count(len(scripts), 'script')} that they run"
+
+    def referring_to(self, path: str) -> list[Reference]:
+        """The jobs, switched on or not, that name a resolved path or something under it."""
+        found = {job: source for job, pattern, source in reversed(self._patterns) if reaches(pattern, path)}
+        return [Reference(job, source) for job, source in reversed(found.items())]
+
+    @cached_property
+    def _patterns(self) -> list[tuple[Job, str, str]]:
+        too_wide = {self.host.root, *self.host.user_homes}
+        folders: dict[str, str] = {}
+        found = []
+        for job in self.jobs:
+            for pattern, source in job.mentions.items():
+                fixed = fixed_part(pattern)
+                name = pattern[len(fixed) :].lstrip("/").partition("/")[0]
+                wide = fixed in too_wide or os.path.dirname(fixed) == self.host.root
+                if wide and not name.strip(UNKNOWN):
+                    pattern = fixed  # `~/$x` and `/tmp/$x` could be anything, so they say nothing
+                found.append((job, pattern, source))
+                if fixed not in folders:
+                    folders[fixed] = os.path.realpath(fixed)
+                if folders[fixed] != fixed:
+                    found.append((job, folders[fixed] + pattern[len(fixed) :], source))
+        return found
+
+
+def read_jobs(host: Host, stop: Event | None = None) -> Jobs:
+    """Read every job once, then ask the result about any number of paths. Raises only `Stopped`."""
+    tables = _Tables(host)
+    jobs = []
+    for source in (_cron_jobs(tables), _unit_jobs(tables), *(_hermes_jobs(tables, h) for h in host.homes)):
+        for job in source:
+            check_stop(stop)
+            jobs.append(job)
+    return Jobs(host, tuple(jobs), tuple(dict.fromkeys(tables.unread)))
+
+
+@dataclass
+class _Tables:
+    host: Host
+    unread: list[str] = field(default_factory=list)
+
+    def listing(self, folder: str) -> list[str]:
+        try:
+            return sorted(os.path.join(folder, name) for name in os.listdir(folder))
+        except OSError as error:
+            self._note(folder, error)
+            return []
+
+    def load(self, path: str) -> str:
+        try:
+            return os.fsdecode(read_whole(path, _MAX_TABLE)).removeprefix("\ufeff")
+        except OSError as error:
+            if not os.path.isdir(path) and os.path.realpath(path) != os.devnull:
+                self._note(path, error)
+            return ""
+
+    def _note(self, path: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            self.unread.append(f"{show(path)} could not be read: {cause(error)}")
+
+    @cached_property
+    def _accounts(self) -> dict[str, str]:
+        rows = (line.split(":") for line in self.load(self.host.at("/etc/passwd")).split("\n"))
+        return {key: row[5] for row in rows if len(row) > 5 for key in (row[2], row[0])}
+
+    def login(self, user: str) -> dict[str, str]:
+        usual = "/root" if user == "root" else f"/home/{user}"
+        return {"USER": user, "HOME": locate(self.host, self._accounts.get(user, usual), None) or UNKNOWN}
+
+
+def _job(label: str, source: str, schedule: str, enabled: bool, env: dict[str, str], reader: Reader) -> Job:
+    gaps = tuple(dict.fromkeys(reader.gaps))
+    steps = tuple(reader.steps)
+    return Job(label, source, plain(schedule), enabled, env, steps, reader.scripts, reader.mentions, gaps)
+
+
+def _cron_jobs(tables: _Tables) -> Iterator[Job]:
+    host = tables.host
+    for path in [host.at("/etc/crontab"), *tables.listing(host.at("/etc/cron.d"))]:
+        yield from _crontab(tables, path, None)
+    for path in (path for spool in _SPOOLS for path in tables.listing(host.at(spool))):
+        yield from _crontab(tables, path, os.path.basename(path))
+    for period in _PERIODS:
+        for path in tables.listing(host.at(f"/etc/cron.{period}")):
+            reader, env = Reader(host), tables.login("root")
+            reader.script(path, (), Shell(path, dict(env), host.root))
+            runs = os.access(path, os.X_OK) and not _LEFTOVER.search(os.path.basename(path))
+            yield _job(f"cron job {show(path)}", path, period, runs, env, reader)
+
+
+def _crontab(tables: _Tables, path: str, owner: str | None) -> Iterator[Job]:
+    assigned: dict[str, str] = {}
+    for number, line in enumerate(map(str.strip, tables.load(path).split("\n")), 1):
+        if variable := _CRON_VARIABLE.fullmatch(line):
+            assigned[variable[1]] = variable[2]
+        elif entry := _CRON_TIME.fullmatch(line):
+            user, command = (owner, entry[2]) if owner else [*entry[2].split(None, 1), ""][:2]
+            if re.search(r"run-parts.* /etc/cron\.(hour|dai|week|month|year)ly", command):
+                continue  # each of those scripts is a job of its own
+            reader, env = Reader(tables.host), tables.login(user) | assigned
+            shell = Shell(path, dict(env), locate(tables.host, env["HOME"], None))
+            reader.mention(" ".join(assigned.values()), shell)
+            reader.read(command.replace("\\%", "%"), shell, number)
+            runs = not _LEFTOVER.search(os.path.basename(path))
+            yield _job(f"cron entry {show(path)}:{number}", path, entry[1], runs, env, reader)
+
+
+def _unit_jobs(tables: _Tables) -> Iterator[Job]:
+    host = tables.host
+    system = [host.at(f"{folder}/system") for folder in _UNIT_FOLDERS]
+    for unit in read_units(system, tables.listing, tables.load):
+        yield _unit_job(tables, unit, tables.login((unit.values("User") or ["root"])[-1]), host.root)
+    for home in host.user_homes:
+        own = [
+            f"{home}/.config/systemd/user",
+            f"{home}/.local/share/systemd/user",
+            host.at("/etc/systemd/user"),
+        ]
+        for unit in read_units(own, tables.listing, tables.load):
+            yield _unit_job(tables, unit, {"USER": os.path.basename(home), "HOME": home}, home)
+
+
+def _unit_job(tables: _Tables, unit: Unit, env: dict[str, str], cwd: str) -> Job:
+    host = tables.host
+    # In a system unit %h is root's home, whatever `User=` says.
+    manager_home = tables.login("root")["HOME"] if cwd == host.root else cwd
+    specifiers = {"h": manager_home, "%": "%"}
+
+    def filled(value: str) -> str:
+        return re.sub(r"%(.)", lambda match: specifiers.get(match[1], UNKNOWN), value)
+
+    assignments = [word for value in unit.values("Environment") for word in words_of(filled(value))]
+    for value in unit.values("EnvironmentFile"):
+        if path := locate(host, filled(value).lstrip("-"), None):
+            assignments += tables.load(path).split("\n")
+    env |= {match[1]: match[2] for match in map(_CRON_VARIABLE.fullmatch, assignments) if match}
+    folder: str | None = cwd
+    for value in unit.values("WorkingDirectory"):
+        folder = locate(host, re.sub(r"^~", lambda _: env["HOME"], filled(value).lstrip("-")), None)
+    shipped = within(unit.path, host.at("/usr/lib")) or within(unit.path, host.at("/lib"))
+    reader, shell = Reader(host, follow=unit.enabled or not shipped), Shell(unit.path, dict(env), folder)
+    reader.mention(" ".join([os.path.realpath(unit.path), *env.values()]), shell)
+    for key, value, shell.source, line in unit.settings:
+        if key.startswith("Exec"):
+            # A failed command ends the unit unless it starts with `-`; ExecStop* still runs.
+            shell.stops_on_error = not value.startswith("-")
+            shell.after = shell.after if key.startswith("ExecStart") else None
+            reader.read(filled(value).lstrip("@-:+!").replace("$$", "$"), shell, line)
+        elif key not in ("Description", "Documentation"):
+            reader.mention(re.sub(r"(^|\s)[-!|]+|^\w+:", " ", filled(value)), shell)
+    if folder and folder != cwd:
+        reader.mentions.setdefault(folder, unit.path)
+    return _job(f"unit {show(unit.name)}", unit.path, unit.timer, unit.enabled, env, reader)
+
+
+def _hermes_jobs(tables: _Tables, home: Home) -> Iterator[Job]:
+    host, path = tables.host, os.path.join(home.path, "cron/jobs.json")
+    try:
+        table: Any = json.loads(tables.load(path) or "[]")
+    except (ValueError, RecursionError):
+        table = None
+    entries = table.get("jobs", []) if isinstance(table, dict) else table
+    if not isinstance(entries, list):
+        tables.unread.append(f"{show(path)} is not a list of Hermes jobs")
+        return
+    owner_home = next((own for own in host.user_homes if within(home.path, own)), host.home)
+    for entry in (entry for entry in entries if isinstance(entry, dict)):
+        said = {key: value for key, value in entry.items() if isinstance(value, str)}
+        reader, env = Reader(host), {"HOME": owner_home, "HERMES_HOME": home.path}
+        shell = Shell(path, dict(env), os.path.join(home.path, "scripts"))
+        script = locate(host, said.get("script", "").replace("~/", owner_home + "/"), shell.cwd)
+        if workdir := locate(host, said.get("workdir", "").replace("~/", owner_home + "/"), None):
+            shell.cwd, reader.mentions[workdir] = workdir, path
+        if script:
+            reader.script(script, (), shell, "shell" if script.endswith((".sh", ".bash")) else "other")
+        reader.read(said.get("command", ""), shell, 0)
+        reader.prose(said.get("prompt", ""), shell)
+        schedule = entry.get("schedule")
+        when = (schedule.get("display") or schedule.get("expr")) if isinstance(schedule, dict) else schedule
+        label = f"Hermes job {show(said.get('name') or said.get('id') or 'with no name')} ({show(home.name)})"
+        runs = entry.get("enabled", True) is not False and said.get("state") not in ("paused", "completed")
+        yield _job(label, path, str(when or ""), runs, env, reader)

@@ -1,0 +1,110 @@
+"""What a job would do: its commands in order, and the paths that they name."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from genie_tui.engine.jobs.shell import UNKNOWN
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.text import plain, show
+
+_WILD = re.compile(rf"[*?\[{{{UNKNOWN}]")
+_CHOICE = re.compile(r"[^{}]*\{[^{}.]*,[^{}]*\}[^{}]*")
+_SECRET = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=password=)|(?<=secret=)|(?<=token=)|(?<=pass=))\S+")
+_SECRET_OPTION = re.compile(r"\S+ --pass(word)?|zip -P|mongo\w* -p")
+_PATH_IN_TEXT = re.compile(
+    rf"(?<![\w/.~}}\])*{UNKNOWN}-])(?:~|\$HOME|\$\{{HOME\}})?/(?!/)[^\s\"'`,;:()<>|=\\]+"
+)
+_FROM_HOME = re.compile(
+    r"""Path\.home\(\)|expanduser\(["']~["']\)|environ\[["']HOME["']\]|\bHOME\b(?=\s*[,/]\s*["'])"""
+)
+_JOINED = re.compile(r"""["']~["']((?:\s*[,/+]\s*["'][^"'\n]*["'])+)""")
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One command, with wrappers such as `sudo` and `nice` taken off."""
+
+    source: str
+    line: int
+    words: tuple[str, ...]
+    paths: tuple[str | None, ...]
+    """For each word, the path that it would be as an operand."""
+    outputs: tuple[str, ...]
+    via: tuple[str, ...]
+    """The scripts that lead here from the job, outermost first."""
+    after: "Step | None" = field(repr=False)
+    """The nearest earlier step whose failure means that this one never runs (`set -e`, `&&`)."""
+    cwd: str | None
+    host: Host = field(repr=False)
+
+    def locate(self, word: str) -> str | None:
+        return locate(self.host, word, self.cwd)
+
+    @property
+    def program(self) -> str:
+        return os.path.basename(self.words[0]) if self.words else ""
+
+    @property
+    def place(self) -> str:
+        return f"{show(self.source)}:{self.line}" if self.line else show(self.source)
+
+    def __str__(self) -> str:
+        """Safe to show, and without the passwords that commands often carry."""
+        words = [_SECRET.sub("***", word) for word in self.words]
+        if self.program.startswith(("mysql", "mariadb", "mongo", "7z")):
+            words = [re.sub(r"^-p.+", "-p***", word) for word in words]
+        for at, word in enumerate(words[:-1]):
+            if _SECRET_OPTION.fullmatch(f"{self.program} {word}"):
+                words[at + 1] = "***"
+        typed = plain(" ".join([*words, *(f"> {path}" for path in self.outputs)]))
+        return typed if len(typed) <= 200 else typed[:200] + UNKNOWN
+
+
+def locate(host: Host, word: str, cwd: str | None) -> str | None:
+    """The absolute path that a word names, with its wildcards. None if it cannot be told."""
+    if not word or word.startswith(("-", UNKNOWN)) or "\0" in word or "\n" in word or "://" in word:
+        return None
+    if not word.startswith("/"):
+        remote = ":" in word.partition("/")[0]
+        return os.path.normpath(os.path.join(cwd, word)) if cwd and not remote else None
+    word = "/" + os.path.normpath(word).lstrip("/")
+    return word if within(word, host.root) else host.at(word)
+
+
+def paths_in(text: str, host: Host, home: str | None) -> list[str]:
+    """The paths spelled out in any text: a prompt, a program in another language, an option."""
+    text = _FROM_HOME.sub('"~"', text)
+    text = _JOINED.sub(lambda m: "/".join([" ~", *re.findall(r"""["']/?([^"'\n]*)["']""", m[1])]), text)
+    found = []
+    for spelled in _PATH_IN_TEXT.findall(text):
+        start, _, rest = spelled.rstrip(".").partition("/")
+        if path := locate(host, f"{(home or UNKNOWN) if start else ''}/{rest}", None):
+            found.append(path)
+    return found
+
+
+def fixed_part(pattern: str) -> str:
+    """A path up to its first name that has a wildcard or an unknown part."""
+    wild = _WILD.search(pattern)
+    return (pattern[: wild.start()].rpartition("/")[0] or "/") if wild else pattern
+
+
+def reaches(pattern: str, path: str) -> bool:
+    """Whether a path with wildcards can name `path` or something under it."""
+    if within(pattern, path):
+        return True
+    if not _WILD.search(pattern):
+        return False
+    wanted, names = pattern.split("/"), path.split("/")
+    return len(wanted) >= len(names) and all(map(_name_fits, names, wanted))
+
+
+def _name_fits(name: str, pattern: str) -> bool:
+    before, choices, after = (
+        re.split(r"[{}]", pattern) if re.fullmatch(_CHOICE, pattern) else (pattern, "", "")
+    )
+    globs = (re.sub(rf"\{{[^}}]*\}}|{UNKNOWN}", "*", before + one + after) for one in choices.split(","))
+    return any(fnmatchcase(name, glob) for glob in globs)

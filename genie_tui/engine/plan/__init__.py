@@ -1,0 +1,1 @@
+"""The ways to arrive at a plan, and the plan itself."""

@@ -1,0 +1,37 @@
+"""Puts the rules and the products together, and runs them."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+from genie_tui.engine.errors import Stopped, cause
+from genie_tui.engine.model import Note
+from genie_tui.engine.products.registry import PRODUCTS
+from genie_tui.engine.rules.judge.hooks import Finder, Found
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.registry import RULES
+from genie_tui.engine.session import Session
+
+
+def look_at(session: Session, stop: Event | None = None) -> View:
+    return View.of(session, PRODUCTS, stop)
+
+
+def run_finders(view: View, names: Sequence[str] = ()) -> list[Found]:
+    """Run the named rules, or all of them, side by side: they mostly wait for the disk, git or a tool."""
+
+    def run(rule: tuple[str, Finder]) -> list[Found]:
+        name, find = rule
+        try:
+            return list(find(view))
+        except Stopped:
+            raise
+        except Exception as error:  # one rule's failure must not stop the others, nor propose anything
+            return [
+                Note(f"The rule for {name} failed and proposes nothing: {cause(error)}", True, failure=True)
+            ]
+
+    rules = [*RULES.items(), *((one.name, find) for one in view.products for find in one.finders)]
+    with ThreadPoolExecutor(4) as pool:
+        batches = pool.map(run, [rule for rule in rules if not names or rule[0] in names])
+        return [one for batch in batches for one in batch]

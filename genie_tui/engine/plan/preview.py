@@ -1,0 +1,68 @@
+"""Quick classes and verdicts for the rows of a scan. They inform; only a plan's own walk authorises."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from genie_tui.engine.model import Action, Kind, Ruling
+from genie_tui.engine.plan.finders import look_at
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.files import is_telling
+from genie_tui.engine.rules.judge.inspection import Seen
+from genie_tui.engine.rules.judge.verdict import judge
+from genie_tui.engine.scan.listing import Entry
+from genie_tui.engine.scan.tree import Tree
+from genie_tui.engine.session import Session
+from genie_tui.engine.telltales import DATABASE_SUFFIXES, REDIS_NAMES, SERVER_MARKS, SIDECAR_SUFFIXES
+from genie_tui.engine.text import MIB
+
+_MOST_SIGNS = 150
+_EACH_JUDGED = 500
+
+
+class Previewer:
+    def __init__(self, session: Session) -> None:
+        self.view = look_at(session)
+        self._rulings: dict[tuple[str, Action], Ruling] = {}
+        self._claims = Claims()
+
+    def refresh(self) -> None:
+        """Look again at who holds what, and at the keep list."""
+        self.view = self.view.refreshed()
+
+    def learn(self, rulings: Iterable[Ruling], forget: bool = False) -> None:
+        """Take in what the rules have proven."""
+        earlier = {} if forget else self._rulings
+        self._rulings = earlier | {(ruling.path, ruling.action): ruling for ruling in rulings}
+        self._claims = Claims(self._rulings.values())
+
+    def ruling(self, path: str, tree: Tree) -> Ruling:
+        """The verdict on deleting a path, going by what the scan has seen under it."""
+        signs = tree.signs(path)
+        if len(signs) > _MOST_SIGNS:
+            signs = sorted(signs, key=_weight)[:_MOST_SIGNS]
+        return judge(path, Action.DELETE, self.view, self._claims, Seen(tuple(signs)))
+
+    def kinds(self, folder: str, rows: Sequence[Entry], tree: Tree) -> list[Kind]:
+        """The class of each row. In a huge folder, the small plain files of one ending share a judgement."""
+        held, by_ending = self.view.processes.inode_numbers, dict[str, Kind]()
+        with_sidecars = {row.name.rpartition("-")[0] for row in rows if row.name.endswith(SIDECAR_SUFFIXES)}
+        kinds = []
+        for at, row in enumerate(rows):
+            plain = at > _EACH_JUDGED and not (row.inode in held or row.bytes > MIB or is_telling(row.name))
+            plain = plain and row.name not in with_sidecars
+            if plain and row.is_folder:
+                plain = not tree.signs(os.path.join(folder, row.name))
+            ending = (
+                os.path.splitext(row.name)[1].rstrip("0123456789") + "/" * row.is_folder if plain else "\0"
+            )
+            if not plain or ending not in by_ending:
+                by_ending[ending] = self.ruling(os.path.join(folder, row.name), tree).kind
+            kinds.append(by_ending[ending])
+        return kinds
+
+
+def _weight(sign: str) -> tuple[int, int]:
+    """Sure signs of a live database first, then databases, then the shallowest."""
+    name = os.path.basename(sign)
+    sure = name.endswith(SIDECAR_SUFFIXES) or name in SERVER_MARKS or name in REDIS_NAMES
+    return 0 if sure else 1 if name.endswith(DATABASE_SUFFIXES) else 2, sign.count("/")

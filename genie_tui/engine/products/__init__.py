@@ -1,0 +1,1 @@
+"""Code about other people's software. Most products need none: see `catalog/`."""

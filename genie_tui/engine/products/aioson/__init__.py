@@ -1,0 +1,1 @@
+"""aioson's folders, its keep list and its own prunes."""

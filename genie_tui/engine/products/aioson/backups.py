@@ -1,0 +1,125 @@
+"""aioson's dated folders: snapshots of a project's documents, and rollbacks of its own updates."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from genie_tui.engine import telltales
+from genie_tui.engine.errors import cause
+from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.backups.freshness import freshness
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.logs.folders import for_the_owner
+from genie_tui.engine.system.paths import children
+from genie_tui.engine.system.walk import entries_under
+from genie_tui.engine.text import show, when
+
+_STAMP = re.compile(r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)([.-]\d{3})?Z?")
+_OWN_NAMES = frozenset({"features-registry"})
+
+
+@dataclass(frozen=True)
+class Series:
+    noun: str
+    keep: int
+    category: str
+    only_markdown: bool
+
+
+SNAPSHOTS = Series("snapshot", 10, "aioson's old snapshots", only_markdown=True)
+ROLLBACKS = Series("rollback folder", 5, "aioson's old rollback folders", only_markdown=False)
+
+
+def rule_series(folder: str, series: Series, view: View) -> Iterator[Ruling]:
+    """Newest first by name, as aioson ranks them. Empty and future folders take none of the kept places."""
+    kept: list[str] = []
+    for path, info in reversed(children(folder)):
+        name = os.path.basename(path)
+        taken = _taken(name) if stat.S_ISDIR(info.st_mode) else None
+        if taken is None:
+            if name not in _OWN_NAMES and not stat.S_ISLNK(info.st_mode):
+                yield foreign(path)
+        elif taken > view.now + 60:
+            yield _kept(path, series, f"an aioson {series.noun} that is dated in the future")
+        elif len(kept) < series.keep:
+            kept += [path] if _holds_a_file(path, view) else []
+            yield _kept(path, series, f"one of aioson's newest {series.keep} {series.noun}s")
+        elif view.wants(path):
+            yield _superseded(path, taken, series, kept[0], view)
+
+
+def foreign(path: str) -> Ruling:
+    return Ruling(
+        path,
+        Kind.OTHER,
+        Verdict.OWNER,
+        ("in one of aioson's folders, but aioson did not write it",),
+        "Not known to be regenerable: gone for good.",
+        "Other files in aioson's folders",
+        proposed=True,
+    )
+
+
+def _taken(name: str) -> float | None:
+    try:
+        match = _STAMP.fullmatch(name)
+        return match and datetime.strptime(match[1], "%Y-%m-%dT%H-%M-%S").replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        return None
+
+
+def _holds_a_file(path: str, view: View) -> bool:
+    try:
+        return any(stat.S_ISREG(info.st_mode) for _, info in entries_under(path, view.stop))
+    except OSError:
+        return False
+
+
+def _kept(path: str, series: Series, reason: str) -> Ruling:
+    lost = "You can no longer go back to the files that it holds."
+    return Ruling(path, Kind.BACKUP, Verdict.GUARDED, (reason,), lost, series.category, whole=True)
+
+
+def _superseded(path: str, taken: float, series: Series, newest: str, view: View) -> Ruling:
+    ruling = Ruling(
+        path,
+        Kind.BACKUP,
+        Verdict.AUTO,
+        (f"an aioson {series.noun} beyond the newest {series.keep}",),
+        f"You can no longer go back to {when(taken)}; the newest {series.keep} stay.",
+        series.category,
+        tier=1,
+        proposed=True,
+        whole=True,
+        survivors=(Survivor(newest, f"aioson's newest {series.noun}"),),
+    )
+    if stale := freshness(view.settings, view.now).objection:
+        return replace(ruling, verdict=Verdict.GUARDED, reasons=(stale, *ruling.reasons), tier=None)
+    if doubt := _doubt(path, series, newest, view):
+        return replace(for_the_owner(ruling, doubt), whole=False)
+    return ruling
+
+
+def _doubt(path: str, series: Series, newest: str, view: View) -> str | None:
+    """Something inside that aioson would not have put there."""
+    try:
+        usual = _usual_endings(newest, view) if series.only_markdown else None
+        for inner, info in entries_under(path, view.stop):
+            name = os.path.basename(inner)
+            telling = name == ".git" or name in telltales.KEY_NAMES or name.endswith(telltales.SUFFIXES)
+            unusual = usual is not None and os.path.splitext(name)[1] not in usual
+            if telling or (unusual and not stat.S_ISDIR(info.st_mode)):
+                return f"it holds {show(inner[len(path) + 1 :])}, which aioson does not write there"
+    except OSError as error:
+        return f"not all of it can be read: {cause(error)}"
+    return None
+
+
+def _usual_endings(newest: str, view: View) -> set[str]:
+    """Markdown, and whatever else this version of aioson put in its newest snapshot."""
+    files = (path for path, info in entries_under(newest, view.stop) if stat.S_ISREG(info.st_mode))
+    endings = (os.path.splitext(path)[1] for path in files)
+    return set(view.session.remembered(("aioson endings", newest), lambda: {".md", *endings}))

@@ -1,0 +1,80 @@
+"""Screenshots and page snapshots that aioson's browser checks left, and that no report shows any more."""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+
+from genie_tui.engine.errors import cause
+from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.products.aioson.projects import subfolders
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.logs.folders import files_by_folder
+from genie_tui.engine.system.paths import children, read_head, read_whole
+from genie_tui.engine.text import MIB, show
+
+_CATEGORY = "aioson's unreferenced captures"
+_REPORTS = (".json", ".md")
+_LARGEST_REPORT = 32 * MIB
+
+
+def rule_captures(aioson: str, view: View) -> Iterator[Ruling | Note]:
+    for folder, reports in _capture_folders(aioson):
+        if os.path.realpath(folder) != folder or not view.wants(folder):
+            continue
+        reports = [report for report in reports if os.path.lexists(report)]
+        texts = []
+        for report in reports:
+            try:
+                texts.append(_report_text(report))
+            except (OSError, ValueError, RecursionError) as error:
+                problem = f"the report {show(report)} is unreadable ({cause(error)})"
+                yield Note(f"aioson: {problem}, so none of its captures is proposed.", warning=True)
+                lost = "The report may still refer to these captures."
+                yield Ruling(folder, Kind.PROTECTED, Verdict.GUARDED, (problem,), lost, _CATEGORY)
+                break
+        else:
+            yield from _orphans(folder, reports, "\n".join(texts), view)
+
+
+def _capture_folders(aioson: str) -> Iterator[tuple[str, list[str]]]:
+    """Each folder of captures, with the reports that could refer to it."""
+    top = f"{aioson}/context"
+    done = [f"{path}/{part}" for path in subfolders(f"{top}/done") for part in ("dossier", "briefings")]
+    for owner in (top, *subfolders(f"{top}/features"), *subfolders(f"{aioson}/briefings"), *done):
+        # A briefing's prototype is reported under the feature of the same name.
+        beside = (owner, f"{top}/features/{os.path.basename(owner)}", f"{os.path.dirname(owner)}/dossier")
+        reports = [*(f"{path}/visual-evidence.json" for path in beside), f"{top}/verify-artifact-visual.json"]
+        if os.path.isdir(f"{owner}/visual-screenshots"):
+            yield f"{owner}/visual-screenshots", list(dict.fromkeys(reports))
+        for script in subfolders(f"{owner}/browser"):
+            if os.path.lexists(f"{script}.json") or _only_steps(script):
+                yield script, [f"{script}.json"]
+
+
+def _only_steps(script: str) -> bool:
+    """A run that died before its report. Any other folder without a report is someone's own."""
+    prefix = f"{script}/{os.path.basename(script)}-step-"
+    return all(stat.S_ISREG(info.st_mode) and path.startswith(prefix) for path, info in children(script))
+
+
+def _report_text(report: str) -> str:
+    """All that a report says, so that a capture counts as referred to under any key, in any version."""
+    document = json.loads(read_whole(report, _LARGEST_REPORT))
+    if not isinstance(document, dict) or not document:
+        raise ValueError("it is not a report")
+    twin = read_head(report.removesuffix(".json") + ".md", _LARGEST_REPORT).decode(errors="replace")
+    return (json.dumps(document, ensure_ascii=False) + twin).lower()
+
+
+def _orphans(folder: str, reports: list[str], said: str, view: View) -> Iterator[Ruling]:
+    latest = f"the latest report, {show(os.path.basename(reports[0]))}, does not" if reports else ""
+    reason = f"a capture that {latest} refer to" if reports else "a capture that has no report"
+    for files in files_by_folder(folder, view):
+        for path, _ in files:
+            name = os.path.basename(path).lower()
+            if not name.endswith(_REPORTS) and json.dumps(name, ensure_ascii=False)[1:-1] not in said:
+                lost = "Running the check again captures the page as it is now; this picture is gone."
+                yield Ruling(
+                    path, Kind.TEMP, Verdict.OWNER, (reason,), lost, _CATEGORY, proposed=True, whole=True
+                )

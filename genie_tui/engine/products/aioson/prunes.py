@@ -1,0 +1,95 @@
+"""aioson's two prunes, each offered only after its own dry run, and never with `--force`."""
+
+import glob
+import json
+import os
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Command, Kind, Ruling
+from genie_tui.engine.rules.clones.places import all_places, is_ours_to_judge
+from genie_tui.engine.rules.judge.hooks import Found
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import NotOffered, installed, offer, offers, preview, wanted_store
+from genie_tui.engine.system.paths import look, read_whole, within
+from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.text import MIB, count, show, size
+
+_RETENTION = ("--older-than=30", "--output-older-than=14")
+_OWNERS_OF_CAPTURES = ("context", "context/features/*", "context/done/*/*", "briefings/*")
+
+
+def find(view: View) -> Iterator[Found]:
+    return offers("aioson", view, _stores(view))
+
+
+def _stores(view: View) -> Iterator[Iterator[Ruling]]:
+    seen = (os.path.dirname(path) for path in view.found if path.endswith("/.aioson"))
+    for project in sorted({*seen, *(place.path for place in view.fact(all_places))}):
+        folder = f"{project}/.aioson"
+        if wanted_store(view, folder) == folder and is_ours_to_judge(view, project):
+            yield _runtime(view, project)
+            yield _evidence(view, project)
+
+
+def _runtime(view: View, project: str) -> Iterator[Ruling]:
+    database = f"{project}/.aioson/runtime/aios.sqlite"
+    info = look(database)
+    # Even to preview, aioson opens its database for writing.
+    if (
+        not info
+        or info.st_size < MIB
+        or wanted_store(view, database) != database
+        or not view.session.may_write
+    ):
+        return
+    aioson, user = installed(view, "aioson", database), info.st_uid
+    # Versions without `runtime:storage` do not know --dry-run either: they ignore it, and prune.
+    storage = preview(view, [aioson, "runtime:storage", ".", *_RETENTION, "--json"], project, user)
+    free = int(storage["database"]["reclaimableFreeBytes"])
+    row_bytes = {table["table"]: table["bytes"] / max(table["rows"], 1) for table in storage["tables"]}
+    argv = (aioson, "runtime:prune", ".", *_RETENTION, "--compact")
+    rehearsal = preview(view, [*argv, "--dry-run", "--json"], project, user)
+    if rehearsal["dryRun"] is not True or os.path.realpath(rehearsal["dbPath"]) != database:
+        raise ValueError
+    expired = sum(rule["rows"] * row_bytes.get(rule["table"], 0) for rule in rehearsal["candidates"])
+    if (frees := min(free + int(expired), info.st_size)) <= 0:
+        return
+    if (needs := 2 * (info.st_size - frees)) > volume_of(database, view.mounts).free_bytes:
+        raise NotOffered(f"aioson could shrink {show(database)} by {size(frees)} once {size(needs)} is free")
+    rows = count(int(rehearsal["directRows"]), "expired row")
+    what = f"{rows} and {size(free)} of free pages, by aioson's dry run"
+    loss = (
+        "Run history over 30 days old and raw output over 14 days old are gone for good; the database stays."
+    )
+    yield offer(database, Kind.LIVE_DB, Command(argv, frees, what, project, user), loss)
+
+
+def _evidence(view: View, project: str) -> Iterator[Ruling]:
+    folder = f"{project}/.aioson"
+    patterns = (
+        f"{owner}/{name}/*" for owner in _OWNERS_OF_CAPTURES for name in ("visual-screenshots", "browser")
+    )
+    if not any(glob.glob(pattern, root_dir=folder) for pattern in patterns):
+        return
+    argv, user = (installed(view, "aioson", folder), "evidence:prune", "."), os.lstat(folder).st_uid
+    rehearsal = preview(view, [*argv, "--dry-run", "--json"], project, user)
+    entries = [entry for entry in rehearsal["entries"] if entry["removed_files"]]
+    if not entries:
+        return
+    store = os.path.commonpath([os.path.realpath(os.path.join(project, entry["path"])) for entry in entries])
+    if rehearsal["dryRun"] is not True or not within(store, folder):
+        raise ValueError
+    for report in (os.path.join(project, entry["report"]) for entry in entries if entry["report"]):
+        if not _readable(report):  # aioson would take every capture beside it for an orphan
+            raise NotOffered(f"{show(report)} is damaged, so aioson evidence:prune is not offered")
+    total = rehearsal["total"]
+    what = f"{count(int(total['files']), 'capture')} that no report refers to, by aioson's dry run"
+    loss = "The reports stay; replaying a walkthrough makes its captures again."
+    yield offer(store, Kind.CACHE, Command(argv, int(total["bytes"]), what, project, user), loss)
+
+
+def _readable(report: str) -> bool:
+    try:
+        return isinstance(json.loads(read_whole(report, 64 * MIB).decode()), dict)
+    except (OSError, ValueError, RecursionError):
+        return False

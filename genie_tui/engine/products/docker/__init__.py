@@ -1,0 +1,1 @@
+"""Docker's images, containers, volumes and build cache."""

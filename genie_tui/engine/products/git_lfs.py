@@ -1,0 +1,78 @@
+"""`git lfs prune`, for clean and pushed clones. The preview is genie's own: git-lfs's dry run writes."""
+
+import os
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Command, Kind, Ruling
+from genie_tui.engine.rules.clones import gate
+from genie_tui.engine.rules.clones.places import FoundClone, all_places, is_ours_to_judge, protection
+from genie_tui.engine.rules.clones.probe import probe
+from genie_tui.engine.rules.judge.hooks import Found
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import NotOffered, installed, offer, offers, wanted_store
+from genie_tui.engine.system.git import lfs
+from genie_tui.engine.system.git.remote import Remotes
+from genie_tui.engine.system.git.run import Git, GitFailed
+from genie_tui.engine.system.paths import allocated, within
+from genie_tui.engine.text import DAY, count, show
+
+_RECENT = 10 * DAY  # git-lfs's own default: lfs.fetchrecentrefsdays plus lfs.pruneoffsetdays
+
+
+def find(view: View) -> Iterator[Found]:
+    return offers("git-lfs", view, _stores(view))
+
+
+def _stores(view: View) -> Iterator[Iterator[Ruling]]:
+    for place in view.fact(all_places):
+        store = wanted_store(view, lfs.store_of(place.repository))
+        ours = place.repository.worktree and is_ours_to_judge(view, place.path) and not protection(place)
+        if store and ours and within(store, place.path):
+            yield _prune(view, place, store)
+
+
+def _prune(view: View, place: FoundClone, store: str) -> Iterator[Ruling]:
+    git = Git(view.host, place.repository, view.stop)
+    if not (objects := lfs.stored(place.repository, view.stop)):
+        return
+    try:
+        shared = "lfs.storage" in git.config()  # other repositories may need what this one does not
+        kept = _in_use(git, view.now)
+    except GitFailed as error:
+        raise NotOffered(f"git could not check the LFS store of {show(place.path)} ({error})") from error
+    # An object that is linked to a remote's copy on this machine frees nothing.
+    old = [info for name, info in objects.items() if name not in kept and info.st_nlink == 1]
+    if shared or not old or not _clean_and_pushed(view, place):
+        return
+    installed(view, "git-lfs", store)
+    command = Command(
+        (installed(view, "git", store), "lfs", "prune", "--verify-remote"),
+        sum(map(allocated, old)),
+        f"{count(len(old), 'LFS object')} that no recent commit of {show(os.path.basename(place.path))} uses",
+        place.path,
+        place.repository.uid,
+    )
+    loss = "Old versions are downloaded again when needed; those of abandoned commits are gone for good."
+    yield offer(store, Kind.CACHE, command, loss)
+
+
+def _in_use(git: Git, now: float) -> set[str]:
+    refs = git.ask(
+        "for-each-ref", "--format=%(objectname) %(committerdate:unix)", "refs/heads", "refs/remotes"
+    )
+    dated = (line.partition(" ") for line in refs.splitlines())
+    commits = {"HEAD", *(commit for commit, _, moment in dated if int(moment or 0) > now - _RECENT)}
+    entries = (
+        entry for commit in commits for entry in git.ask("ls-tree", "-r", "-z", commit).split("\0")[:-1]
+    )
+    blobs = {entry.split(None, 3)[2] for entry in entries if entry.startswith("100")}
+    return set(lfs.pointers(git, blobs).values())
+
+
+def _clean_and_pushed(view: View, place: FoundClone) -> bool:
+    part = probe(view, place, Remotes(view.host, view.stop), network=False).parts[0]
+    origin = next((remote for remote in part.remotes if remote.name == "origin"), None)
+    if not origin or any(gate.uncommitted(part)) or any(gate.unpushed(part)):
+        return False
+    # For a remote on this machine, --verify-remote confirms objects that are not there.
+    return not (os.path.isabs(origin.address) and part.lfs_unproven)

@@ -1,0 +1,1 @@
+"""A Hermes agent's snapshots, logs, cron output and sessions."""

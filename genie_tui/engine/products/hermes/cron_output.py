@@ -1,0 +1,66 @@
+"""What an agent's scheduled jobs wrote: compressed when old, except the output that the next job reads."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.logs.folders import File, compression, in_each_home
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.text import DAY, span
+
+_PACKED = (".gz", ".tgz", ".xz", ".bz2", ".zst", ".zip", ".png", ".jpg", ".jpeg", ".mp3", ".ogg", ".mp4")
+_IN_USE = (".lock", ".pid", ".tmp")
+_DELIVERY = re.compile(r"(.+)_\d{8}_\d{6}\.txt")  # a long delivery, named after its job
+
+
+def find(view: View) -> Iterator[Ruling | Note]:
+    return in_each_home("cron/output", _rule, view)
+
+
+def _rule(files: list[File], settings: Settings, now: float) -> Iterator[Ruling]:
+    jobs: dict[str, list[File]] = defaultdict(list)
+    for path, info in files:
+        name = os.path.basename(path)
+        if name.endswith(".gz") and now - info.st_mtime > settings.log_delete_age_days * DAY:
+            yield _old_archive(path, now - info.st_mtime)
+        elif not name.endswith((*_PACKED, *_IN_USE)) and not name.startswith("."):
+            delivery = _DELIVERY.fullmatch(name)
+            jobs[delivery[1] if delivery else ""].append((path, info))
+    for outputs in jobs.values():
+        yield from _one_job(outputs, settings.cron_output_compress_age_days, now)
+
+
+def _one_job(outputs: list[File], limit: float, now: float) -> Iterator[Ruling]:
+    oldest_first = [path for path, _ in sorted(outputs, key=lambda file: (file[1].st_mtime_ns, file[0]))]
+    # Hermes hands the newest *.md, by mtime, to a job that names this one in `context_from`.
+    read_next = next((path for path in reversed(oldest_first) if path.endswith(".md")), oldest_first[-1])
+    for path, info in outputs:
+        age = now - info.st_mtime
+        if age <= limit * DAY:
+            continue
+        if path in (read_next, oldest_first[-1]):
+            yield Ruling(
+                path,
+                Kind.LOG,
+                Verdict.OWNER,
+                (f"the job's newest output, though {span(age)} old; the next job reads it",),
+                "A job that takes its context from this one gets older output, or none.",
+                category="Old cron output",
+            )
+        elif info.st_size:
+            yield compression(path, "a job's output", age, limit, now, "Old cron output")
+
+
+def _old_archive(path: str, age: float) -> Ruling:
+    return Ruling(
+        path,
+        Kind.LOG,
+        Verdict.OWNER,
+        (f"a job's output, compressed {span(age)} ago; Hermes never expires it",),
+        "What the job reported on that run is gone for good.",
+        category="Old cron output archives",
+        proposed=True,
+    )

@@ -1,0 +1,189 @@
+"""Tier 2: gzip a session's JSON transcript once `state.db` is proven to hold the same conversation.
+
+Hermes leaves the JSON behind when it deletes a session, so a file may be the only copy.
+"""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from genie_tui.engine.errors import check_stop
+from genie_tui.engine.model import Action, Kind, Note, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.host import Home
+from genie_tui.engine.system.paths import children, identity, look, read_head, read_whole
+from genie_tui.engine.system.sqlite.child import Unanswered, ask
+from genie_tui.engine.text import DAY, MIB, count, plain, show, span
+
+_CATEGORY = "Old session transcripts"
+_QUERY_SECONDS = 20
+_LARGEST_JSON = 256 * MIB
+_ID = re.compile(rb'"session_id"\s*:\s*"([ !#-\[\]-~]+)"')
+
+
+@dataclass(frozen=True)
+class Transcript:
+    path: str
+    info: os.stat_result
+    session: str
+
+    @property
+    def is_json(self) -> bool:
+        """Not an `<id>.jsonl`, which older versions of Hermes still read and so is never compressed."""
+        return self.path.endswith(".json")
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What one home knows about its sessions."""
+
+    database: str
+    active: Mapping[str, str]
+    """Why each active session counts as one."""
+    messages: Mapping[str, int]
+    doubt: str = ""
+    """Why nothing can be proven in this home."""
+
+
+def find(view: View) -> Iterator[Ruling | Note]:
+    for home in view.host.homes:
+        folder = os.path.realpath(os.path.join(home.path, "sessions"))
+        if view.wants(folder) and (transcripts := _transcripts(view, folder)):
+            yield from _in_home(view, home, transcripts)
+
+
+def _in_home(view: View, home: Home, transcripts: list[Transcript]) -> Iterator[Ruling | Note]:
+    days = view.settings.for_home(home.path).session_compress_age_days
+    old = [one.session for one in transcripts if one.is_json and one.info.st_mtime < view.now - days * DAY]
+    ledger = _ledger(view, home, old)
+    if old and ledger.doubt:
+        yield Note(f"The session transcripts of {show(home.path)} are left alone: {ledger.doubt}.")
+    for one in transcripts:
+        if why := ledger.active.get(one.session):
+            reasons, proper = (f"an active session: {why}",), "End the session in Hermes first."
+            yield Ruling(one.path, Kind.PROTECTED, Verdict.NEVER, reasons, proper, _CATEGORY)
+        elif one.is_json:
+            yield _rule(view, one, ledger, days)
+
+
+def _rule(view: View, transcript: Transcript, ledger: Ledger, days: float) -> Ruling:
+    path, cutoff = transcript.path, view.now - days * DAY
+    if transcript.info.st_mtime >= cutoff:
+        why = f"written in the last {days:g} days"
+    else:
+        why = ledger.doubt or _unproven(view, transcript, ledger)
+    if why:
+        loss = "It may be the only complete record of this conversation."
+        return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, (why,), loss, _CATEGORY)
+    age, held = span(view.now - transcript.info.st_mtime), ledger.messages[transcript.session]
+    return Ruling(
+        path,
+        Kind.LOG,
+        Verdict.AUTO,
+        (f"{age} old; state.db has this session, ended, with {count(held, 'message')}",),
+        "Nothing is lost: gunzip brings it back, and Hermes reads the session from state.db.",
+        _CATEGORY,
+        Action.COMPRESS,
+        tier=2,
+        proposed=True,
+        survivors=(Survivor(ledger.database, "holds the sessions whose transcripts were compressed", True),),
+        idle_before=cutoff,
+    )
+
+
+def _unproven(view: View, transcript: Transcript, ledger: Ledger) -> str:
+    """Why `state.db` is not known to hold all that this file does; nothing if it is."""
+    held = ledger.messages.get(transcript.session)
+    if held is None:
+        return "state.db does not have this session, so this may be its only copy"
+    info = transcript.info
+    key = ("session messages", identity(info), info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+    check_stop(view.stop)
+    written = view.session.remembered(key, lambda: _messages_in(transcript))
+    if written is None:
+        return "it cannot be read as a session transcript"
+    return f"it has {count(written, 'message')} and state.db only {held:,}" if written > held else ""
+
+
+def _messages_in(transcript: Transcript) -> int | None:
+    document = _load(transcript.path)
+    if not isinstance(document, dict) or document.get("session_id") not in (None, transcript.session):
+        return None
+    messages, claimed = document.get("messages"), document.get("message_count")
+    counts = (len(messages) if isinstance(messages, list) else None, claimed)
+    return max((number for number in counts if isinstance(number, int)), default=None)
+
+
+def _transcripts(view: View, folder: str) -> list[Transcript]:
+    found = []
+    for path, info in children(folder):
+        name = os.path.basename(path)
+        if not (stat.S_ISREG(info.st_mode) and view.wants(path)):
+            continue
+        if name.endswith(".jsonl"):
+            found.append(Transcript(path, info, name.removesuffix(".jsonl")))
+        elif name.startswith("session_") and name.endswith(".json"):
+            check_stop(view.stop)
+            # The name of an API session is a hash of its id. The id comes first in the file.
+            inside = _ID.search(read_head(path, 1024))
+            found.append(Transcript(path, info, inside[1].decode() if inside else plain(name[8:-5])))
+    return found
+
+
+def _ledger(view: View, home: Home, ids: list[str]) -> Ledger:
+    database = os.path.realpath(os.path.join(home.path, "state.db"))
+    active, doubt = _active_by_files(view, home)
+    if not look(database):
+        return Ledger(database, active, {}, "this home has no state.db")
+    try:
+        (answer,) = ask("sessions", [database], timeout=_QUERY_SECONDS, stop=view.stop, ids=ids)
+    except Unanswered as error:
+        return Ledger(database, active, {}, f"state.db could not be asked ({error})")
+    for entry in answer["routes"]:
+        active |= dict.fromkeys(_named_in(_parse(entry)), "the gateway routes to it")
+    active |= dict.fromkeys(answer["unended"], "it has not ended")
+    return Ledger(database, active, answer["messages"], doubt)
+
+
+def _active_by_files(view: View, home: Home) -> tuple[dict[str, str], str]:
+    """The sessions that the home's two registers call active, and what is wrong with either."""
+    registers = {}
+    for name in ("sessions/sessions.json", "runtime/active_sessions.json"):
+        path = os.path.join(home.path, name)
+        registers[os.path.basename(name)] = _load(path) if look(path) else {}
+    routes, leases = (found if isinstance(found, dict) else {} for found in registers.values())
+    active = {
+        session: "the gateway routes to it"
+        for key, entry in routes.items()
+        if not key.startswith("_")
+        for session in _named_in(entry)
+    }
+    running, entries = [process.pid for process in view.processes.running], leases.get("entries")
+    for entry in entries if isinstance(entries, list) else ():
+        for session in _named_in(entry):
+            if entry.get("pid") in running:
+                active[session] = f"process {entry['pid']} is running it"
+    damaged = [name for name, found in registers.items() if not isinstance(found, dict)]
+    return active, f"{damaged[0]} is unreadable, so the active sessions are not known" if damaged else ""
+
+
+def _named_in(entry: object) -> list[str]:
+    session = entry.get("session_id") if isinstance(entry, dict) else None
+    return [session] if isinstance(session, str) else []
+
+
+def _load(path: str) -> object:
+    try:
+        return _parse(read_whole(path, _LARGEST_JSON))
+    except OSError:
+        return None
+
+
+def _parse(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None

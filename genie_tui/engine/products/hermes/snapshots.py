@@ -1,0 +1,178 @@
+"""Hermes's rollback snapshots, in each home's `state-snapshots/`."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
+from genie_tui.engine.products.hermes.gateway import gateway_health
+from genie_tui.engine.products.hermes.snapshot_retention import Snapshot, always_kept
+from genie_tui.engine.rules.backups.entries import linked
+from genie_tui.engine.rules.backups.freshness import freshness
+from genie_tui.engine.rules.backups.inventory import (
+    MANIFEST,
+    Inventory,
+    promised_files,
+    shortfall,
+    take_inventory,
+)
+from genie_tui.engine.rules.backups.members import being_written, may_be_serving, no_mere_copy
+from genie_tui.engine.rules.backups.places import SNAPSHOTS
+from genie_tui.engine.rules.backups.soundness import glance, prove
+from genie_tui.engine.rules.judge.backup_names import find_stamp
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.system.paths import children, look
+from genie_tui.engine.text import DAY, MIB, span, when
+
+_NAME = re.compile(r"[0-9]{8}-[0-9]{6}(?:-.*)?", re.DOTALL)
+_TESTED_UP_TO = 256 * MIB  # checking a bigger state.db takes minutes, at the worst moment
+
+
+def newest_snapshots(host: Host) -> dict[str, float]:
+    """Each home's newest snapshot and its time, by name alone. One dated in the future is a last resort."""
+    now, newest = host.clock(), {}
+    for folder in _folders(host):
+        if times := _times(folder):
+            _, time, path = max((time <= now, time, path) for path, time in times.items())
+            newest[path] = time
+    return newest
+
+
+def find(view: View) -> Iterator[Ruling | Note]:
+    folders: dict[str, Home | None] = {
+        path: None for path in view.found if os.path.basename(path) == SNAPSHOTS and not os.path.islink(path)
+    }
+    for folder, home in (folders | _folders(view.host)).items():
+        if view.wants(folder):
+            yield from (ruling for ruling in _rulings(view, folder, home) if view.wants(ruling.path))
+
+
+def _folders(host: Host) -> dict[str, Home]:
+    return {os.path.realpath(f"{home.path}/{SNAPSHOTS}"): home for home in reversed(host.homes)}
+
+
+def _time(path: str) -> float | None:
+    name = os.path.basename(path)
+    stamp = find_stamp(name[:15]) if _NAME.fullmatch(name) else None
+    return stamp.time if stamp and stamp.end == 15 else None
+
+
+def _times(folder: str) -> dict[str, float]:
+    folders = (path for path, info in children(folder) if stat.S_ISDIR(info.st_mode))
+    return {path: time for path in folders if (time := _time(path))}
+
+
+def _rulings(view: View, folder: str, home: Home | None) -> Iterator[Ruling]:
+    entries, times = children(folder), _times(folder)
+    targets = linked((path for path, info in entries if stat.S_ISLNK(info.st_mode)), folder)
+    snapshots = [_examine(view, path, time, targets.get(path, "")) for path, time in times.items()]
+    kept = _kept(view, snapshots)
+    for snapshot in snapshots:
+        if snapshot in kept:
+            lost = f"You can no longer roll back to {when(snapshot.time)}, and no other snapshot replaces it."
+            yield replace(_guarded(snapshot.path, tuple(kept[snapshot]), lost), whole=not snapshot.server)
+        else:
+            yield _superseded(view, snapshot, list(kept), home)
+    for path, info in entries:
+        if home and path not in times and not stat.S_ISLNK(info.st_mode):
+            reason = "not named like a Hermes snapshot, so genie cannot date it"
+            yield _guarded(path, (reason,), "What it holds is gone for good.")
+
+
+def _examine(view: View, path: str, time: float, pinned: str) -> Snapshot:
+    inventory = take_inventory(path, view.stop, view.mounts)
+    has_state_db = bool(inventory.size_of("state.db"))
+    return Snapshot(
+        path,
+        time,
+        incomplete=inventory.unseen or _incomplete(inventory),
+        has_manifest=MANIFEST in inventory.files or bool(inventory.unseen),
+        has_state_db=has_state_db,
+        state_db_damaged=has_state_db and glance(view, f"{path}/state.db", "state.db").result == "corrupt",
+        pending=being_written(view, path),
+        pinned=pinned or no_mere_copy(inventory),
+        server=may_be_serving(view, inventory),
+    )
+
+
+def _incomplete(inventory: Inventory) -> str:
+    if MANIFEST not in inventory.files:
+        return "has no manifest.json, which Hermes writes last"
+    try:
+        promised = promised_files(inventory)
+    except ValueError:
+        promised = None
+    if not promised or None in promised.values():
+        return "has a damaged manifest.json"
+    if inventory.size_of("state.db") and "state.db" not in promised:
+        return "has a state.db that its manifest does not list"
+    return shortfall(inventory, promised)
+
+
+def _kept(view: View, snapshots: list[Snapshot]) -> dict[Snapshot, list[str]]:
+    """Before an older state.db goes, test the ones that stay. Marks the damaged ones in `snapshots`."""
+    while True:
+        kept = always_kept(snapshots, view.now)
+        at_stake = any(snapshot.has_state_db and snapshot not in kept for snapshot in snapshots)
+        damaged = next((one for one in kept if at_stake and _fails_test(view, one)), None)
+        if not damaged:
+            return kept
+        snapshots[snapshots.index(damaged)] = replace(damaged, state_db_damaged=True)
+
+
+def _fails_test(view: View, snapshot: Snapshot) -> bool:
+    path = f"{snapshot.path}/state.db"
+    if not snapshot.has_state_db or snapshot.state_db_damaged or snapshot.incomplete or snapshot.pending:
+        return False
+    info = look(path)
+    return bool(info and info.st_size <= _TESTED_UP_TO and prove(view, path, "state.db").result == "corrupt")
+
+
+def _guarded(path: str, reasons: tuple[str, ...], consequence: str) -> Ruling:
+    return Ruling(path, Kind.BACKUP, Verdict.GUARDED, reasons, consequence, "Snapshots", tier=1, whole=True)
+
+
+def _superseded(view: View, snapshot: Snapshot, kept: list[Snapshot], home: Home | None) -> Ruling:
+    settings = view.settings.for_home(home.path) if home else view.settings
+    age, limit = view.now - snapshot.time, settings.snapshot_max_age_days
+    old = age > limit * DAY
+    staying = [other for other in kept if other.time <= view.now and not other.pending]
+    best = max(staying, key=lambda other: (not other.incomplete, other.has_state_db, other.time))
+    newest = max(staying, key=lambda other: other.time)
+    reasons = [f"{span(age)} old, {'over' if old else 'within'} the {limit:g}-day limit"]
+    reasons.append(f"superseded by {newest.label}")
+    if snapshot.incomplete:
+        reasons.append(f"incomplete: it {snapshot.incomplete}")
+    if not home:
+        reasons.append("it is in no Hermes home that genie knows, so it is for you to decide")
+    elif not old:
+        reasons.append(_gateway(view, home, newest))
+    verdict = Verdict.AUTO if old and home else Verdict.OWNER
+    if stale := freshness(settings, view.now).objection:
+        verdict, reasons = Verdict.GUARDED, [stale, *reasons]
+    return Ruling(
+        snapshot.path,
+        Kind.BACKUP,
+        verdict,
+        tuple(reasons),
+        f"You can no longer roll back to {when(snapshot.time)}; {best.label} stays.",
+        category="Old snapshots" if old else "Recent snapshots",
+        tier=1,
+        proposed=True,
+        whole=True,
+        survivors=tuple(Survivor(other.path, "a snapshot to roll back to") for other in staying),
+        series=os.path.dirname(snapshot.path),
+        idle_before=view.now,
+    )
+
+
+def _gateway(view: View, home: Home, newest: Snapshot) -> str:
+    gateway = gateway_health(home, view.now)
+    if gateway.problem:
+        return f"the gateway {gateway.problem}, so you may still want to roll back"
+    if view.now - gateway.uptime < newest.time:
+        return "the gateway is healthy, but has not restarted since the newest snapshot"
+    return f"the gateway is healthy, and has run for {span(gateway.uptime)} since the newest snapshot"

@@ -1,0 +1,93 @@
+"""A Vellum assistant's workspace: where it is, whether its disk is the full one, and its old diagnostics."""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import children, read_head
+from genie_tui.engine.system.volumes import Volume, list_volumes, volume_of
+from genie_tui.engine.text import DAY, KIB, show, size, span
+
+_DAILY_LOG = re.compile(r".+-\d{4}-\d\d-\d\d\.log(\.gz)?")
+_PROFILES = "Crash dumps and profiles"
+
+
+def find(view: View) -> Iterator[Ruling | Note]:
+    if not (workspace := view.host.vellum_workspace):
+        return
+    yield from vellum_notes(view.host)
+    runs, logs = (os.path.realpath(f"{workspace}/data/{name}") for name in ("profiler/runs", "logs"))
+    if view.wants(runs):
+        yield from (_profiler_run(path) for path, info in children(runs) if stat.S_ISDIR(info.st_mode))
+    if view.wants(logs):
+        yield from _old_logs(logs, view)
+
+
+def vellum_notes(host: Host) -> list[Note]:
+    """What to say at start. Empty when there is no workspace."""
+    if not (workspace := host.vellum_workspace):
+        return []
+    try:
+        volume = volume_of(workspace)
+    except OSError:
+        return [Note(f"Vellum workspace: {show(workspace)}, on a volume that does not answer.", warning=True)]
+    return describe(workspace, volume, list_volumes(host) if host.in_container else None)
+
+
+def describe(workspace: str, own: Volume, visible: list[Volume] | None) -> list[Note]:
+    """`visible` is what a container can see; None outside one."""
+    state = f"{own.used_percent:.0f}% full, {size(own.free_bytes)} free"
+    notes = [Note(f"Vellum workspace: {show(workspace)}, on the volume at {show(own.point)} ({state}).")]
+    if visible is None:
+        return notes
+    full = [volume for volume in (own, *visible) if volume.critical and not volume.mount.read_only]
+    if not full:
+        hidden = "No volume in this container is full; a full disk of the host cannot be seen from here."
+    elif full[0].mount.fstype == "overlay":
+        hidden = "The full volume is the host's, and most of it cannot be seen from inside this container."
+    else:
+        return notes
+    return [*notes, Note(f"{hidden} Run genie on the host.", warning=bool(full))]
+
+
+def _profiler_run(path: str) -> Ruling:
+    try:
+        status = json.loads(read_head(f"{path}/manifest.json", 64 * KIB))["status"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        status = None
+    if status == "completed":
+        lost = "That run can no longer be analysed; profile again to get a new one."
+        return Ruling(
+            path,
+            Kind.TEMP,
+            Verdict.OWNER,
+            ("a finished profiler run",),
+            lost,
+            _PROFILES,
+            proposed=True,
+            whole=True,
+        )
+    reason = "still active" if status == "active" else "perhaps active: its manifest.json cannot be read"
+    lost = "The profile that Vellum is recording is lost."
+    return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, (f"a profiler run, {reason}",), lost, _PROFILES)
+
+
+def _old_logs(folder: str, view: View) -> Iterator[Ruling]:
+    for path, info in children(folder):
+        age = view.now - info.st_mtime
+        daily = stat.S_ISREG(info.st_mode) and _DAILY_LOG.fullmatch(os.path.basename(path))
+        if daily and age > view.settings.log_compress_age_days * DAY:
+            yield Ruling(
+                path,
+                Kind.LOG,
+                Verdict.OWNER,
+                (f"one day of Vellum's log, last written {span(age)} ago",),
+                "What it recorded can no longer be looked up.",
+                "Vellum's old logs",
+                proposed=True,
+            )

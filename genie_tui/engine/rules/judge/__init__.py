@@ -1,0 +1,1 @@
+"""The one verdict on a path, and the view of the machine that it is based on."""

@@ -1,0 +1,145 @@
+"""What a single file or folder is, going by its name and its first bytes."""
+
+import os
+import re
+import stat
+
+from genie_tui.engine import telltales
+from genie_tui.engine.model import Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.backup_names import looks_like_backup
+from genie_tui.engine.rules.judge.view import Marks, View
+from genie_tui.engine.system.paths import children, look, parent_of, read_head
+from genie_tui.engine.text import MIB, show
+
+ONLY_COPY = "It may be the only copy of what it holds."
+_LOG = re.compile(r".*\.log([.-][\d-]+)?(\.(gz|xz|bz2|zst|old))?|nohup\.out|.*\.trace", re.DOTALL)
+_CORE = re.compile(r"core(\..+)?|.+\.core", re.DOTALL)
+_KEY_STARTS = (".env.", "id_", "client_secret", "service-account", "service_account")
+_KEY = re.compile(
+    r"\.env\.(?!example|sample|template|dist).+|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
+    r"|(client_secret|service[-_]account).*\.json"
+)
+_PEM_BLOCK = re.compile(rb"-----BEGIN ([^-\n]+)")
+_SHRINK = "Prune it through the program that owns it; genie --analyze shows whether VACUUM would help."
+
+
+def might_be_sqlite(info: os.stat_result) -> bool:
+    """A database is a whole number of pages, and has more than one as soon as it has a table."""
+    return info.st_size > 4096 and not info.st_size % 1024 and stat.S_ISREG(info.st_mode)
+
+
+def is_telling(name: str) -> bool:
+    """Whether a name alone is worth a closer look."""
+    return (
+        name in telltales.NAMES
+        or name.endswith(telltales.SUFFIXES)
+        or _is_key(name)
+        or looks_like_backup(name)
+    )
+
+
+def _is_key(name: str) -> bool:
+    return name.startswith(_KEY_STARTS) and bool(_KEY.fullmatch(name))
+
+
+def is_database(path: str, info: os.stat_result | None, view: View) -> bool:
+    if info is None or stat.S_ISDIR(info.st_mode):
+        return False
+    if path.endswith(telltales.DATABASE_SUFFIXES) and not path.endswith("/Thumbs.db"):
+        return True
+    if any(hold.process.pid == os.getpid() for hold in view.processes.holding(info)):
+        return False  # closing a file drops every SQLite lock that this process has on it
+    return info.st_size >= 512 and not info.st_size % 512 and _head(path, 16) == telltales.SQLITE_MAGIC
+
+
+def vital(path: str, info: os.stat_result | None, view: View, marks: Marks) -> Ruling | None:
+    """Databases, keys and repositories: what must not go along with the folder that it happens to be in."""
+    if database := _database(path, info, view):
+        return database
+    if _is_secret(path, view):
+        loss = "A key or password cannot be made again, and this may be its only copy."
+        return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("looks like a key or a secret",), loss)
+    if "/.git/" in path + "/" or _in_bare_repository(marks, view):
+        loss = "Commits, branches and stashes that were never pushed are gone for good."
+        return Ruling(path, Kind.CLONE, Verdict.GUARDED, ("part of a git repository's history",), loss)
+    return None
+
+
+def backup(path: str, view: View) -> Ruling | None:
+    """A backup, or a folder of them, that retention has not ruled on."""
+    if looks_like_backup(os.path.basename(path)) and not telltales.in_installed_package(path):
+        return Ruling(
+            path, Kind.BACKUP, Verdict.GUARDED, ("a backup that nothing is proven to cover",), ONLY_COPY
+        )
+    if path in view.backup_roots and children(path):
+        return Ruling(path, Kind.BACKUP, Verdict.GUARDED, ("a backup folder",), "Every backup in it goes.")
+    return None
+
+
+def ordinary(path: str, info: os.stat_result | None) -> Ruling | None:
+    """Logs, core dumps and sockets outside the known places."""
+    name = os.path.basename(path)
+    if info and stat.S_ISSOCK(info.st_mode):
+        return Ruling(path, Kind.OTHER, Verdict.OWNER, ("a socket",), "Its program can no longer be reached.")
+    if info and stat.S_ISREG(info.st_mode):
+        if _LOG.fullmatch(name):
+            return Ruling(path, Kind.LOG, Verdict.OWNER, ("a log",), "What it recorded is gone for good.")
+        if _CORE.fullmatch(name) and _is_core_dump(path):
+            loss = "That crash can no longer be debugged; only another crash makes a new dump."
+            return Ruling(path, Kind.TEMP, Verdict.OWNER, ("a core dump",), loss, "Crash dumps and profiles")
+    return None
+
+
+def _database(path: str, info: os.stat_result | None, view: View) -> Ruling | None:
+    def live(why: str) -> Ruling:
+        return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, (why,), _SHRINK)
+
+    name = os.path.basename(path)
+    if name in telltales.REDIS_NAMES:
+        return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, ("Redis's data",), "Shrink it from inside Redis.")
+    if name.endswith(telltales.SIDECAR_SUFFIXES):
+        main = path.rpartition("-")[0]
+        if main.endswith(telltales.DATABASE_SUFFIXES) or is_database(main, look(main), view):
+            return live(
+                f"part of the live database {show(os.path.basename(main))}, and may hold its latest writes"
+            )
+    real = os.path.realpath(path) if info and stat.S_ISLNK(info.st_mode) else path
+    found = info if real == path else look(real)
+    if not found or not is_database(real, found, view):
+        return None
+    if holds := view.processes.holding(found):
+        return live(f"a live database, {holds[0]}")
+    if beside := next((suffix for suffix in telltales.SIDECAR_SUFFIXES if look(real + suffix)), None):
+        return live(f"a live database: it has a {beside} file")
+    if view.host.home_of(path) or "/.hermes/" in path or view.home_links_above(path):
+        return live("a live database in an agent's home")
+    loss = "Its data is gone for good, and its program may only be stopped."
+    return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("a database that nothing has open",), loss)
+
+
+def _is_secret(path: str, view: View) -> bool:
+    name = os.path.basename(path)
+    if not (name in telltales.KEY_NAMES or name.endswith(telltales.KEY_SUFFIXES) or _is_key(name)):
+        return False
+    if telltales.in_installed_package(path) or view.exists(path, "pyvenv.cfg"):  # a venv called .env
+        return False
+    text = _head(path, MIB) if name.endswith(".pem") else b""
+    return len(text) == MIB or set(_PEM_BLOCK.findall(text)) != {b"CERTIFICATE"}  # those alone are public
+
+
+def _in_bare_repository(marks: Marks, view: View) -> bool:
+    heads = (folder for folder, mark in marks if mark == "HEAD")
+    return any(view.exists(folder, "objects") and view.exists(folder, "refs") for folder in heads)
+
+
+def _is_core_dump(path: str) -> bool:
+    head = _head(path, 18)
+    return head[:4] == b"\x7fELF" and head[16:] in (b"\x04\x00", b"\x00\x04")
+
+
+def _head(path: str, length: int) -> bytes:
+    try:
+        with parent_of(path) as (fd, name):
+            return read_head(name, length, fd)
+    except OSError:
+        return b""

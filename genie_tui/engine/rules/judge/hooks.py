@@ -1,0 +1,37 @@
+"""What a product's code hands down to the layers below it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from genie_tui.engine.model import Advice, Note, Ruling
+from genie_tui.engine.system.host import Host
+
+if TYPE_CHECKING:
+    from genie_tui.engine.rules.judge.view import View
+
+Found = Ruling | Note | Advice
+Finder = Callable[["View"], Iterable[Found]]
+"""A rule that looks through its known places and rules on each thing that it finds there."""
+
+
+@dataclass(frozen=True)
+class OwnKeepList:
+    """A product's own list of paths to keep, one for each project."""
+
+    marker: str
+    """The folder, at the top of a project, that holds the list."""
+    read: Callable[[str, str], tuple[list[str], str | None]]
+    """From that folder and the user's home: the kept paths, and why the list cannot be trusted."""
+    source: str
+
+
+@dataclass(frozen=True)
+class Product:
+    name: str
+    finders: tuple[Finder, ...] = ()
+    survivors: Callable[[Host], Mapping[str, float]] = lambda host: {}
+    """The backups that every run must leave as they are, each with its time."""
+    keep_list: OwnKeepList | None = None
+    describe: Callable[["View", str], str] = lambda view, path: ""
+    """A name for a path whose own name is a hash, such as `container web`."""

@@ -1,0 +1,64 @@
+"""Watches a plan's walk go by, and notes what the judge must hear of."""
+
+import os
+import stat
+from dataclasses import dataclass
+
+from genie_tui.engine.rules.judge.files import is_telling, might_be_sqlite
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.contents import Contents
+from genie_tui.engine.system.paths import look, read_head, within
+from genie_tui.engine.system.processes import Hold, Use
+from genie_tui.engine.system.walk import Listed
+from genie_tui.engine.telltales import SQLITE_MAGIC
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What is inside a path: all of it after a plan's walk, only `signs` for a preview."""
+
+    signs: tuple[str, ...] = ()
+    held: tuple[tuple[str, Hold], ...] = ()
+    kept: tuple[str, ...] = ()
+    contents: Contents | None = None
+
+
+class Inspection:
+    def __init__(self, top: str, view: View, signs: tuple[str, ...] | None = None) -> None:
+        """Given `signs` (an earlier walk's, or none if names do not count), it seeks no more of them."""
+        self._top, self._processes, self._keeps = top, view.processes, view.keeps.pattern
+        self._held_inodes = view.processes.inode_numbers
+        self._seek_signs = signs is None
+        self._signs = list(signs or ())
+        self._held: list[tuple[str, Hold]] = []
+        self._kept: list[str] = []
+
+    def __call__(self, listed: Listed) -> None:
+        prefix, held = listed.path.rstrip("/") + "/", self._held_inodes
+        for name, info in [entry for entry in listed.entries if entry[1].st_ino in held]:
+            holds = self._processes.holding(info)
+            self._held += [(prefix + name, hold) for hold in holds if not self._by_other_name(hold, info)]
+        if self._keeps:
+            self._kept += [prefix + name for name, _ in listed.entries if self._keeps.match(prefix + name)]
+        if self._seek_signs:
+            self._signs += [
+                prefix + name
+                for name, info in listed.entries
+                if is_telling(name)
+                or stat.S_ISSOCK(info.st_mode)
+                or (might_be_sqlite(info) and info.st_ino not in held and _is_sqlite(name, listed.fd))
+            ]
+
+    def seen(self, contents: Contents) -> Seen:
+        return Seen(tuple(self._signs), tuple(self._held), tuple(self._kept), contents)
+
+    def _by_other_name(self, hold: Hold, info: os.stat_result) -> bool:
+        """uv and pnpm hard-link their caches into projects, and what runs there needs no cache."""
+        if hold.use not in (Use.MAPPED, Use.PROGRAM) or within(hold.path, self._top):
+            return False
+        other = look(hold.path)
+        return info.st_nlink > 1 and other is not None and os.path.samestat(other, info)
+
+
+def _is_sqlite(name: str, folder: int) -> bool:
+    return read_head(name, len(SQLITE_MAGIC), folder) == SQLITE_MAGIC

@@ -1,0 +1,150 @@
+"""The one verdict on a path, whichever way the question arrives.
+
+First come the barriers. Second, a rule that claims the whole folder. Third, the strictest thing inside.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.barriers import Objection, barriers, inner_name
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.inspection import Seen
+from genie_tui.engine.rules.judge.log_names import is_log
+from genie_tui.engine.rules.judge.needs_owner import needs_owner
+from genie_tui.engine.rules.judge.recognise import UNKNOWN, recognise
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.paths import is_folder, lineage, look, within
+from genie_tui.engine.telltales import SERVER_MARKS
+from genie_tui.engine.text import show
+
+_MOST_REASONS = 4
+_MARKS_ITS_FOLDER = {".git", "HEAD", "CACHEDIR.TAG", *SERVER_MARKS}
+_TRIMMED = "Its middle is gone for good; the first 1 MiB and the last 10 MiB stay."
+_OFFLOADED = "It leaves this place for an archive on another volume; history shows how to restore it."
+
+
+def judge(path: str, action: Action, view: View, claims: Claims, seen: Seen) -> Ruling:
+    if path in view.mounts.by_point and action is not Action.COMMAND:  # before any stat, which could hang
+        return Ruling(
+            path, Kind.PROTECTED, Verdict.NEVER, ("a mount point",), "Open it and remove what is inside."
+        )
+    own = _own(path, action, view, claims)
+    if own.verdict is Verdict.NEVER and own.kind is Kind.PROTECTED and is_folder(path):
+        return own  # who else has a hand in /usr or a home folder is beside the point
+    objections = list(barriers(own, action, view, seen))
+    survivors = list(own.survivors)
+    if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and is_folder(path):
+        for inner in _inside(own, view, claims, seen):
+            survivors += inner.survivors
+            objections += _objection(inner, own)
+            if inner.verdict is Verdict.NEVER:
+                break
+    if own.verdict is Verdict.AUTO:
+        objections += [Objection(Verdict.OWNER, why, kind=own.kind) for why in needs_owner(own, view, seen)]
+    ruling = _overruled(replace(own, survivors=tuple(dict.fromkeys(survivors))), objections)
+    return _offloaded(ruling) if action is Action.OFFLOAD else ruling
+
+
+def _own(path: str, action: Action, view: View, claims: Claims) -> Ruling:
+    if action is Action.COMMAND and (command := claims.at(path, action)) and within(path, view.host.root):
+        return command
+    own = recognise(path, view, claims, Action.DELETE if action is Action.OFFLOAD else action)
+    if action is Action.TRIM and own.action is not Action.TRIM and own.verdict is not Verdict.NEVER:
+        # Being in an agent's home is no reason to guard the middle of a log.
+        plain_log = own.verdict is Verdict.AUTO or (is_log(path) and own.kind is not Kind.BACKUP)
+        verdict, kind = (Verdict.OWNER, Kind.LOG) if plain_log else (own.verdict, own.kind)
+        own = claims.at(path, action) or _as_asked(own, "lines of text that you asked to trim")
+        own = replace(own, verdict=verdict, kind=kind, consequence=_TRIMMED, survivors=(), series="")
+    return replace(own, action=action)
+
+
+def _offloaded(ruling: Ruling) -> Ruling:
+    """No copy is lost, so a backup or a clone needs no more than its owner's word."""
+    if ruling.verdict is Verdict.NEVER:
+        return ruling
+    verdict = ruling.verdict if ruling.kind is Kind.PROTECTED else Verdict.OWNER
+    ruling = _as_asked(ruling, "you asked to move it to another volume")
+    return replace(ruling, verdict=verdict, consequence=_OFFLOADED, survivors=(), series="")
+
+
+def _as_asked(ruling: Ruling, why: str) -> Ruling:
+    """Why a path could be deleted is beside the point here. Why it is guarded still matters."""
+    return ruling if ruling.verdict is Verdict.GUARDED else replace(ruling, reasons=(why,))
+
+
+def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Ruling]:
+    """The rulings on what is recognised under a path, but for what a whole folder's ruling speaks for."""
+    top, host = own.path, view.host
+    fixed = [*view.installation, *view.swap, *host.user_homes, *view.packaged_near(top)]
+    fixed = [path for path in fixed if within(path, top) and look(path)] + view.places.under(top)
+    named = [
+        *claims.under(top),
+        *(root for root in view.backup_roots if within(root, top) and look(root)),
+    ]
+    for sign in seen.signs:
+        folder, name = os.path.split(sign)
+        if name == "HEAD" and "/.git/" in sign:
+            continue  # its clone speaks for it
+        named += [folder if name in _MARKS_ITS_FOLDER else sign, *view.places.from_sign(sign)]
+    vital, spoken_for = set(fixed), {top} if own.whole else set()
+    for path in sorted({*fixed, *([] if own.whole else named)} - {top}):
+        masked = not spoken_for.isdisjoint(lineage(path))
+        if masked and path not in vital:
+            continue
+        info = look(path)
+        if info is None or (stat.S_ISLNK(info.st_mode) and not (path in vital or host.home_of(path))):
+            continue  # only the link itself would go
+        inner = recognise(path, view, claims)
+        if inner.whole:
+            spoken_for.add(path)
+        if not masked or inner.verdict is Verdict.NEVER:
+            yield inner
+    # A clone's own `.git` is never in `named`; whatever ruled on the folder must have seen it.
+    if not own.whole and own.kind is not Kind.CLONE and view.exists(top, ".git"):
+        yield recognise(os.path.join(top, ".git"), view, claims)
+
+
+def _objection(inner: Ruling, own: Ruling) -> list[Objection]:
+    why = f"holds {inner_name(inner.path, own.path)} ({inner.reason})"
+    if not within(inner.path, own.path):  # `.git` speaks of the clone above it
+        why = f"part of {show(inner.path)} ({inner.reason})"
+    if any(within(survivor.path, own.path) for survivor in inner.survivors):
+        return [Objection(Verdict.GUARDED, why, "Every copy in it goes, the newest too.", inner.kind)]
+    if inner.verdict.strictness >= Verdict.GUARDED.strictness:
+        return [Objection(inner.verdict, why, inner.consequence, inner.kind)]
+    if inner.kind is Kind.CLONE and not inner.proposed:  # pushed, but still in use
+        return [Objection(Verdict.OWNER, why, kind=own.kind)]
+    info = look(inner.path)
+    if info and stat.S_ISSOCK(info.st_mode):
+        return [
+            Objection(Verdict.OWNER, f"holds the socket {inner_name(inner.path, own.path)}", kind=own.kind)
+        ]
+    return []
+
+
+def _overruled(own: Ruling, objections: list[Objection]) -> Ruling:
+    """The strictest objections decide, and are named first."""
+    verdict = max([own.verdict, *(objection.verdict for objection in objections)], key=lambda v: v.strictness)
+    deciding = [objection for objection in objections if objection.verdict is verdict]
+    if not deciding:
+        return own
+    whys = [objection.why for objection in deciding if objection.why not in own.reason]
+    if len(whys) > _MOST_REASONS:
+        whys[_MOST_REASONS - 1 :] = [f"and {len(whys) - _MOST_REASONS + 1:,} more like these"]
+    known = [reason for reason in own.reasons if reason != UNKNOWN]
+    if verdict is own.verdict:
+        return replace(own, reasons=tuple(dict.fromkeys([*known, *whys])), series="")
+    if verdict is Verdict.OWNER:  # a person who has to decide wants the rule's case too
+        whys += known
+    first = next((objection for objection in deciding if objection.kind is Kind.LIVE_DB), deciding[0])
+    return replace(
+        own,
+        kind=first.kind if first.kind is Kind.LIVE_DB or own.kind is Kind.OTHER else own.kind,
+        verdict=verdict,
+        reasons=tuple(dict.fromkeys(whys)) or own.reasons,
+        consequence=first.consequence or own.consequence,
+        series="",
+    )

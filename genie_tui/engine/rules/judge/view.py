@@ -1,0 +1,176 @@
+"""What is known about the machine at one moment. Each part is gathered when first needed, then kept."""
+
+import os
+import sys
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from threading import Event
+from typing import Any, TypeVar, cast
+
+import genie_tui
+from genie_tui.engine.catalog.places import Places
+from genie_tui.engine.rules.judge.backup_roots import backup_roots
+from genie_tui.engine.rules.judge.hooks import Product
+from genie_tui.engine.rules.judge.keeps import Keeps
+from genie_tui.engine.rules.judge.links import Link, find_links
+from genie_tui.engine.session import Session
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.store.folder import existing_state_folders
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import Mounts, read_mounts
+from genie_tui.engine.system.packages import mounted_from, packaged_paths, swap_files
+from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.system.processes import Processes, sweep
+from genie_tui.engine.telltales import SERVER_MARKS, in_installed_package
+
+T = TypeVar("T")
+_MARKS = ("CACHEDIR.TAG", "HEAD", *SERVER_MARKS)
+_NEAREST = 64  # folders above a path that are searched for marks
+
+Marks = tuple[tuple[str, str], ...]
+"""Files that say what their folder is, each as the folder and the name, nearest first."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    session: Session
+    products: tuple[Product, ...]
+    mounts: Mounts
+    processes: Processes
+    now: float
+    stop: Event
+    """When set, raise `Stopped` within a second."""
+    wants: Callable[[str], bool] = lambda path: True
+    """Whether a resolved path is, holds or lies in something that was asked about. Ask before costly work."""
+    found: tuple[str, ...] = ()
+    """Telling names (`telltales.py`) and big files that a scan or a walk came across, anywhere."""
+    proposing: bool = True
+    """False when only named paths are being judged, so that no one needs a tool's preview."""
+    _facts: dict[Callable[["View"], Any], Any] = field(default_factory=dict, init=False, repr=False)
+    _exists: dict[tuple[str, str], bool] = field(default_factory=dict, init=False, repr=False)
+    _marks: dict[str, Marks] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, session: Session, products: tuple[Product, ...], stop: Event | None = None) -> "View":
+        mounts = read_mounts()
+        return cls(session, products, mounts, sweep(mounts), session.host.clock(), stop or Event())
+
+    def asking(
+        self, wants: Callable[[str], bool], found: Iterable[str] = (), proposing: bool = True
+    ) -> "View":
+        """The same machine, with a question for the rules."""
+        telling = tuple(path for path in found if not in_installed_package(path))
+        return self._shared_with(replace(self, wants=wants, found=telling, proposing=proposing))
+
+    def refreshed(self) -> "View":
+        """The same, with holders, mounts, markers and the keep list read again."""
+        return self._shared_with(View.of(self.session, self.products, self.stop))
+
+    def _shared_with(self, other: "View") -> "View":
+        slow = ("places", "backup_roots", "installation", "links_by_target", "_targets")
+        other.__dict__.update({name: self.__dict__[name] for name in slow if name in self.__dict__})
+        return other
+
+    def fact(self, gather: Callable[["View"], T]) -> T:
+        """What a module-level function finds out about this view. It is called once."""
+        if gather not in self._facts:
+            self._facts[gather] = gather(self)
+        return cast(T, self._facts[gather])
+
+    @property
+    def host(self) -> Host:
+        return self.session.host
+
+    @property
+    def settings(self) -> Settings:
+        return self.session.settings
+
+    @cached_property
+    def survivors(self) -> dict[str, float]:
+        return {path: time for one in self.products for path, time in one.survivors(self.host).items()}
+
+    def exists(self, folder: str, name: str) -> bool:
+        if (folder, name) not in self._exists:
+            self._exists[folder, name] = look(os.path.join(folder, name)) is not None
+        return self._exists[folder, name]
+
+    def marks_above(self, folder: str) -> Marks:
+        """The marks in a folder and in those above it."""
+        if folder not in self._marks:
+            nearby = islice(lineage(folder), _NEAREST)
+            self._marks[folder] = tuple(
+                (at, name) for at in nearby for name in _MARKS if self.exists(at, name)
+            )
+        return self._marks[folder]
+
+    def is_wide(self, folder: str) -> bool:
+        """Whether it is a home, a top-level folder or above: too much for one tag or link to speak for."""
+        return folder in self.host.user_homes or within(self.host.root, os.path.dirname(folder))
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.host)
+
+    @cached_property
+    def keeps(self) -> Keeps:
+        return Keeps(self.host, self.settings, [one.keep_list for one in self.products if one.keep_list])
+
+    @cached_property
+    def backup_roots(self) -> list[str]:
+        return backup_roots(self.host, self.session.settings)
+
+    @cached_property
+    def swap(self) -> frozenset[str]:
+        return swap_files(self.host)
+
+    @cached_property
+    def mounted_from(self) -> dict[str, str]:
+        return mounted_from()
+
+    def packaged_near(self, path: str) -> frozenset[str]:
+        """The package manager's paths, unless `path` is where no package installs."""
+        return (self.packaged or frozenset()) if self.may_be_packaged(path) else frozenset()
+
+    def may_be_packaged(self, path: str) -> bool:
+        return not (path + "/").startswith(self._unpackaged)
+
+    @cached_property
+    def _unpackaged(self) -> tuple[str, ...]:
+        folders = (*self.host.user_homes, self.host.at("/tmp"))
+        return tuple(folder + "/" for folder in folders if folder != self.host.root)  # HOME can be /
+
+    @property
+    def packaged(self) -> frozenset[str] | None:
+        return self.session.remembered("packaged", lambda: packaged_paths(self.host))
+
+    @cached_property
+    def installation(self) -> frozenset[str]:
+        """genie, the Python that runs it, and genie's own records."""
+        package = os.path.dirname(genie_tui.__file__)
+        paths = [package if os.path.isdir(package) else os.path.dirname(package)]
+        paths += [*existing_state_folders(self.host), sys.executable, os.path.dirname(os.__file__)]
+        return frozenset(map(os.path.realpath, [*paths, *([sys.prefix] * (sys.prefix != sys.base_prefix))]))
+
+    @cached_property
+    def links_by_target(self) -> dict[str, list[Link]]:
+        found: dict[str, list[Link]] = {}
+        for link in find_links(self.host, self.backup_roots, self.mounts):
+            found.setdefault(link.target, []).append(link)
+        return found
+
+    @cached_property
+    def _targets(self) -> list[str]:
+        return sorted(target + "/" for target in self.links_by_target)
+
+    def links_into(self, path: str) -> list[Link]:
+        """The links that point at a path or at something under it."""
+        first, last = (bisect_left(self._targets, path + edge) for edge in "/0")
+        return [link for target in self._targets[first:last] for link in self.links_by_target[target[:-1]]]
+
+    def home_links_above(self, path: str) -> list[Link]:
+        """The links through which a path lies in an agent's home. One to `/tmp` or `~` adopts nothing."""
+        above = (f for f in lineage(path) if f in self.links_by_target and not self.is_wide(f))
+        return [link for folder in above for link in self.links_by_target[folder] if link.in_home]

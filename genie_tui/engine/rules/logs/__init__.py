@@ -1,0 +1,1 @@
+"""Logs of no particular product."""

@@ -1,0 +1,71 @@
+"""What the rules for logs share: going through folders of them, and wording a compression."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.logs.trimming import database_among
+from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.text import DAY, span
+
+File = tuple[str, os.stat_result]
+FolderRule = Callable[[list[File], Settings, float], Iterable[Ruling]]
+
+_THROUGH_LINK = "the agent reaches this folder through a symlink"  # which can lead anywhere
+
+
+def in_each_home(place: str, rule: FolderRule, view: View) -> Iterator[Ruling]:
+    """Apply a rule to each folder under this place in each agent's home, with that home's settings."""
+    for home in view.host.homes:
+        settings, usual = view.settings.for_home(home.path), os.path.join(home.path, place)
+        folder = os.path.realpath(usual)
+        for files in files_by_folder(folder, view):
+            for ruling in rule(files, settings, view.now):
+                yield ruling if folder == usual else for_the_owner(ruling, _THROUGH_LINK)
+
+
+def files_by_folder(top: str, view: View) -> Iterator[list[File]]:
+    """The plain files of each wanted folder under `top`. Databases and repositories hold no logs of ours."""
+    if not view.wants(top):
+        return
+    found: dict[str, list[File]] = {}
+    try:
+        for step in walk(top, view.stop, view.mounts):
+            if isinstance(step, Listed):
+                found.setdefault(step.path, []).extend(e for e in step.entries if stat.S_ISREG(e[1].st_mode))
+                step.entries[:] = [
+                    (name, info)
+                    for name, info in step.entries
+                    if stat.S_ISDIR(info.st_mode) and name != ".git" and view.wants(f"{step.path}/{name}")
+                ]
+    except OSError:
+        return  # missing, or not ours to read
+    for folder, files in sorted(found.items()):
+        if not database_among([name for name, _ in files]):
+            yield sorted((os.path.join(folder, name), info) for name, info in files)
+
+
+def for_the_owner(ruling: Ruling, doubt: str) -> Ruling:
+    """What would have gone unasked now needs a person."""
+    if ruling.verdict is not Verdict.AUTO:
+        return ruling
+    return replace(ruling, verdict=Verdict.OWNER, reasons=(*ruling.reasons, doubt), tier=None)
+
+
+def compression(path: str, kind_of_file: str, age: float, limit: float, now: float, category: str) -> Ruling:
+    return Ruling(
+        path,
+        Kind.LOG,
+        Verdict.AUTO,
+        (f"{kind_of_file} last written {span(age)} ago; compressed after {limit:g} days",),
+        "Nothing is lost: it becomes a .gz file, which zcat and zgrep read.",
+        category=category,
+        action=Action.COMPRESS,
+        tier=1,
+        proposed=True,
+        idle_before=now - limit * DAY,
+    )

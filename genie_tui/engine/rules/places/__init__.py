@@ -1,1 +1,0 @@
-"""Known places, as YAML data."""

@@ -1,0 +1,20 @@
+"""Every rule of no product. To add one, write its `find` and list it here."""
+
+from genie_tui.engine.rules import caches, filesystem_md, leftovers, temp
+from genie_tui.engine.rules.backups import finder as backups
+from genie_tui.engine.rules.clones import finder as clones
+from genie_tui.engine.rules.judge.hooks import Finder
+from genie_tui.engine.rules.logs import rotated, trimming
+
+RULES: dict[str, Finder] = {
+    "backups": backups.find,
+    "clones": clones.find,
+    "logs": rotated.find,
+    "temp": temp.find,
+    "caches": caches.find,
+    "leftovers": leftovers.find,
+    "big logs": trimming.find,
+    "FILESYSTEM.md": filesystem_md.find,
+}
+PROVERS = ("backups", "clones", "leftovers")
+"""The rules that can speak for something that turns up inside another proposal."""

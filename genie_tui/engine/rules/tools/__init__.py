@@ -1,1 +1,0 @@
-"""Tools' own clean-up commands: apt, dnf, journalctl, Docker, git-lfs and aioson."""

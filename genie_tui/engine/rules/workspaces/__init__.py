@@ -1,1 +1,0 @@
-"""Other agents' workspaces: aioson and Vellum."""

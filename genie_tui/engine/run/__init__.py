@@ -1,0 +1,1 @@
+"""Carries out a plan: the guard, the executor and verification."""

@@ -1,0 +1,217 @@
+"""Carries out an approved plan, item by item, and verifies it."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
+from threading import Event
+from typing import Any
+
+from genie_tui.engine.actions.base import Unsuitable, Workbench
+from genie_tui.engine.actions.handlers import handler_for
+from genie_tui.engine.errors import Refused, Stopped, cause
+from genie_tui.engine.model import Action, Check, Result
+from genie_tui.engine.plan.model import REMOVALS, Item, Plan
+from genie_tui.engine.run import verify
+from genie_tui.engine.run.guard import Guard, require_approval
+from genie_tui.engine.session import Session
+from genie_tui.engine.store import keep_list
+from genie_tui.engine.store.manifest import Manifest
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.locks import locked
+from genie_tui.engine.system.mounts import read_mounts
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.system.volumes import Volume
+from genie_tui.engine.text import count, show, size
+
+_NOT_BEGUN = "the run was stopped before this began"
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    """Items finished so far; all of them once verification has begun."""
+    path: str
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Report:
+    results: tuple[Result, ...] = ()
+    estimated_bytes: int = 0
+    measured_bytes: int | None = None
+    checks: tuple[Check, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+    """The volumes that were changed, as they are now."""
+    manifest: str | None = None
+    unsaved_manifest: str = ""
+    """The manifest itself, when no volume had room for it. Show it, or it is lost."""
+    manifest_warning: str = ""
+    """Says so when the manifest is not in the state folder."""
+
+    @property
+    def complete(self) -> bool:
+        outcomes_fine = all(result.outcome in ("done", "planned") for result in self.results)
+        return outcomes_fine and all(check.result != "failed" for check in self.checks)
+
+    @property
+    def headline(self) -> str:
+        tally = Counter(result.outcome for result in self.results)
+        outcomes = [f"{number:,} {outcome}" for outcome, number in tally.items()]
+        if failed := sum(check.result == "failed" for check in self.checks):
+            outcomes.append(f"{count(failed, 'check')} FAILED")
+        if self.measured_bytes is None:
+            return f"Dry run: nothing was changed. This would free up to {size(self.estimated_bytes)}."
+        space = f"Freed {size(self.measured_bytes)} (measured; estimated {size(self.estimated_bytes)})."
+        return f"{'Complete' if self.complete else 'NOT COMPLETE'}: {', '.join(outcomes)}. {space}"
+
+
+@contextmanager
+def exclusive(session: Session) -> Iterator[None]:
+    """Be the only genie that changes this machine. Raises `Refused` if another is, or if this one may not."""
+    session.allow_changes()
+    with ExitStack() as stack:
+        if not session.rehearsing and "lock" not in session.memo:
+            try:
+                stack.enter_context(locked(session.host.root))
+            except BlockingIOError:
+                raise Refused(
+                    "another genie is changing this machine; try again when it has finished"
+                ) from None
+            session.memo["lock"] = True
+            stack.callback(session.memo.pop, "lock")
+        yield
+
+
+def execute(
+    session: Session,
+    plan: Plan,
+    accept_loss: Collection[str] = (),
+    *,
+    stop: Event | None = None,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+) -> Report:
+    """Run a plan. `Refused` means that nothing was changed; an item that fails does not stop the rest."""
+    with exclusive(session):
+        require_approval(plan, accept_loss)
+        if session.rehearsing:
+            planned = (Result(item.path, item.ruling.action, "planned", item.frees) for item in plan.items)
+            return Report(tuple(planned), plan.frees)
+        if not plan.items:
+            return Report(measured_bytes=0)
+        return _Run(session, plan, stop or Event(), on_progress).finish()
+
+
+class _Run:
+    def __init__(
+        self, session: Session, plan: Plan, stop: Event, on_progress: Callable[[Progress], None]
+    ) -> None:
+        self.session, self.plan, self.stop, self.on_progress = session, plan, stop, on_progress
+        self.guard = Guard(session, plan, stop)
+        going = [item.path for item in plan.items if item.ruling.action in REMOVALS]
+        self.manifest = Manifest(session.host, [_intent(item) for item in plan.items], going)
+        self.before = verify.note_before(plan, self.guard.view)
+        self.results: list[Result] = []
+        self.item_checks: list[Check] = []
+        self.bytes = 0
+
+    def finish(self) -> Report:
+        stage = None
+        for item in self.plan.items:
+            if item.ruling.action is Action.COMPRESS and stage != (stage := item.ruling.tier):
+                # The room that earlier items made may show only after a sync.
+                verify.measure_after(self.before)
+            result = self._attempt(item)
+            self.results.append(result)
+            self.manifest.result(result)
+        self.on_progress(Progress(len(self.results), "", self.bytes))
+        after = verify.measure_after(self.before)
+        checks = tuple(self._checks(after))
+        measured, manifest = verify.gain(self.before.volumes, after), self.manifest
+        manifest.close(
+            estimated_bytes=self.plan.frees, measured_bytes=measured, checks=list(map(asdict, checks))
+        )
+        keep_list.bring_home(self.session.host)
+        unsaved = "" if manifest.path else manifest.text
+        warning = _whereabouts(manifest.path, self.session.host)
+        return Report(
+            tuple(self.results), self.plan.frees, measured, checks, after, manifest.path, unsaved, warning
+        )
+
+    def _checks(self, after: tuple[Volume, ...]) -> Iterator[Check]:
+        try:
+            view = self.guard.view
+            yield from verify.check_space(self.before, after, self.results, view, self.manifest.path)
+            yield from _summarised(self.item_checks)
+            yield from verify.check_survivors(self.plan, self.before, self.stop)
+        except Exception as error:  # the disk has been changed, so the results must still be told
+            yield Check("verification", self.session.host.root, "failed", f"it broke off: {cause(error)}")
+
+    def _attempt(self, item: Item) -> Result:
+        path, action, earlier = item.path, item.ruling.action, self.bytes
+
+        def progress(amount: int) -> None:
+            self.bytes += amount
+            self.on_progress(Progress(len(self.results), path, self.bytes))
+
+        if self.stop.is_set():
+            return Result(path, action, "skipped", error=_NOT_BEGUN)
+        begun = False
+        try:
+            progress(0)
+            handler, target = handler_for(action), self.guard.recheck(item)
+            job = Workbench(self.session.host, self.guard.view.processes, self.manifest, self.stop, progress)
+            handler.recheck(target, job)
+            self.manifest.begin(path)
+            begun = True
+            applied = handler.apply(target, job)
+            self.item_checks.append(handler.verify(target, applied))
+            return Result(path, action, "done", applied.freed, note=applied.note)
+        except Exception as error:  # whatever went wrong, the other items go on and verification follows
+            freed = self.bytes - earlier if action in (Action.DELETE, Action.EMPTY) else 0
+            if isinstance(error, Stopped):
+                if not begun:
+                    return Result(path, action, "skipped", error=_NOT_BEGUN)
+                return Result(path, action, "interrupted", freed, "the run was stopped")
+            skipped = not begun or isinstance(error, Unsuitable)
+            return Result(path, action, "skipped" if skipped else "failed", freed, cause(error))
+
+
+def _whereabouts(manifest: str | None, host: Host) -> str:
+    if manifest is None or within(manifest, host.state_dir):
+        return ""
+    where = "in memory, which a reboot empties" if read_mounts().holding(manifest).in_memory else "elsewhere"
+    return f"{show(host.state_dir)} could not take the manifest, so it is {where}; a later run brings it home"
+
+
+def _intent(item: Item) -> dict[str, Any]:
+    ruling = item.ruling
+    return {
+        "path": item.path,
+        "action": ruling.action,
+        "class": ruling.kind,
+        "verdict": ruling.verdict,
+        "bytes": item.frees,
+        "reason": ruling.reason,
+        "survivors": [survivor.path for survivor in ruling.survivors],
+    }
+
+
+def _summarised(checks: list[Check]) -> list[Check]:
+    """Five thousand sound archives are one line; a check that is not `ok` always has its own."""
+    by_name: dict[str, list[Check]] = {}
+    for check in checks:
+        if check.result == "ok":
+            by_name.setdefault(check.check, []).append(check)
+    fine = [
+        group[0]
+        if len(group) == 1
+        else Check(f"{name} under", _common(group), "ok", f"{count(len(group), 'path')}, each checked")
+        for name, group in by_name.items()
+    ]
+    return [*fine, *(check for check in checks if check.result != "ok")]
+
+
+def _common(checks: list[Check]) -> str:
+    return os.path.commonpath([check.path for check in checks])

@@ -1,0 +1,160 @@
+"""After a run: look at the disk and say whether space came back and whether what mattered survived."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from threading import Event
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.insight.databases.find import known_databases
+from genie_tui.engine.insight.databases.health import Noted, check_databases, note_databases
+from genie_tui.engine.model import Check, Result, Survivor
+from genie_tui.engine.plan.model import REMOVALS, Plan, Seal
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.run.guard import broken
+from genie_tui.engine.system.contents import measure
+from genie_tui.engine.system.paths import allocated, lineage, look, region, within
+from genie_tui.engine.system.volumes import Volume, settled, volume_of
+from genie_tui.engine.telltales import DATABASE_SUFFIXES
+from genie_tui.engine.text import MIB, size
+
+_DATABASE_SECONDS = 15.0
+_SECONDS_AFTER_STOP = 0.4
+
+
+@dataclass(frozen=True)
+class Before:
+    """The state that a run is measured against."""
+
+    volumes: tuple[Volume, ...]
+    snapshots: tuple[Seal, ...]
+    databases: tuple[Noted, ...]
+
+
+def note_before(plan: Plan, view: View) -> Before:
+    host, mounts = view.host, view.mounts
+    points = {mounts.holding(item.path).device: mounts.holding(item.path).point for item in plan.items}
+    going = {item.path for item in plan.items if item.ruling.action in REMOVALS}
+    approved = region(going)  # a snapshot that the operator gave up by name is no survivor
+    snapshots = [seal for path in view.survivors if not approved(path) and (seal := _seal(path))]
+    held = {hold.path.removesuffix("-wal") for hold in view.processes.holds if not hold.deleted}
+    nearby = [
+        path
+        for path in sorted(held)
+        if within(path, host.root) and mounts.holding(path).device in points
+        if path.endswith(DATABASE_SUFFIXES) or look(path + "-wal")
+    ]
+    databases = [path for path in (*known_databases(host), *nearby) if going.isdisjoint(lineage(path))]
+    return Before(_settle(list(points.values())), tuple(snapshots), note_databases(host, databases))
+
+
+def measure_after(before: Before) -> tuple[Volume, ...]:
+    return _settle([volume.point for volume in before.volumes])
+
+
+def gain(before: Sequence[Volume], after: Sequence[Volume]) -> int:
+    """By unused blocks, which move at once, while `df`'s "available" waits for the root reserve to refill."""
+    earlier = {volume.point: volume.unused_bytes for volume in before}
+    return sum(volume.unused_bytes - earlier[volume.point] for volume in after)
+
+
+def check_space(
+    before: Before,
+    after: Sequence[Volume],
+    results: Sequence[Result],
+    view: View,
+    manifest: str | None = None,
+) -> list[Check]:
+    mounts, earlier = view.mounts, {volume.point: volume for volume in before.volumes}
+    removed: Counter[str] = Counter()
+    points = {}
+    for result in results:
+        mount = mounts.holding(result.path)
+        removed[mount.device] += result.freed_bytes
+        points[mount.device] = mount.point
+    spent: Counter[str] = Counter()
+    if manifest and (info := look(manifest)):  # listing many tiny files can take more than they gave
+        spent[mounts.holding(manifest).device] = allocated(info)
+    answered = {volume.mount.device for volume in after}
+    checks = [
+        Check("free space", point, "unchecked", "the volume did not answer, so nothing was measured")
+        for device, point in points.items()
+        if device not in answered
+    ]
+    for volume in after:
+        own = spent[volume.mount.device]
+        expected, measured = removed[volume.mount.device] - own, gain([earlier[volume.point]], [volume])
+        detail = f"{size(measured)} came back; {size(volume.free_bytes)} is free"
+        if volume.reserve_owed:
+            detail += f". df shows 0 until {size(volume.reserve_owed)} more refills the root reserve"
+        elif owed := earlier[volume.point].reserve_owed:
+            detail += f", after {size(owed)} refilled the root reserve"
+        if own > max(MIB // 16, expected // 20):
+            detail += f". The manifest took {size(own)}"
+        short = expected - measured > max(MIB, expected // 10)
+        if short:
+            detail += f". That is {size(expected - measured)} less than was removed: {_why_short(volume)}"
+        checks.append(Check("free space", volume.point, "unchecked" if short else "ok", detail))
+    return checks
+
+
+def check_survivors(plan: Plan, before: Before, stop: Event) -> Iterator[Check]:
+    relied_on = {seal.path for seal in plan.survivors}
+    named = [("survivor", seal) for seal in plan.survivors]
+    named += [("newest snapshot", seal) for seal in before.snapshots if seal.path not in relied_on]
+    overdue = _Overdue(stop)
+    for name, seal in named:
+        yield _check_seal(name, seal, overdue)
+    yield from check_databases(before.databases, timeout=_DATABASE_SECONDS, stop=stop)
+
+
+class _Overdue(Event):
+    """Set a moment after a stop is noticed: a stopped run is verified too, as far as that is quick."""
+
+    def __init__(self, stop: Event) -> None:
+        super().__init__()
+        self._stop, self._deadline = stop, float("inf")
+
+    def is_set(self) -> bool:
+        if self._stop.is_set():
+            self._deadline = min(self._deadline, time.monotonic() + _SECONDS_AFTER_STOP)
+        return time.monotonic() >= self._deadline
+
+
+def _check_seal(name: str, seal: Seal, stop: Event) -> Check:
+    why = seal.survivor.why
+    try:
+        fate = broken(seal, stop)
+    except Stopped:
+        return Check(name, seal.path, "unchecked", f"{why}: still there; stopped before it was compared")
+    if fate:
+        return Check(name, seal.path, "failed", f"{why}: it {fate}")
+    return Check(name, seal.path, "ok", f"{why}: still there{', unchanged' if seal.contents else ''}")
+
+
+def _why_short(volume: Volume) -> str:
+    causes = "another program is writing, or a process that genie cannot see still has the files open"
+    if volume.mount.fstype in ("xfs", "btrfs", "zfs", "overlay"):
+        sharing = "a snapshot, a reflinked copy or a lower layer shares the blocks"
+        return f"{sharing}; or the filesystem is still releasing them; or {causes}"
+    return causes
+
+
+def _seal(path: str) -> Seal | None:
+    try:
+        contents = measure(os.path.realpath(path))
+    except OSError:
+        return None
+    return Seal(Survivor(path, "the newest snapshot of its home"), contents.info, contents)
+
+
+def _settle(points: list[str]) -> tuple[Volume, ...]:
+    volumes = []
+    for point in points:
+        try:
+            volumes.append(settled(volume_of(point)))
+        except OSError:
+            continue  # a volume that does not answer goes unmeasured
+    return tuple(volumes)

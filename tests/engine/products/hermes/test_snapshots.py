@@ -1,0 +1,141 @@
+import pytest
+
+from genie_tui.engine.products.hermes import snapshots
+from genie_tui.engine.products.hermes.gateway import Gateway
+from tests.support.backups import ROTTEN_DATABASE, Rulings, backup, dated, snapshot
+
+
+def test_each_home_keeps_its_newest_whatever_else_is_newer(box):
+    homes = ["~/.hermes", "~/.hermes/profiles/indigo"]
+    old, new = ({snapshot(box, days, home) for home in homes} for days in (40, 30))
+    backup(box, "app-%Y%m%d.db", 1)
+    stray = box.folder("~/.hermes/state-snapshots/zzz")
+    rulings = Rulings(box)
+    assert rulings.auto == old
+    assert all(rulings[path].verdict == "guarded" and not rulings[path].proposed for path in (*new, stray))
+    assert set(snapshots.newest_snapshots(box.host())) == set(map(str, new))
+
+
+def test_the_newest_the_newest_complete_and_the_newest_with_state_db_stay(box):
+    old = snapshot(box, 50)
+    kept = [snapshot(box, 40), snapshot(box, 30, state_db=None), snapshot(box, 20, manifest=False)]
+    rulings = Rulings(box)
+    assert rulings.auto == {old}
+    assert {survivor.path for survivor in rulings[old].survivors} == set(map(str, kept))
+
+
+def test_age_comes_from_the_name_and_a_young_one_shows_the_gateway(box):
+    young = box.age(snapshot(box, 3), 400)
+    snapshot(box, 1)
+    ruling = Rulings(box)[young]
+    assert (ruling.verdict, ruling.proposed) == ("owner", True) and "gateway" in ruling.reason
+    assert Rulings(box, snapshot_max_age_days=2).auto == {young}
+
+
+@pytest.mark.parametrize(
+    "manifest", ["{", "[]", '{"files": {"state.db": 1}}', "[" * 5000, False], ids=range(5)
+)
+def test_damage_does_not_make_the_last_state_db_deletable(box, manifest):
+    snapshot(box, 40, manifest=manifest)
+    snapshot(box, 30, state_db=None)
+    assert not Rulings(box).auto
+
+
+def test_a_damaged_state_db_does_not_replace_a_good_one(box):
+    old = snapshot(box, 50)
+    snapshot(box, 40)
+    snapshot(box, 30, state_db=ROTTEN_DATABASE)
+    assert Rulings(box).auto == {old}
+
+
+def test_future_linked_and_open_snapshots_stay_and_replace_nothing(box):
+    (snapshot(box, 50).parent / "good").symlink_to(snapshot(box, 50, label="manual"))
+    newest = snapshot(box, 40)
+    box.hold(snapshot(box, 30) / "state.db", "ab")
+    snapshot(box, -30)
+    rulings = Rulings(box)
+    assert [path.name[16:] for path in rulings.auto] == ["pre-update"]
+    assert newest not in rulings.auto
+    assert max(one.path for one in rulings[rulings.auto.pop()].survivors) == str(newest)
+
+
+def test_snapshots_outside_a_home_ask(box):
+    old, _ = snapshot(box, 40, "/srv/old"), snapshot(box, 30, "/srv/old")
+    assert Rulings(box, found=[old.parent])[old].verdict == "owner"
+
+
+def test_each_label_is_shown_with_a_reason_and_can_be_pinned(box):
+    weekly, update = snapshot(box, 40, label="weekly"), snapshot(box, 30)
+    box.configure(min_usage_percent=0)
+    report = box.genie("--assess", "--json").json
+    assert any(row["path"] == str(weekly) and row["reason"] for row in report["proposals"])
+    assert any(row["path"] == str(update) and row["reasons"] for row in report["kept"])
+    box.configure(min_usage_percent=0, protected_paths=["~/.hermes/state-snapshots/*-weekly"])
+    box.genie("--clean")
+    assert weekly.exists()
+    box.configure(min_usage_percent=0)
+    assert box.genie("--clean").code == 0
+    assert not weekly.exists() and update.exists()
+
+
+@pytest.mark.parametrize(
+    "manifest", ['{"files": {"config.yaml": 9}}', '{"files": ["state.db"]}', '{"files": {}}'], ids=range(3)
+)
+def test_a_manifest_has_to_vouch_for_state_db(box, manifest):
+    snapshot(box, 40)
+    snapshot(box, 30, manifest=manifest)
+    assert not Rulings(box).auto
+
+
+def test_a_snapshot_that_is_a_clone_stays(box):
+    box.file(snapshot(box, 40) / ".git/HEAD")
+    snapshot(box, 30)
+    assert not Rulings(box).auto
+
+
+def test_a_state_db_that_is_cut_short_replaces_nothing(box):
+    snapshot(box, 40)
+    newest = snapshot(box, 30, state_db=b"no room")
+    assert Rulings(box)[newest].reason.endswith("its state.db is damaged")
+
+
+def test_a_name_without_a_real_time_is_no_snapshot(box):
+    odd = box.folder("~/.hermes/state-snapshots/20200101-256161")
+    snapshot(box, 30)
+    assert Rulings(box)[odd].verdict == "guarded"
+
+
+@pytest.mark.parametrize(
+    ("gateway", "words"),
+    [
+        (Gateway("is not running"), "roll back"),
+        (Gateway(uptime=9e9), "not restarted"),
+        (Gateway(), "has run"),
+    ],
+)
+def test_what_is_said_of_the_gateway(box, monkeypatch, gateway, words):
+    monkeypatch.setattr(snapshots, "gateway_health", lambda home, now: gateway)
+    young, _ = snapshot(box, 3), snapshot(box, 1)
+    assert words in Rulings(box)[young].reason
+
+
+def test_a_file_or_a_link_named_like_a_snapshot_replaces_nothing(box):
+    older, real = snapshot(box, 50), snapshot(box, 40)
+    real.with_name(dated(box, "%Y%m%d-%H%M%S", 30)).symlink_to(snapshot(box, 30, "/srv/elsewhere"))
+    backup(box, "~/.hermes/state-snapshots/%Y%m%d-%H%M%S", 20)
+    rulings = Rulings(box)
+    assert [survivor.path for survivor in rulings[older].survivors] == [str(real)]
+
+
+@pytest.mark.root
+def test_a_snapshot_that_cannot_be_listed_to_its_end_replaces_nothing(box):
+    snapshot(box, 40)
+    box.mount(snapshot(box, 30) / "disk", size="1M")
+    assert not Rulings(box).auto
+
+
+def test_only_a_real_state_snapshots_folder_holds_snapshots(box):
+    other = backup(box, "/srv/runs/%Y%m%d-%H%M%S", 40, {"result": "x"}).parent
+    link = box.path("/srv/state-snapshots")
+    link.symlink_to(other)
+    assert not Rulings(box, found=[other, link]).by_path

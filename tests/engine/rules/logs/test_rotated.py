@@ -1,0 +1,112 @@
+import gzip
+
+from genie_tui.engine.model import Action, Verdict
+from genie_tui.engine.plan.model import assemble
+from genie_tui.engine.plan.proposals import survey
+from genie_tui.engine.products.hermes import logs as agent_logs
+from genie_tui.engine.rules.logs import rotated as logs
+from genie_tui.engine.rules.logs import trimming
+from genie_tui.engine.run.executor import execute
+from tests.support.acting import log_lines, rulings
+from tests.support.machine import MIB
+
+TEXT = log_lines(100_000)
+LOGS = "/root/.hermes/logs"
+
+
+def found(machine, **settings):
+    ruled = rulings(lambda view: [*agent_logs.find(view), *logs.find(view)], machine.view(**settings))
+    return {path.removeprefix(f"{LOGS}/"): (one.verdict, one.action) for path, one in ruled.items()}
+
+
+def test_old_logs_are_compressed_and_old_archives_deleted(machine):
+    for name, days in {
+        "agent.log.2": 8,
+        "update.log": 8,
+        "curator/run.log": 8,
+        "agent.log.1": 6.9,
+        "notes.txt": 99,
+        "old.log.gz": 31,
+        "a.log.1-20260101.gz": 31,
+        "new.log.gz": 29,
+        "dump.sql.gz": 99,
+        "stamps/offsite.ok": 99,
+        "future.log": -9,
+        "level/000003.log": 99,
+        "level/MANIFEST-000002": 99,
+    }.items():
+        machine.file(f"{LOGS}/{name}", TEXT, days)
+    machine.file(f"{LOGS}/empty.log", "", days=99)
+    machine.path(f"{LOGS}/link.log").symlink_to("notes.txt")
+    machine.age(f"{LOGS}/link.log", 99)
+    compressed, deleted = (Verdict.AUTO, Action.COMPRESS), (Verdict.AUTO, Action.DELETE)
+    assert found(machine) == {
+        **dict.fromkeys(["agent.log.2", "update.log", "curator/run.log"], compressed),
+        **dict.fromkeys(["old.log.gz", "a.log.1-20260101.gz"], deleted),
+        "dump.sql.gz": (Verdict.OWNER, Action.DELETE),
+    }
+    assert found(machine, log_compress_age_days=9, log_delete_age_days=100) == {}
+
+
+def test_each_profile_goes_by_its_own_settings(machine):
+    for profile in ("quick", "slow"):
+        machine.file(f"~/.hermes/profiles/{profile}/logs/a.log", TEXT, days=10)
+    patient = "skills: {config: {genie: {log_compress_age_days: 20}}}"
+    machine.file("~/.hermes/profiles/slow/config.yaml", patient)
+    assert list(found(machine)) == ["/root/.hermes/profiles/quick/logs/a.log"]
+
+
+def test_logs_behind_a_symlink_are_only_proposed(machine):
+    machine.file("/data/other.log", TEXT, days=10)
+    (machine.folder("~/.hermes") / "logs").symlink_to(machine.path("/data"))
+    assert found(machine) == {"/data/other.log": (Verdict.OWNER, Action.COMPRESS)}
+
+
+def test_rotated_system_logs_are_for_the_owner(machine):
+    rotated = ["syslog.1", "syslog.2.gz", "messages-20260101", "nginx/access.log.14.gz", "Xorg.0.log.old"]
+    live = ["syslog", "wtmp", "Xorg.0.log", "mysql/mysql-bin.000001", "samba/log.10.0.0.7", "ceph-osd.1.log"]
+    for name in rotated + live:
+        machine.file(f"/var/log/{name}", days=3)
+    assert found(machine) == {f"/var/log/{name}": (Verdict.OWNER, Action.DELETE) for name in rotated}
+
+
+def test_a_clean_frees_space_and_a_second_changes_nothing(machine):
+    old = machine.file(f"{LOGS}/agent.log.1", TEXT, days=400)
+    machine.file(f"{LOGS}/agent.log", TEXT)
+    machine.file(f"{LOGS}/gone.log.gz", gzip.compress(TEXT), days=31)
+    machine.file(f"{LOGS}/random.log", 64 * 4096, days=10)
+    machine.file("/var/log/syslog.1", TEXT, days=400)
+    machine.configure(min_usage_percent=0)
+    ran = machine.genie("--clean", "--json")
+    assert ran.code == 0 and [result["outcome"] for result in ran.json["results"]] == ["done"] * 3
+    assert sorted(path.name for path in old.parent.iterdir()) == [
+        "agent.log",
+        "agent.log.1.gz",
+        "random.log.gz",
+    ]
+    assert gzip.decompress(old.with_name("agent.log.1.gz").read_bytes()) == TEXT
+    assert machine.path("/var/log/syslog.1").exists()
+    before = machine.state(LOGS)
+    assert machine.genie("--clean").code == 0 and machine.state(LOGS) == before
+
+
+def test_a_rotated_log_that_still_has_its_writer_is_kept(machine):
+    log = machine.file(f"{LOGS}/a.log.1", TEXT, days=10)
+    machine.hold(log, "ab")
+    machine.configure(min_usage_percent=0)
+    (kept,) = [one for one in machine.genie("--clean", "--json").json["kept"] if one["path"] == str(log)]
+    assert kept["verdict"] == "never" and "open in python" in kept["reasons"][0]
+    assert [path.name for path in log.parent.iterdir()] == ["a.log.1"]
+
+
+def test_approving_every_proposal_for_one_big_log_acts_on_it_once(machine, monkeypatch):
+    monkeypatch.setattr(trimming, "OFFERED_OVER", 13 * MIB)
+    own, system = (
+        machine.file(name, log_lines(14 * MIB), days=10) for name in (f"{LOGS}/a.log", "/var/log/b.log.1")
+    )
+    session = machine.session()
+    proposals = survey(session).proposals
+    report = execute(session, assemble(proposals))
+    done = {(result.path, result.action) for result in report.results}
+    assert len(proposals) == 4 and report.complete
+    assert done == {(str(own), Action.TRIM), (str(system), Action.DELETE)}

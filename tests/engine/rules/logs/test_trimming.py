@@ -1,0 +1,122 @@
+import os
+from dataclasses import replace
+
+import pytest
+
+from genie_tui.engine.model import Action, Verdict
+from genie_tui.engine.rules.logs import trimming
+from genie_tui.engine.system.processes import Processes
+from tests.support.acting import log_lines, rulings
+from tests.support.machine import MIB
+
+TEXT = log_lines(14 * MIB)
+NOBODY = Processes((), (), ())
+
+
+@pytest.fixture
+def lower_bar(monkeypatch):
+    monkeypatch.setattr(trimming, "OFFERED_OVER", 13 * MIB)
+
+
+@pytest.mark.parametrize(
+    ("make", "why"),
+    [
+        (lambda: os.urandom(14 * MIB), "not line-oriented"),
+        (lambda: b"x" * 14 * MIB, "not line-oriented"),
+        (lambda: bytes(14 * MIB), "not line-oriented"),
+        (lambda: TEXT[: 2 * MIB] + b"\x00\x01\x02record\n" * MIB + TEXT[: 2 * MIB], "not line-oriented"),
+        (lambda: TEXT[: 11 * MIB], "too small"),
+    ],
+)
+def test_unsuitable_contents(machine, make, why):
+    assert why in trimming.examine(str(machine.file("/data/a.log", make())), NOBODY)
+
+
+@pytest.mark.parametrize(
+    ("name", "beside", "database"),
+    [
+        ("000003.log", "MANIFEST-000002", "LevelDB"),
+        ("000003.log", "CURRENT", "LevelDB"),
+        ("00000000000000000000.log", "other", "Kafka"),
+        ("appendonly.aof", "other", "Redis"),
+        ("log/server.log", "PG_VERSION", "PostgreSQL"),
+    ],
+)
+def test_a_databases_folder(machine, name, beside, database):
+    machine.file(f"/data/{beside}")
+    assert database in trimming.examine(str(machine.file(f"/data/{name}", TEXT)), NOBODY)
+
+
+def test_links_and_folders(machine):
+    log = machine.file("/data/a.log", TEXT)
+    machine.path("/link.log").symlink_to(log)
+    for path in (machine.path("/link.log"), log.parent):
+        assert "plain file" in trimming.examine(str(path), NOBODY)
+    os.link(log, machine.path("/twin"))
+    assert "hard link" in trimming.examine(str(log), NOBODY)
+
+
+def test_colours_other_encodings_and_a_hole_from_copytruncate_are_still_text(machine):
+    log = machine.file("/data/a.log", "")
+    os.truncate(log, 50 * MIB + 17)
+    with open(log, "ab") as file:
+        file.write(log_lines(14 * MIB, b"\x1b[31mcaf\xe9\x1b[0m\r"))
+    assert trimming.examine(str(log), NOBODY).frees == pytest.approx(4 * MIB, rel=0.01)
+
+
+LOGS = ["/a/app.log", "/a/app.log.1", "/a/c-json.log", "/a/trace.jsonl", "/a/x.trace", "/a/nohup.out"]
+LOGS += ["/var/log/syslog", "/var/log/chat/server.log", "/a/logs/events.jsonl", "/a/api_trace.jsonl"]
+NOT_LOGS = [
+    "/a/train.jsonl",
+    "/a/rows.csv",
+    "/a/dump.sql",
+    "/a/catalog.txt",
+    "/a/logs/export.csv",
+    "/a/a.out",
+]
+NOT_LOGS += ["/a/sessions/1.log", "/a/logs/conversation.jsonl", "/a/datasets/hdfs/HDFS.log", "/a/chat.log"]
+
+
+def test_what_is_evidently_a_log():
+    assert [path for path in LOGS + NOT_LOGS if trimming.is_log(path)] == LOGS
+
+
+def test_only_a_big_log_is_offered(machine, monkeypatch):
+    log, rows = (str(machine.file(f"/data/{name}", TEXT)) for name in ("a.log", "rows.csv"))
+    assert trimming.offer_trim(log, NOBODY) is None
+    monkeypatch.setattr(trimming, "OFFERED_OVER", 13 * MIB)
+    assert trimming.offer_trim(log, NOBODY) == pytest.approx(3 * MIB, rel=0.01)
+    assert trimming.offer_trim(rows, NOBODY) is None
+
+
+def test_proposals_come_from_the_scan_from_writers_and_from_known_places(machine, lower_bar):
+    names = ["/data/seen.log", "/data/held.log", "/var/lib/docker/containers/c1/c1-json.log"]
+    for name in [*names, "/data/rows.jsonl"]:
+        machine.file(name, TEXT)
+    machine.hold("/data/held.log", "ab")
+    view = machine.view(found=[machine.path("/data/seen.log"), machine.path("/data/rows.jsonl")])
+    ruled = rulings(trimming.find, view)
+    assert {name: (one.verdict, one.action) for name, one in ruled.items() if name in names} == dict.fromkeys(
+        names, (Verdict.OWNER, Action.TRIM)
+    )
+    assert "/data/rows.jsonl" not in ruled and "keeps writing" in ruled["/data/held.log"].reason
+
+
+@pytest.mark.parametrize("name", ["/var/lib/docker/containers/c1/c1-json.log", "/srv/app/anything.csv"])
+def test_the_trim_flag_works_on_a_held_file(machine, name):
+    log = machine.file(name, TEXT)
+    machine.hold(log, "ab")
+    assert machine.genie("--trim", log, "--yes").code == 0
+    assert log.stat().st_blocks * 512 < 12 * MIB
+    assert machine.genie("--trim", log, "--yes").code == 3
+
+
+def test_no_trim_is_offered_in_aiosons_memory_or_outside_what_was_asked(machine, lower_bar):
+    found = [machine.file(name, TEXT) for name in ("/p/.aioson/context/a.log", "/data/a.log", "/other/a.log")]
+    view = replace(machine.view(found), wants=lambda path: "/other/" not in path)
+    assert list(rulings(trimming.find, view)) == ["/data/a.log"]
+    assert not rulings(trimming.find, replace(view, proposing=False))
+
+
+def test_a_servers_mark_makes_a_folder_a_databases():
+    assert trimming.database_among(["PG_VERSION", "a.log"]) == "PostgreSQL"
