@@ -1,7 +1,6 @@
 """Show a plan, ask once, run it, and report: the shared end of every mode that frees space."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from genie_tui.cli.output import Output
 from genie_tui.cli.sections import say_checks, say_items, say_results
@@ -28,8 +27,7 @@ def carry_out(plan: Plan, args: Namespace, session: Session, out: Output) -> Non
         out.progress(f"{progress.done:,} of {len(plan.items):,}, {size(progress.bytes)}: {doing}")
 
     report = execute(session, plan, args.accept_loss or (), stop=out.stop, on_progress=show_progress)
-    out.add("results", map(asdict, report.results))
-    out.data |= {key: getattr(report, key) for key in ("estimated_bytes", "measured_bytes", "manifest")}
+    out.record(report)
     if session.rehearsing:
         out.add("checks", ())
         out.heading(report.headline)

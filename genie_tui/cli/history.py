@@ -37,7 +37,7 @@ def _row(one: Run) -> dict[str, Any]:
 
 def _say_run(one: Run, out: Output) -> None:
     files = [file._asdict() | {"mtime": iso(file.mtime)} for file in one.files]
-    out.data["files"] = out.data["runs"][0]["files"] = files
+    out.data["files"], out.data["runs"] = list(files), [_row(one) | {"files": files}]
     out.data["manifest"] = one.manifest
     out.say(f"Manifest: {show(one.manifest)}")
     out.heading("Results")

@@ -11,7 +11,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from genie_tui.cli.output import Output, Status
+from genie_tui.cli.document import Status
+from genie_tui.cli.output import Output
 from genie_tui.cli.parser import parse
 from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped, cause
 from genie_tui.engine.session import Session
@@ -92,7 +93,7 @@ def _report(error: Exception, out: Output) -> int:
         (Exception, "error", 1),
     ]
     out.status, code = next((status, code) for kind, status, code in outcomes if isinstance(error, kind))
-    if any(result["outcome"] != "planned" for result in out.data.get("results", ())):
+    if out.changed_disk:
         out.status, code = "partial", 1  # 2 and 3 promise that nothing was changed
     message = cause(error)
     if isinstance(error, OSError) and isinstance(error.filename, str):

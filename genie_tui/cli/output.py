@@ -10,13 +10,14 @@ import textwrap
 import time
 from collections.abc import Iterable
 from threading import Event, Lock
-from typing import Any, Literal, TextIO
+from typing import TYPE_CHECKING, TextIO
 
+from genie_tui.cli.document import SCHEMA, Document, ListKey, Row, Status
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.text import plain
 
-Status = Literal["ok", "no action needed", "partial", "refused", "error"]
-SCHEMA = 1
+if TYPE_CHECKING:
+    from genie_tui.engine.run.executor import Report
 
 
 def _spell(error: UnicodeError) -> tuple[str, int]:
@@ -34,8 +35,9 @@ class Output:
         self.as_json = as_json
         self.status: Status = "ok"
         self.lines: list[str] = []
-        self.data: dict[str, Any] = {}
-        """The JSON keys."""
+        self.data: Document = {}
+        self.changed_disk = False
+        """Once it has, no exit code may promise that nothing was changed."""
         self.stop = Event()
         """Set by Ctrl+C, SIGTERM and SIGHUP. Pass it to anything slow."""
         self.cleanups = contextlib.ExitStack()
@@ -67,7 +69,7 @@ class Output:
     def heading(self, title: str) -> None:
         self.say(*([""] if self.lines else []), title)
 
-    def add(self, key: str, rows: Iterable[Any]) -> None:
+    def add(self, key: ListKey, rows: Iterable[Row]) -> None:
         """Extend a JSON list."""
         self.data.setdefault(key, []).extend(rows)
 
@@ -76,8 +78,16 @@ class Output:
         self.status = "partial"
 
     def warn(self, message: str) -> None:
-        self.add("warnings", [plain(message)])
+        self.data.setdefault("warnings", []).append(plain(message))
         self.tell(f"genie: {message}")
+
+    def record(self, report: "Report") -> None:
+        """The JSON keys of a run."""
+        self.changed_disk |= any(result.outcome != "planned" for result in report.results)
+        self.add("results", map(vars, report.results))
+        self.data["estimated_bytes"], self.data["manifest"] = report.estimated_bytes, report.manifest
+        self.data["measured_bytes"] = report.measured_bytes
+        self.data["measured_inodes"] = report.measured_inodes
 
     def tell(self, *lines: str) -> None:
         """For the person at the terminal, beside the report."""

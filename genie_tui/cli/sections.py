@@ -82,7 +82,7 @@ def say_notes(out: Output, notes: Sequence[Note]) -> None:
     for note in notes:
         out.explain(note.text)
         if note.warning:
-            out.add("warnings", [note.text])
+            out.data.setdefault("warnings", []).append(note.text)
         if note.failure:
             out.fail()
 

@@ -25,6 +25,8 @@ class Target:
     contents: Contents
     destination: str = ""
     """The folder that an offload goes to."""
+    packed: bool = False
+    """Whether an offload's archive is compressed."""
 
     @property
     def path(self) -> str:
@@ -50,6 +52,8 @@ class Workbench:
     """When set, raise `Stopped` within a second, and leave nothing half made."""
     progress: Callable[[int], None]
     """Takes the bytes handled since the last call."""
+    look_again: Callable[[], None] = lambda: None
+    """Look for holders once more, as after a long copy. Raises `Unsuitable` if there is one."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Report:
     """The manifest itself, when no volume had room for it. Show it, or it is lost."""
     manifest_warning: str = ""
     """Says so when the manifest is not in the state folder."""
+    measured_inodes: int | None = None
 
     @property
     def complete(self) -> bool:

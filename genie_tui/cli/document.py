@@ -1,0 +1,51 @@
+"""The one JSON object that `--json` prints. Released keys stay for good; docs/formats.md lists them."""
+
+from collections.abc import Mapping
+from typing import Literal, TypedDict
+
+SCHEMA = 1
+Status = Literal["ok", "no action needed", "partial", "refused", "error"]
+Row = Mapping[str, object]
+ListKey = Literal[
+    "volumes", "entries", "consumers", "proposals", "advice", "kept", "results", "checks",
+    "databases", "findings", "checked", "runs", "jobs",
+]  # fmt: skip
+
+
+class Document(TypedDict, total=False):
+    """A mode fills the keys that apply."""
+
+    error: str
+    warnings: list[str]
+    config: Row
+    volumes: list[Row]
+    total_bytes: int
+    lower_bound: bool
+    by_class: Row
+    entries: list[Row]
+    consumers: list[Row]
+    proposals: list[Row]
+    advice: list[Row]
+    kept: list[Row]
+    target: Row
+    results: list[Row]
+    estimated_bytes: int
+    measured_bytes: int | None
+    measured_inodes: int | None
+    manifest: str | None
+    checks: list[Row]
+    databases: list[Row]
+    findings: list[Row]
+    reconciliation: Row
+    checked: list[Row]
+    report: str
+    runs: list[Row]
+    files: list[Row]
+    jobs: list[Row]
+    filesystem_md: Row
+    export: str
+    items: int
+    homes: list[Row]
+    system: Row
+    action_items: list[Row]
+    held_back: object
