@@ -3,10 +3,11 @@
 import json
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from threading import Event
 
 from genie_tui import __version__
+from genie_tui.engine.scan.globs import Exclusions
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.walk import Blocked, Left, Listed, walk
 
@@ -16,7 +17,8 @@ _quote = json.JSONEncoder(ensure_ascii=False).encode
 class Export:
     """The export of a resolved folder, in pieces. It stays on one mount, as `ncdu -x -e` does."""
 
-    def __init__(self, path: str, now: float, stop: Event | None = None) -> None:
+    def __init__(self, path: str, now: float, stop: Event | None = None, exclude: Iterable[str] = ()) -> None:
+        self._excluded = Exclusions(exclude)
         self.path, self._now, self._stop = path, now, stop
         self.items = 0
         self.unreadable: Blocked | None = None
@@ -42,6 +44,10 @@ class Export:
 
     def _listed(self, listed: Listed, leave_out: str) -> str:
         parts = [self._enter(listed.path)]
+        if self._excluded.globs:
+            listed.entries[:] = [
+                one for one in listed.entries if not self._excluded.cover(listed.path, one[0])
+            ]
         for name, info in listed.entries:
             if stat.S_ISDIR(info.st_mode):
                 self._unopened[os.path.join(listed.path, name)] = info

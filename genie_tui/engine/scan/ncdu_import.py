@@ -7,18 +7,20 @@ import stat
 import struct
 import sys
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from threading import Event
 from typing import BinaryIO
 
 from genie_tui.engine.errors import BadInput, cause
+from genie_tui.engine.scan.globs import Globs
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.ncdu_records import Record, Records, Unusable, refuse_if_too_big
+from genie_tui.engine.scan.protocol import AGE_DAYS, AGES, BIG_BLOCKS, BigFile, Extra, Link, Row
+from genie_tui.engine.scan.scanner import TELLING
 from genie_tui.engine.scan.tree import Node, Tree
-from genie_tui.engine.scan.worker import AGE_DAYS, AGES, BIG_BLOCKS, BigFile, Extra, Link, Row
 from genie_tui.engine.system.mounts import Mount
 from genie_tui.engine.system.paths import within
-from genie_tui.engine.telltales import NAMES, SUFFIXES
 from genie_tui.engine.text import DAY, show
 
 MOST_ITEMS = 50_000_000
@@ -49,23 +51,23 @@ class Imported:
         ]
 
 
-def load_export(path: str, stop: Event | None = None) -> Imported:
+def load_export(path: str, stop: Event | None = None, telling: Iterable[str] = TELLING) -> Imported:
     """Read a file, or stdin for `-`. Raises `BadInput` or `Stopped`."""
     try:
         if path != "-":
             with open(path, "rb") as file:
                 refuse_if_too_big(os.fstat(file.fileno()).st_size)
-                return _read(file, stop)
+                return _read(file, stop, telling)
         if sys.stdin is None or sys.stdin.isatty():
             raise Unusable("nothing is piped in")
-        return _read(sys.stdin.buffer, stop)
+        return _read(sys.stdin.buffer, stop, telling)
     except (Unusable, OSError) as error:
         raise BadInput(f"{'stdin' if path == '-' else show(path)}: {cause(error)}") from None
 
 
-def _read(file: BinaryIO, stop: Event | None) -> Imported:
+def _read(file: BinaryIO, stop: Event | None, telling: Iterable[str]) -> Imported:
     records = Records(file, stop or Event())
-    builder = _Builder(records.about)
+    builder = _Builder(records.about, Globs(telling))
     try:
         for number, (record, is_folder) in enumerate(records):
             if number - len(builder.listings) > MOST_ITEMS:
@@ -96,7 +98,8 @@ class _Folder:
 class _Builder:
     """Makes of the records what a scan worker makes of a disk, so that the tree treats both alike."""
 
-    def __init__(self, about: Record) -> None:
+    def __init__(self, about: Record, telling: Globs) -> None:
+        self._telling = telling
         self._flags_only_repeats = _flags_only_repeats(about)
         timestamp = about.get("timestamp")  # ages are as of the export
         self._edges = [timestamp - days * DAY for days in AGE_DAYS] if isinstance(timestamp, int) else []
@@ -130,7 +133,7 @@ class _Builder:
         here.figures += figures
         row = self._rows[here.number]
         row[4] += not mounted
-        if name in NAMES or name.endswith(SUFFIXES):
+        if self._telling.match(name) is not None:
             here.signs.append(name)
         if is_folder or mounted:
             return
@@ -139,7 +142,7 @@ class _Builder:
             here.big.append((name, blocks, mtime))
         if links > 1:
             if not self._flags_only_repeats:
-                here.links.append((device << 64 | inode, blocks, apparent))
+                here.links.append((device << 64 | inode, blocks, apparent, 0))
             return
         row[2] += blocks
         row[3] += apparent
@@ -169,7 +172,7 @@ class _Builder:
         row[7] = AGES.pack(*done.ages) if any(done.ages) else b""
         self.listings[done.number] = "/".join(done.names), bytes(done.figures)
         if done.signs or done.big or done.links or done.error:
-            self._extras.append((done.number, self._path, done.signs, done.big, done.links, done.error))
+            self._extras.append((done.number, self._path, done.signs, done.big, done.links, [], done.error))
         if self._open:
             above = self._rows[row[0]]
             for column in (2, 3, 4):
@@ -179,7 +182,7 @@ class _Builder:
 
     def finish(self) -> Imported:
         tree = Tree(self._top, Node(None, "", pending=1))
-        tree.graft([tree.root], (self._rows, self._extras, []))
+        tree.graft([tree.root], (self._rows, self._extras, [], []))
         return Imported(tree, self._numbers, self.listings)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from genie_tui.engine.scan.protocol import HEADER, Answer, Orders
 from genie_tui.engine.scan.tree import Node
-from genie_tui.engine.scan.worker import HEADER, Answer
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.paths import write_all
 
@@ -27,14 +27,14 @@ class Task(NamedTuple):
 
 
 class Worker:
-    def __init__(self, mounted: dict[str, set[str]], now: float) -> None:
+    def __init__(self, orders: Orders) -> None:
         self._process = commands.start_python("genie_tui.engine.scan.worker")
         assert self._process.stdin and self._process.stdout
         self._input, self.output = self._process.stdin.fileno(), self._process.stdout.fileno()
         self._received = bytearray()
         self.batches: deque[list[Task]] = deque()
         self.heard = time.monotonic()
-        self._send((mounted, now))
+        self._send(orders)
 
     def has_room(self, tasks: list[Task]) -> bool:
         """A second batch saves a round trip, if it fits the pipe: else each side could wait for the other."""

@@ -5,17 +5,22 @@ import select
 import stat
 import threading
 import time
+from collections.abc import Iterable
 from types import TracebackType
 
 from genie_tui.engine.errors import BadInput, Stopped, cause, check_stop
+from genie_tui.engine.scan.globs import Exclusions
 from genie_tui.engine.scan.listing import Entry, read_folder
 from genie_tui.engine.scan.pool import Task, Worker
+from genie_tui.engine.scan.protocol import AGE_DAYS, Orders
 from genie_tui.engine.scan.tree import Node, Tree
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import look, open_folder, overlap
-from genie_tui.engine.text import show
+from genie_tui.engine.telltales import NAMES, SUFFIXES
+from genie_tui.engine.text import DAY, show
 
+TELLING = (*sorted(NAMES), *("*" + suffix for suffix in SUFFIXES))
 _TASKS_IN_BATCH = 48
 _SILENCE = 30.0  # seconds without a word before a worker counts as hung
 
@@ -23,8 +28,22 @@ _SILENCE = 30.0  # seconds without a word before a worker counts as hung
 class Scan:
     """Starts at once and runs in the background. It stays on one mount. Close it, or use `with`."""
 
-    def __init__(self, host: Host, path: str, silence: float = _SILENCE, browsed: bool = False) -> None:
-        """The workers of a `browsed` scan give way, so that the screen answers first."""
+    def __init__(
+        self,
+        host: Host,
+        path: str,
+        silence: float = _SILENCE,
+        browsed: bool = False,
+        *,
+        telling: Iterable[str] = TELLING,
+        exclude: Iterable[str] = (),
+        wanted: Iterable[str] = (),
+    ) -> None:
+        """The workers of a `browsed` scan give way, so that the screen answers first.
+
+        The rest are globs. Names that are `telling` become `tree.signs`, and those that are `wanted`
+        become `tree.matches`. What is in `exclude` is neither counted nor listed.
+        """
         real = os.path.realpath(path)
         try:
             os.close(open_folder(real))
@@ -32,7 +51,10 @@ class Scan:
         except OSError as error:
             raise BadInput(f"{show(path)}: {cause(error)}") from None
         self.path = real
-        self.tree = Tree(real, Node(None, "", info.st_blocks, info.st_size, 0, info[8], 1))
+        self._excluded, self._telling, self._wanted = Exclusions(exclude), list(telling), list(wanted)
+        root = Node(None, "", info.st_blocks, info.st_size, 0, info[8], 1)
+        self.tree = Tree(real, root, self._excluded.globs)
+        self.tree.own(info.st_uid, info.st_blocks, 0)
         self.mounts = read_mounts()
         self._host, self._silence, self._browsed = host, silence, browsed
         self._lock = threading.Lock()
@@ -57,7 +79,10 @@ class Scan:
         return self.tree
 
     def entries(self, path: str) -> list[Entry]:
-        return read_folder(path, self.mounts)
+        entries = read_folder(path, self.mounts)
+        if not self._excluded.globs:
+            return entries
+        return [entry for entry in entries if not self._excluded.cover(path, entry.name)]
 
     def focus(self, path: str) -> None:
         """Read this folder before the rest."""
@@ -139,12 +164,17 @@ class Scan:
 
     def _hire(self, workers: list[Worker]) -> Worker | None:
         try:
-            workers.append(Worker(self.mounts.names_by_folder(self.path), self._host.clock()))
+            workers.append(Worker(self._orders()))
         except OSError:
             return None
         if self._browsed:
             workers[-1].give_way()
         return workers[-1]
+
+    def _orders(self) -> Orders:
+        edges = [int(self._host.clock()) - days * DAY for days in AGE_DAYS]
+        mounted = [mount.point for mount in self.mounts.below(self.path)]
+        return edges, mounted, self._telling, self._excluded.globs, self._wanted
 
     def _collect(self, workers: list[Worker]) -> None:
         poll = select.poll()

@@ -3,10 +3,11 @@
 import heapq
 import os
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from genie_tui.engine.scan.worker import AGE_DAYS, AGES, Answer, Extra
+from genie_tui.engine.scan.protocol import AGE_DAYS, AGES, Answer, Extra, Match
 from genie_tui.engine.system.paths import within
 
 _BIG_FILES = 1000
@@ -39,6 +40,11 @@ class Node:
     @property
     def bytes(self) -> int:
         return self.blocks * 512
+
+    @property
+    def entries(self) -> int:
+        """How many names lie directly in it."""
+        return self.items - sum(child.items for child in self.subfolders())
 
     def adopt(self, child: "Node") -> None:
         child.parent = self
@@ -81,8 +87,14 @@ class AgeBucket(NamedTuple):
 
 
 class Tree:
-    def __init__(self, path: str, root: Node) -> None:
+    def __init__(self, path: str, root: Node, exclude: Sequence[str] = ()) -> None:
         self.path, self.root = path, root
+        self.exclude = tuple(exclude)
+        """The globs that were left out. With any, the figures are not the disk's."""
+        self.matches: list[tuple[str, Node, list[Match]]] = []
+        """The entries with a `wanted` name, by folder. A rescan does not correct these, nor `owners`."""
+        self.owners: dict[int, list[int]] = defaultdict(lambda: [0, 0])
+        """Blocks and items for each user id."""
         self.unreadable: dict[str, str] = {}
         """Folders that could not be read in full, with the reason."""
         self.version = 0
@@ -112,11 +124,16 @@ class Tree:
             waiting += [(prefix + child.name, child) for child in node.subfolders()]
 
     def signs(self, path: str | None = None) -> list[str]:
-        """The paths under a folder that have a telling name (`signs.py`) or are sockets, sorted."""
+        """The paths under a folder that have a telling name or are sockets, sorted."""
         if len(self._sorted_signs) != len(self._signs):
             self._sorted_signs = sorted(self._sorted_signs + self._signs[len(self._sorted_signs) :])
         top, signs = (path or self.path).rstrip("/"), self._sorted_signs
         return signs[bisect_left(signs, top + "/") : bisect_left(signs, top + "0")]
+
+    def crowded(self, path: str | None = None, most: int = 20) -> list[tuple[str, int]]:
+        """The folders with the most names directly in them, and how many. The fullest is first."""
+        counts = ((folder, node.entries) for folder, node in self.folders(path))
+        return heapq.nsmallest(most, counts, key=lambda pair: (-pair[1], pair[0]))
 
     def biggest_files(self) -> list[BigFile]:
         """The thousand biggest files of 1 MiB or more."""
@@ -153,7 +170,9 @@ class Tree:
 
     def graft(self, asked: list[Node], answer: Answer) -> list[tuple[Node, str]]:
         """Take in a worker's answer. Returns the folders that are still to be read."""
-        rows, extras, unreached = answer
+        rows, extras, unreached, owners = answer
+        for user, blocks, items in owners:
+            self.own(user, blocks, items)
         nodes = list(asked)
         for node, (_, _, blocks, apparent, items, newest, pending, ages) in zip(asked, rows, strict=False):
             node.ages = ages
@@ -168,8 +187,15 @@ class Tree:
         self.version += 1
         return [(nodes[index], path) for index, path in unreached if current or self.holds(nodes[index])]
 
+    def own(self, user: int, blocks: int, items: int) -> None:
+        owned = self.owners[user]
+        owned[0] += blocks
+        owned[1] += items
+
     def _note(self, node: Node, extra: Extra) -> None:
-        _, path, signs, big, links, error = extra
+        _, path, signs, big, links, matches, error = extra
+        if matches:
+            self.matches.append((path, node, matches))
         if error:
             self.unreadable[path] = error
         prefix = path.rstrip("/") + "/"
@@ -179,7 +205,8 @@ class Tree:
             self.note_file(BigFile(blocks * 512, mtime, prefix + name))
         new_blocks = new_size = 0
         here = (path, node)
-        for key, blocks, size in links:
+        for key, blocks, size, user in links:
+            self.own(user, blocks * (key not in self._links), 1)
             blocks, size, folders = self._links.setdefault(key, (blocks, size, []))
             if folders and folders[0][0] <= path:
                 folders.append(here)
