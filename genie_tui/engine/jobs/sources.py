@@ -1,31 +1,35 @@
-"""What runs by itself on this machine: cron entries, systemd units and Hermes jobs. Read, never run."""
+"""What runs by itself on this machine: cron, anacron, at, systemd and Hermes jobs. Read, never run."""
 
 import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Event
 from typing import Any
 
 from genie_tui.engine.errors import cause, check_stop
+from genie_tui.engine.jobs import crontab
 from genie_tui.engine.jobs.scripts import Reader
 from genie_tui.engine.jobs.shell import UNKNOWN
 from genie_tui.engine.jobs.shell_state import Shell
 from genie_tui.engine.jobs.steps import Step, fixed_part, locate, reaches
-from genie_tui.engine.jobs.units import Unit, read_units, words_of
+from genie_tui.engine.jobs.units import Unit, read_units, system_folders, user_folders, words_of
 from genie_tui.engine.system.host import Home, Host
-from genie_tui.engine.system.paths import read_whole, within
+from genie_tui.engine.system.paths import lineage, read_whole, within
 from genie_tui.engine.text import MIB, count, plain, show
 
 _MAX_TABLE = 8 * MIB
 _SPOOLS = ("/var/spool/cron/crontabs", "/var/spool/cron", "/var/spool/cron/tabs", "/etc/crontabs")
-_PERIODS = ("hourly", "daily", "weekly", "monthly", "yearly")
-_UNIT_FOLDERS = ("/etc/systemd", "/run/systemd", "/usr/local/lib/systemd", "/usr/lib/systemd", "/lib/systemd")
-_CRON_VARIABLE = re.compile(r"""([A-Za-z_]\w*)\s*=\s*["']?(.*?)["']?""")
-_CRON_TIME = re.compile(r"(@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)")
-_LEFTOVER = re.compile(r"^\.|~$|\.(bak|old|orig|disabled|swp|dpkg-\w+|rpm\w+)$")
+_AT_SPOOLS = ("/var/spool/cron/atjobs", "/var/spool/at", "/var/spool/atjobs", "/var/spool/atd")
+_PERIODIC = {
+    **{f"/etc/cron.{period}": period for period in ("hourly", "daily", "weekly", "monthly", "yearly")},
+    **{f"/etc/periodic/{period}": period for period in ("15min", "hourly", "daily", "weekly", "monthly")},
+}
+_RUNS_PERIODIC = re.compile(rf"run-parts(?: +-\S+)* +(?:{'|'.join(map(re.escape, _PERIODIC))})\b/?")
+_AT_DELIMITER = re.compile(r"^.*marcinDELIMITER.*$", re.MULTILINE)  # at wraps the job in a here-document
+_HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # JSON can spell these; no path can hold them
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,9 @@ class Job:
     """Every path that it names, with the file that names it. A path may hold wildcards."""
     gaps: tuple[str, ...]
     """What could not be read or followed."""
+    never_run: tuple[Step, ...] = ()
+    """Steps that its author meant to run, but that cron never reaches."""
+    why_never: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,15 @@ class Jobs:
         return [Reference(job, source) for job, source in reversed(found.items())]
 
     @cached_property
+    def by_path(self) -> dict[str, Reference]:
+        """Each path that a job spells out in full, and each folder above it."""
+        return {
+            folder: Reference(job, source)
+            for job, pattern, source in reversed(self._patterns)
+            for folder in lineage(fixed_part(pattern))
+        }
+
+    @cached_property
     def _patterns(self) -> list[tuple[Job, str, str]]:
         too_wide = {self.host.root, *self.host.user_homes}
         folders: dict[str, str] = {}
@@ -113,7 +129,8 @@ def read_jobs(host: Host, stop: Event | None = None) -> Jobs:
     """Read every job once, then ask the result about any number of paths. Raises only `Stopped`."""
     tables = _Tables(host)
     jobs = []
-    for source in (_cron_jobs(tables), _unit_jobs(tables), *(_hermes_jobs(tables, h) for h in host.homes)):
+    hermes = (_hermes_jobs(tables, home) for home in host.homes)
+    for source in (_cron_jobs(tables), _at_jobs(tables), _unit_jobs(tables), *hermes):
         for job in source:
             check_stop(stop)
             jobs.append(job)
@@ -160,49 +177,71 @@ def _job(label: str, source: str, schedule: str, enabled: bool, env: dict[str, s
     return Job(label, source, plain(schedule), enabled, env, steps, reader.scripts, reader.mentions, gaps)
 
 
+def _ignored(job: Job, why: str) -> Job:
+    return replace(job, enabled=False, never_run=job.steps, why_never=why) if why else job
+
+
 def _cron_jobs(tables: _Tables) -> Iterator[Job]:
     host = tables.host
     for path in [host.at("/etc/crontab"), *tables.listing(host.at("/etc/cron.d"))]:
-        yield from _crontab(tables, path, None)
+        yield from _table_jobs(tables, path, crontab.SYSTEM_TABLE, "root")
     for path in (path for spool in _SPOOLS for path in tables.listing(host.at(spool))):
-        yield from _crontab(tables, path, os.path.basename(path))
-    for period in _PERIODS:
-        for path in tables.listing(host.at(f"/etc/cron.{period}")):
+        yield from _table_jobs(tables, path, crontab.USER_TABLE, os.path.basename(path))
+    yield from _table_jobs(tables, host.at("/etc/anacrontab"), crontab.ANACRON_TABLE, "root")
+    for folder, period in _PERIODIC.items():
+        for path in tables.listing(host.at(folder)):
             reader, env = Reader(host), tables.login("root")
             reader.script(path, (), Shell(path, dict(env), host.root))
-            runs = os.access(path, os.X_OK) and not _LEFTOVER.search(os.path.basename(path))
-            yield _job(f"cron job {show(path)}", path, period, runs, env, reader)
+            job = _job(f"cron job {show(path)}", path, period, True, env, reader)
+            yield _ignored(job, crontab.why_script_is_ignored(host, path))
 
 
-def _crontab(tables: _Tables, path: str, owner: str | None) -> Iterator[Job]:
-    assigned: dict[str, str] = {}
-    for number, line in enumerate(map(str.strip, tables.load(path).split("\n")), 1):
-        if variable := _CRON_VARIABLE.fullmatch(line):
-            assigned[variable[1]] = variable[2]
-        elif entry := _CRON_TIME.fullmatch(line):
-            user, command = (owner, entry[2]) if owner else [*entry[2].split(None, 1), ""][:2]
-            if re.search(r"run-parts.* /etc/cron\.(hour|dai|week|month|year)ly", command):
-                continue  # each of those scripts is a job of its own
-            reader, env = Reader(tables.host), tables.login(user) | assigned
-            shell = Shell(path, dict(env), locate(tables.host, env["HOME"], None))
-            reader.mention(" ".join(assigned.values()), shell)
-            reader.read(command.replace("\\%", "%"), shell, number)
-            runs = not _LEFTOVER.search(os.path.basename(path))
-            yield _job(f"cron entry {show(path)}:{number}", path, entry[1], runs, env, reader)
+def _table_jobs(tables: _Tables, path: str, form: re.Pattern[str], owner: str) -> Iterator[Job]:
+    text = tables.load(path)
+    ignored = crontab.why_table_is_ignored(tables.host, path, text, form)
+    lines = list(crontab.lines_of(text, form))
+    if not ignored and (bad := next((line for line in lines if not line.schedule), None)):
+        tables.unread.append(f"line {bad.number} of {show(path)} is not a cron entry")
+    for line in lines:
+        if _RUNS_PERIODIC.search(line.command):
+            continue  # each of those scripts is a job of its own
+        job = _entry_job(tables, path, line, owner)
+        why = ignored or ("" if line.schedule else "cron cannot read that line")
+        runs = line.command if form is crontab.ANACRON_TABLE else crontab.part_that_runs(line.command)
+        if why or runs == line.command:
+            yield _ignored(job, why)
+            continue
+        steps = _entry_job(tables, path, replace(line, command=runs), owner).steps
+        ran = {(step.source, step.words, step.outputs) for step in steps}
+        lost = tuple(step for step in job.steps if (step.source, step.words, step.outputs) not in ran)
+        why = "cron ends a command at the first % that has no backslash before it"
+        yield replace(job, steps=steps, never_run=lost, why_never=why) if runs else _ignored(job, why)
+
+
+def _entry_job(tables: _Tables, path: str, line: crontab.Line, owner: str) -> Job:
+    reader, env = Reader(tables.host), tables.login(line.user or owner) | line.variables
+    shell = Shell(path, dict(env), locate(tables.host, env["HOME"], None))
+    reader.mention(" ".join(line.variables.values()), shell)
+    reader.read(line.command.replace("\\%", "%"), shell, line.number)
+    return _job(f"cron entry {show(path)}:{line.number}", path, line.schedule, True, env, reader)
+
+
+def _at_jobs(tables: _Tables) -> Iterator[Job]:
+    """Each is a shell script that first sets the variables and the folder that `at` was called with."""
+    host = tables.host
+    for path in (path for spool in _AT_SPOOLS for path in tables.listing(host.at(spool))):
+        if not os.path.basename(path).startswith(".") and (text := tables.load(path)):
+            reader = Reader(host)
+            reader.read(_AT_DELIMITER.sub("", text), Shell(path, {}, host.root))
+            yield _job(f"at job {show(path)}", path, "once", True, {}, reader)
 
 
 def _unit_jobs(tables: _Tables) -> Iterator[Job]:
     host = tables.host
-    system = [host.at(f"{folder}/system") for folder in _UNIT_FOLDERS]
-    for unit in read_units(system, tables.listing, tables.load):
+    for unit in read_units(system_folders(host), tables.listing, tables.load):
         yield _unit_job(tables, unit, tables.login((unit.values("User") or ["root"])[-1]), host.root)
     for home in host.user_homes:
-        own = [
-            f"{home}/.config/systemd/user",
-            f"{home}/.local/share/systemd/user",
-            host.at("/etc/systemd/user"),
-        ]
-        for unit in read_units(own, tables.listing, tables.load):
+        for unit in read_units(user_folders(host, home), tables.listing, tables.load):
             yield _unit_job(tables, unit, {"USER": os.path.basename(home), "HOME": home}, home)
 
 
@@ -210,7 +249,7 @@ def _unit_job(tables: _Tables, unit: Unit, env: dict[str, str], cwd: str) -> Job
     host = tables.host
     # In a system unit %h is root's home, whatever `User=` says.
     manager_home = tables.login("root")["HOME"] if cwd == host.root else cwd
-    specifiers = {"h": manager_home, "%": "%"}
+    specifiers = {"h": manager_home, "%": "%", "i": unit.instance or UNKNOWN}
 
     def filled(value: str) -> str:
         return re.sub(r"%(.)", lambda match: specifiers.get(match[1], UNKNOWN), value)
@@ -219,7 +258,7 @@ def _unit_job(tables: _Tables, unit: Unit, env: dict[str, str], cwd: str) -> Job
     for value in unit.values("EnvironmentFile"):
         if path := locate(host, filled(value).lstrip("-"), None):
             assignments += tables.load(path).split("\n")
-    env |= {match[1]: match[2] for match in map(_CRON_VARIABLE.fullmatch, assignments) if match}
+    env |= {match[1]: match[2] for match in map(crontab.VARIABLE.fullmatch, assignments) if match}
     folder: str | None = cwd
     for value in unit.values("WorkingDirectory"):
         folder = locate(host, re.sub(r"^~", lambda _: env["HOME"], filled(value).lstrip("-")), None)
@@ -240,29 +279,40 @@ def _unit_job(tables: _Tables, unit: Unit, env: dict[str, str], cwd: str) -> Job
 
 
 def _hermes_jobs(tables: _Tables, home: Home) -> Iterator[Job]:
-    host, path = tables.host, os.path.join(home.path, "cron/jobs.json")
+    path = os.path.join(home.path, "cron/jobs.json")
+    text = tables.load(path)
     try:
-        table: Any = json.loads(tables.load(path) or "[]")
+        table: Any = json.loads(text or "[]")
     except (ValueError, RecursionError):
         table = None
     entries = table.get("jobs", []) if isinstance(table, dict) else table
-    if not isinstance(entries, list):
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         tables.unread.append(f"{show(path)} is not a list of Hermes jobs")
-        return
+        # Whatever the damaged list still names, and every script that it could run, stays in use.
+        named = " ".join([text.replace("\\/", "/"), *tables.listing(os.path.join(home.path, "scripts"))])
+        entries = [{"name": "in a damaged list", "prompt": named, "enabled": False}]
+    for entry in entries:
+        yield _hermes_job(tables.host, home, path, entry)
+
+
+def _hermes_job(host: Host, home: Home, path: str, entry: dict[str, Any]) -> Job:
     owner_home = next((own for own in host.user_homes if within(home.path, own)), host.home)
-    for entry in (entry for entry in entries if isinstance(entry, dict)):
-        said = {key: value for key, value in entry.items() if isinstance(value, str)}
-        reader, env = Reader(host), {"HOME": owner_home, "HERMES_HOME": home.path}
-        shell = Shell(path, dict(env), os.path.join(home.path, "scripts"))
-        script = locate(host, said.get("script", "").replace("~/", owner_home + "/"), shell.cwd)
-        if workdir := locate(host, said.get("workdir", "").replace("~/", owner_home + "/"), None):
-            shell.cwd, reader.mentions[workdir] = workdir, path
-        if script:
-            reader.script(script, (), shell, "shell" if script.endswith((".sh", ".bash")) else "other")
-        reader.read(said.get("command", ""), shell, 0)
-        reader.prose(said.get("prompt", ""), shell)
-        schedule = entry.get("schedule")
-        when = (schedule.get("display") or schedule.get("expr")) if isinstance(schedule, dict) else schedule
-        label = f"Hermes job {show(said.get('name') or said.get('id') or 'with no name')} ({show(home.name)})"
-        runs = entry.get("enabled", True) is not False and said.get("state") not in ("paused", "completed")
-        yield _job(label, path, str(when or ""), runs, env, reader)
+    said = {key: _HALF_CHARACTER.sub("?", value) for key, value in entry.items() if isinstance(value, str)}
+    reader, env = Reader(host), {"HOME": owner_home, "HERMES_HOME": home.path}
+    shell = Shell(path, dict(env), os.path.join(home.path, "scripts"))
+
+    def located(key: str, folder: str | None) -> str | None:
+        return locate(host, said[key].replace("~/", owner_home + "/"), folder) if key in said else None
+
+    scripts = [located(key, shell.cwd) for key in ("script", "monitor_script")]
+    if workdir := located("workdir", None):
+        shell.cwd, reader.mentions[workdir] = workdir, path
+    for script in filter(None, scripts):
+        reader.script(script, (), shell, "shell" if script.endswith((".sh", ".bash")) else "other")
+    reader.read(said.get("command", ""), shell, 0)
+    reader.prose(said.get("prompt", ""), shell)
+    schedule = entry.get("schedule")
+    when = (schedule.get("display") or schedule.get("expr")) if isinstance(schedule, dict) else schedule
+    label = f"Hermes job {show(said.get('name') or said.get('id') or 'with no name')} ({show(home.name)})"
+    runs = entry.get("enabled", True) is not False and said.get("state") not in ("paused", "completed")
+    return _job(label, path, str(when or ""), runs, env, reader)

@@ -96,11 +96,19 @@ def children(folder: str) -> list[tuple[str, os.stat_result]]:
     return [(path, info) for path in paths if (info := look(path))]
 
 
+def open_quietly(path: str | bytes, flags: int = os.O_RDONLY, dir_fd: int | None = None) -> int:
+    """`os.open` that leaves the access time alone, since the rules take a recent read for use."""
+    try:
+        return os.open(path, flags | os.O_NOATIME, dir_fd=dir_fd)
+    except PermissionError:  # only the file's owner and root may ask for that
+        return os.open(path, flags, dir_fd=dir_fd)
+
+
 def open_regular(path: str, dir_fd: int | None = None) -> BinaryIO:
     """Open a plain file for reading. A pipe or a device, which could block, raises `OSError`."""
     if not stat.S_ISREG(os.stat(path, dir_fd=dir_fd).st_mode):
         raise OSError(errno.EINVAL, "not a regular file", path)
-    return open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=dir_fd), "rb")
+    return open(open_quietly(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY, dir_fd), "rb")
 
 
 def read_head(path: str, limit: int, dir_fd: int | None = None) -> bytes:

@@ -1,4 +1,5 @@
 import os
+import random
 from threading import Event
 
 import pytest
@@ -143,3 +144,128 @@ def test_reading_can_be_stopped(machine):
     stop.set()
     with pytest.raises(Stopped):
         read_jobs(machine.host(), stop)
+
+
+RUN = "[Service]\nExecStart=/root/projects/app/run\n"
+AT_JOB = """#!/bin/sh
+# atrun uid=0 gid=0
+umask 22
+HOME=/root; export HOME
+cd /root/projects || {
+\t echo 'Execution directory inaccessible' >&2
+\t exit 1
+}
+"""
+SOURCES = {
+    "/etc/systemd/system/web@one.service.d/override.conf": RUN,
+    "/etc/systemd/system/web-.service.d/all.conf": RUN,
+    "/etc/systemd/system/service.d/all.conf": RUN,
+    "/etc/systemd/system.control/web.service.d/set.conf": RUN,
+    "/etc/systemd/system/watch.path": "[Path]\nPathChanged=/root/projects/app\n",
+    "/etc/systemd/system/srv-www.mount": "[Mount]\nWhat=/root/projects/app\nWhere=/srv/www\n",
+    "/run/systemd/generator/web.service": RUN,
+    "/run/systemd/generator.late/web.service": RUN,
+    "/run/systemd/transient/run-r1.service": RUN,
+    f"/run/user/{os.getuid()}/systemd/transient/run-r1.service": RUN,
+    "~/.config/systemd/user/shipped.service.d/own.conf": RUN,
+    "/etc/anacrontab": "START_HOURS_RANGE=3-22\n@monthly 15 sync nice \\\n /root/projects/app/run\n",
+    "/var/spool/cron/atjobs/a0000101c2": AT_JOB + "./app/run\n",
+    "/var/spool/at/a0000101c2": AT_JOB
+    + "${SHELL:-/bin/sh} << 'marcinDELIMITER1'\n./app/run\nmarcinDELIMITER1\n",
+    "/etc/cron.d/unlogged": "-15 3 * * * root ~/projects/app/run\n",
+    "/etc/cron.d/random": "~ 3 * * * root -n projects/app/run\n",
+    "/var/spool/cron/root": "-@daily projects/app/run\n",
+    "/etc/periodic/15min/sync": "#!/bin/sh\n~/projects/app/run\n",
+    "/etc/cron.d/cut": "15 3 * * * root date +%F; ~/projects/app/run\n",
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_every_source_of_jobs_is_read(machine, source):
+    machine.file(source, SOURCES[source])
+    assert referrers(machine) and not referrers(machine, "~/projects/other")
+    assert read_jobs(machine.host()).unread == ()
+
+
+def test_an_instance_is_its_template_with_its_own_drop_ins(machine):
+    unit(machine, "web@.service", "[Service]\nExecStart=/bin/ls ${TOP}/%i\n", enabled=False)
+    machine.file(
+        "/etc/systemd/system/web@app.service.d/own.conf", "[Service]\nEnvironment=TOP=/root/projects\n"
+    )
+    assert referrers(machine) == ["unit web@app.service"]
+    assert not referrers(machine, "~/projects/other")
+
+
+def test_a_hermes_monitor_script_is_followed(machine):
+    script(machine, "~/.hermes/scripts/watch.sh", "git -C ~/projects/app fetch")
+    hermes_job(machine, monitor_script="watch.sh")
+    assert referrers(machine)
+
+
+@pytest.mark.parametrize("field", ["prompt", "script", "workdir", "command", "name"])
+def test_half_an_emoji_in_a_hermes_job_hides_nothing(machine, field):
+    hermes_job(machine, **{"monitor_script": "~/projects/app/watch.sh", field: "/srv/\ud83d/x.sh"})
+    assert referrers(machine) and not referrers(machine, "~/projects/other")
+
+
+@pytest.mark.parametrize(
+    "damage", ['{"jobs": [{"script": "pull.sh", "workdir": "/srv/app", ', '["/srv/app"]']
+)
+def test_a_damaged_job_list_still_refers_to_what_it_names_or_could_run(machine, damage):
+    script(machine, "~/.hermes/scripts/pull.sh", "git -C ~/projects/app pull")
+    machine.file("~/.hermes/cron/jobs.json", damage)
+    assert referrers(machine) and referrers(machine, "/srv/app")
+    assert len(read_jobs(machine.host()).unread) == 1
+
+
+def test_a_line_that_is_no_cron_entry_is_named_and_still_refers(machine):
+    table = machine.file("/etc/cron.d/job", "# nightly\n3 * * ~/projects/app/run\nnonsense\n")
+    assert read_jobs(machine.host()).unread == (f"line 2 of {table} is not a cron entry",)
+    assert referrers(machine)
+
+
+def test_no_damage_to_a_job_file_breaks_the_reading(machine):
+    chance = random.Random(0)
+    cron(machine, "/srv/intact/run")
+    sources = {**SOURCES, "~/.hermes/cron/jobs.json": '{"jobs": [{"prompt": "/a/b.sh", "script": "c.sh"}]}'}
+    for _ in range(40):
+        for source, text in sources.items():
+            damaged = bytearray(text.encode())
+            for _ in range(3):
+                damaged[chance.randrange(len(damaged))] = chance.choice(b"\0\xff\n\\%\"'[{($=@~/ ")
+            machine.file(source, bytes(damaged))
+        assert referrers(machine, "/srv/intact")
+
+
+PRUNE = "find /srv/dumps -mtime +7 -delete"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "mode", "why"),
+    [
+        ("cron.d/prune", f"@daily root {PRUNE}\n", 0o644, ""),
+        ("cron.d/prune", f"@daily root date +\\%F; {PRUNE}\n", 0o644, ""),
+        ("cron.daily/prune", PRUNE, 0o755, ""),
+        ("anacrontab", f"1 5 prune date +%F; {PRUNE}", 0o644, ""),
+        ("cron.d/prune.cron", f"@daily root {PRUNE}\n", 0o644, "name"),
+        ("cron.d/prune", f"@daily root {PRUNE}\n", 0o664, "write"),
+        ("cron.d/prune", f"@daily root {PRUNE}", 0o644, "newline"),
+        ("cron.d/prune", f"@daily root date +%F; {PRUNE}\n", 0o644, "%"),
+        ("cron.d/prune", f"@daily root {PRUNE}; touch /srv/$(date +%F)\n", 0o644, "%"),
+        ("cron.daily/prune.sh", PRUNE, 0o755, "name"),
+        ("cron.daily/prune", PRUNE, 0o644, "executable"),
+    ],
+)
+def test_what_debians_cron_never_runs_is_told_apart(machine, name, text, mode, why):
+    machine.file("/etc/debian_version", "12\n")
+    machine.file(f"/etc/{name}", text).chmod(mode)
+    jobs = read_jobs(machine.host())
+    (job,) = jobs.jobs
+    assert ("find" in [step.program for step in jobs.steps]) == (not why)
+    assert ("find" in [step.program for step in job.never_run]) == bool(why)
+    assert why in job.why_never and bool(why) == bool(job.why_never)
+
+
+def test_other_systems_run_a_name_with_a_dot_and_what_comes_before_a_percent_sign(machine):
+    cron(machine, f"{PRUNE}; date +%F", "prune.cron")
+    assert [step.program for step in read_jobs(machine.host()).steps] == ["find", "date"]
