@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from genie_tui.engine.jobs.scripts import MAX_BYTES, MAX_COMMANDS, Reader
+from genie_tui.engine.jobs.scripts import MAX_BYTES, MAX_COMMANDS, MAX_DEPTH, Reader
 from genie_tui.engine.jobs.shell_state import Shell
 from genie_tui.engine.jobs.sources import read_jobs
 from tests.support.jobs import cron, script
@@ -125,9 +125,22 @@ def test_no_text_breaks_the_reader(machine):
         Reader(host).read(text, Shell("script", {"HOME": host.home}, host.root))
 
 
-@pytest.mark.parametrize("text", ["$(" * 3000, '"${a:-' * 3000, "a=xx\n" + "a=$a$a\n" * 100], ids=len)
-def test_deep_nesting_and_doubling_variables_are_bounded(machine, text):
-    Reader(machine.host()).read(text, Shell("script", {}, None))
+@pytest.mark.parametrize(
+    ("text", "gap"),
+    [
+        ("$(" * 3000 + ")" * 3000, "calls deep"),
+        ('"${a:-' * 3000 + '}"' * 3000, ""),
+        ("a=xx\n" + "a=$a$a\n" * 20 + "ls $a", ""),
+    ],
+    ids=["commands", "defaults", "doubling"],
+)
+def test_deep_nesting_and_doubling_variables_are_bounded(machine, text, gap):
+    reader, shell = Reader(machine.host()), Shell("script", {}, None)
+    reader.read(text, shell)
+    words = [*shell.variables.values(), *(word for step in reader.steps for word in step.words)]
+    assert 0 < len(reader.steps) <= MAX_DEPTH + 1
+    assert max(map(len, words)) <= 4097
+    assert [gap in one for one in reader.gaps] == ([True] if gap else [])
 
 
 @pytest.mark.parametrize(

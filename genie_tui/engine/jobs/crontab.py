@@ -1,0 +1,91 @@
+"""The syntax of cron's and anacron's tables, and the files that cron passes over."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from genie_tui.engine.jobs.shell import split
+from genie_tui.engine.system.host import Host
+
+VARIABLE = re.compile(r"""([A-Za-z_]\w*)\s*=\s*["']?(.*?)["']?""")
+# In cronie a leading - turns off logging, ~ is a random time, and -n mails only failures.
+_TIME = r"-?\s*(@\w+|[\d*~]\S*(?:\s+\S+){4})\s+"
+SYSTEM_TABLE = re.compile(_TIME + r"(\S+)\s+(?:-n\s+)?(.*)")
+USER_TABLE = re.compile(_TIME + r"()(?:-n\s+)?(.*)")
+ANACRON_TABLE = re.compile(r"(@\w+|\d+)\s+\d+\s+\S+\s+()(.*)")
+
+_LEFTOVER = re.compile(r"^[.#]|~$|\.(bak|old|orig|disabled|swp|dpkg-\w+|rpm\w+)$|^cron\.update$")
+_DEBIAN_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_BEFORE_PERCENT = re.compile(r"(?:[^\\%]|\\.?)*+")
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    schedule: str
+    """Empty for a line that is no entry. Its text is then in `command`."""
+    user: str
+    command: str
+    variables: dict[str, str]
+
+
+def lines_of(text: str, form: re.Pattern[str]) -> Iterator[Line]:
+    """Each line that is neither blank, a comment nor a variable."""
+    assigned: dict[str, str] = {}
+    pending = ""
+    for number, line in enumerate(map(str.strip, [*text.split("\n"), ""]), 1):
+        if form is ANACRON_TABLE and line.endswith("\\") and not line.startswith("#"):
+            pending += line[:-1] + " "
+            continue
+        line, pending = pending + line, ""
+        if variable := VARIABLE.fullmatch(line):
+            assigned = assigned | {variable[1]: variable[2]}
+        elif entry := form.fullmatch(line):
+            yield Line(number, entry[1], entry[2], entry[3], assigned)
+        elif line and not line.startswith("#"):
+            yield Line(number, "", "", line, assigned)
+
+
+def part_that_runs(command: str) -> str:
+    """cron ends a command at the first unescaped %. If that leaves a quote open, the shell runs nothing."""
+    before = next(_BEFORE_PERCENT.finditer(command))[0]
+    if before == command or [typed.words for typed in split(before + "\n:")][-1:] == [(":",)]:
+        return before
+    return ""
+
+
+def why_table_is_ignored(host: Host, path: str, text: str, form: re.Pattern[str]) -> str:
+    """Why cron does not load a table, or an empty string if it does."""
+    if why := _why_name_is_ignored(host, path, strict=form is SYSTEM_TABLE):
+        return why
+    if not _is_debian(host) or form is ANACRON_TABLE or not os.path.isfile(path):
+        return ""
+    info = os.stat(path)
+    if form is SYSTEM_TABLE and info.st_uid != os.stat(host.root).st_uid:
+        return "cron ignores a table that root does not own"
+    if info.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        return "cron ignores a table that its group or other users can write to"
+    if text.rpartition("\n")[2].strip()[:1] not in ("", "#"):
+        return "cron ignores a table whose last line does not end with a newline"
+    return ""
+
+
+def why_script_is_ignored(host: Host, path: str) -> str:
+    """Why run-parts passes over a file in a folder such as cron.daily, or an empty string if it runs it."""
+    why = _why_name_is_ignored(host, path, strict=True)
+    return why or ("" if os.access(path, os.X_OK) else "cron runs a script there only if it is executable")
+
+
+def _why_name_is_ignored(host: Host, path: str, strict: bool) -> str:
+    name = os.path.basename(path)
+    if _LEFTOVER.search(name):
+        return "its name marks it as a hidden or leftover file"
+    if strict and _is_debian(host) and not _DEBIAN_NAME.fullmatch(name):
+        return "cron on Debian and Ubuntu ignores a file whose name has anything but letters, digits, - and _"
+    return ""
+
+
+def _is_debian(host: Host) -> bool:
+    return os.path.exists(host.at("/etc/debian_version"))
