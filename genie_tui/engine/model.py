@@ -42,12 +42,13 @@ class Action(StrEnum):
     """How space is freed."""
 
     DELETE = "delete"
-    EMPTY = "empty"  # delete what a folder holds and leave the folder
+    EMPTY = "empty"  # delete what a folder or a file holds, and leave it in place
     COMPRESS = "compress"
     TRIM = "trim"
     OFFLOAD = "offload"
     COMMAND = "command"
     THIN = "thin"  # delete a frozen list of the paths under a folder
+    RELEASE = "release"  # empty a log that was deleted while a process still writes to it
 
 
 @dataclass(frozen=True)
@@ -105,13 +106,20 @@ class Ruling:
     what: str = ""
     """What it is in a few words, such as `PostgreSQL WAL` or `container web`."""
     members: tuple[str, ...] = ()
-    """For `Action.THIN`: the paths under this folder that go. The folder and all else in it stay."""
+    """If any, the action is on these paths under the folder. The folder and all else in it stay."""
     destination: str = ""
     """For `Action.OFFLOAD`: the folder that takes the archive."""
+    packed: bool = False
+    """For `Action.OFFLOAD`: whether the archive is compressed."""
 
     @property
     def reason(self) -> str:
         return "; ".join(self.reasons)
+
+
+def key_of(ruling: Ruling) -> tuple[object, ...]:
+    """One path is changed in one way; but a store can have several commands, and a folder several lists."""
+    return ruling.path, ruling.command and ruling.command.argv, ruling.members[:1]
 
 
 @dataclass(frozen=True)

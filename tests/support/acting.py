@@ -21,7 +21,8 @@ class Journal:
 
 
 def target(path, destination="", action=Action.DELETE):
-    ruling = Ruling(str(path), Kind.LOG, Verdict.OWNER, ("a test",), "", action=action)
+    kind = Kind.TEMP if action is Action.EMPTY else Kind.LOG
+    ruling = Ruling(str(path), kind, Verdict.OWNER, ("a test",), "", action=action)
     return Target(ruling, measure(str(path)), str(destination))
 
 

@@ -1,14 +1,14 @@
 """What every action is given, and what it must provide."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from threading import Event
 from typing import Protocol
 
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.model import Check, Ruling
-from genie_tui.engine.system.contents import Contents
+from genie_tui.engine.system.contents import Contents, Inode
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.processes import Processes
 
@@ -52,8 +52,11 @@ class Workbench:
     """When set, raise `Stopped` within a second, and leave nothing half made."""
     progress: Callable[[int], None]
     """Takes the bytes handled since the last call."""
-    look_again: Callable[[], None] = lambda: None
-    """Look for holders once more, as after a long copy. Raises `Unsuitable` if there is one."""
+    look_again: Callable[[], Container[Inode]] = frozenset
+    """Look for holders once more, unless that was done just now. Raises `Unsuitable` if the path has one.
+
+    Returns the files that have been opened since the guard's check, under whatever name.
+    """
 
 
 @dataclass(frozen=True)

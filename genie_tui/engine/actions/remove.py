@@ -4,23 +4,24 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.errors import GenieError, cause, check_stop
 from genie_tui.engine.model import Action, Check, Kind
-from genie_tui.engine.system.contents import stamp
+from genie_tui.engine.system.contents import Inode, stamp
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.kernel import mount_id
 from genie_tui.engine.system.paths import allocated, identity, look, parent_of
 from genie_tui.engine.system.processes import Processes
-from genie_tui.engine.system.walk import Blocked, Left, Listed, walk
+from genie_tui.engine.system.walk import Blocked, Left, Listed, list_named, walk
 from genie_tui.engine.text import count, show
 
 Entries = Sequence[tuple[str, os.stat_result]]
 
 _FRESH = 0.05  # seconds for which a listing is trusted; unlinking one big file can take far longer
 _REPLACED = "it was replaced after it was approved"
+_OPENED = "a process opened it during the deletion"
 _CHANGED = "it is new or changed since the approval"
 
 
@@ -29,8 +30,9 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
     if target.ruling.action is not Action.EMPTY:
         return contents.frees
     if not contents.is_folder:
-        raise Unsuitable("it is not a folder")
-    return contents.frees - allocated(contents.info)
+        raise Unsuitable("only a folder or a plain file can be emptied")
+    staying = len(contents.stamps) - contents.files if _keeps_folders(target) else 1
+    return max(0, contents.frees - staying * allocated(contents.info))
 
 
 def recheck(target: Target, job: Workbench) -> None:
@@ -43,6 +45,14 @@ def apply(target: Target, job: Workbench) -> Applied:
 
 def verify(target: Target, applied: Applied) -> Check:
     now = look(target.path)
+    if members := target.ruling.members:
+        stamps, shared = target.contents.stamps, target.contents.shared
+        there = (stamp(step.path, *entry, shared) for step in list_named(members) for entry in step.entries)
+        if left_behind := sum(one in stamps for one in there):
+            return Check(
+                "thinned", target.path, "failed", f"{left_behind:,} of the listed paths are still there"
+            )
+        return Check("thinned", target.path, "ok", f"{count(len(members), 'path')} gone; the folder stays")
     if target.ruling.action is Action.EMPTY:
         if now is None:
             return Check("emptied", target.path, "failed", "the folder itself is gone")
@@ -61,8 +71,10 @@ def erase(target: Target, job: Workbench) -> int:
         info = os.lstat(name, dir_fd=fd)
         if identity(info) != identity(target.contents.info):
             raise Unsuitable(_REPLACED)
-        if stat.S_ISDIR(info.st_mode):
-            eraser.empty(fd)
+        if target.ruling.members:
+            eraser.remove_members()
+        elif stat.S_ISDIR(info.st_mode):
+            eraser.empty(fd, target.path, target.contents.info)
             if target.ruling.action is not Action.EMPTY:
                 eraser.remove_folder(Left(fd, name, target.path, info))
         else:
@@ -74,6 +86,11 @@ def erase(target: Target, job: Workbench) -> int:
     return eraser.freed
 
 
+def _keeps_folders(target: Target) -> bool:
+    """A service does not make its log folders again."""
+    return target.ruling.action is Action.EMPTY and target.ruling.kind is Kind.LOG
+
+
 def _moved(fd: int, path: str) -> bool:
     """A descriptor follows its folder, and whoever moves a folder out of the way means to keep it."""
     try:
@@ -83,29 +100,38 @@ def _moved(fd: int, path: str) -> bool:
     return now.casefold() not in (path.casefold(), f"{path} (deleted)".casefold())  # FAT ignores case
 
 
+def _require_approved_top(top: Listed, parent_fd: int, approved: os.stat_result) -> None:
+    if mount_id(top.fd) != mount_id(parent_fd):
+        raise Unsuitable("another filesystem is mounted there")
+    if identity(top.info) != identity(approved):
+        raise Unsuitable(_REPLACED)
+
+
 class _Eraser:
     def __init__(self, target: Target, job: Workbench) -> None:
         self.target, self.job = target, job
-        self.freed = 0
+        self.freed, self._begun = 0, False
         self.stayed: dict[str, str] = {}
         """Each path, with why."""
 
-    def empty(self, parent_fd: int) -> None:
-        for step in walk(self.target.path, self.job.stop):
+    def remove_members(self) -> None:
+        for listed in list_named(self.target.ruling.members, self.job.stop):
+            self._clear(listed)
+            for name, info in listed.entries:
+                path = os.path.join(listed.path, name)
+                self.empty(listed.fd, path, info)
+                self.remove_folder(Left(listed.fd, name, path, info))
+
+    def empty(self, parent_fd: int, top: str, approved: os.stat_result) -> None:
+        for step in walk(top, self.job.stop):
             if isinstance(step, Blocked):
                 self.stayed[step.path] = step.why
-            elif isinstance(step, Left):
-                self.remove_folder(step)
-            else:
-                if step.path == self.target.path:
-                    self._require_approved_top(step, parent_fd)
+            elif isinstance(step, Listed):
+                if step.path == top:
+                    _require_approved_top(step, parent_fd, approved)
                 self._clear(step)
-
-    def _require_approved_top(self, top: Listed, parent_fd: int) -> None:
-        if mount_id(top.fd) != mount_id(parent_fd):
-            raise Unsuitable("another filesystem is mounted there")
-        if identity(top.info) != identity(self.target.contents.info):
-            raise Unsuitable(_REPLACED)
+            elif not _keeps_folders(self.target):
+                self.remove_folder(step)
 
     def _clear(self, listed: Listed) -> None:
         # Go's module cache makes its folders read-only. Elsewhere that is someone's wish, and stands.
@@ -135,9 +161,14 @@ class _Eraser:
     def remove_files(self, fd: int, folder: str, files: Entries) -> None:
         fresh_until = time.monotonic() + _FRESH
         files = self._approved(folder, files)
+        if files and (opened := self._opened_since()):
+            held = {name for name, info in files if (info.st_dev, info.st_ino) in opened}
+            self.stayed |= {os.path.join(folder, name): _OPENED for name in held}
+            files = [entry for entry in files if entry[0] not in held]
         if not files or not self._in_place(fd, folder):
             return
         self.job.journal.removing(folder, files)
+        self._begun = True
         shared, gone, blocks = self.target.contents.shared, set(), 0
         try:
             for name, info in files:
@@ -159,9 +190,19 @@ class _Eraser:
 
     def _look_again(self, fd: int, folder: str, name: str) -> bool:
         check_stop(self.job.stop)
-        return self._in_place(fd, folder) and bool(
-            self._approved(folder, [(name, os.lstat(name, dir_fd=fd))])
-        )
+        info = os.lstat(name, dir_fd=fd)
+        if (info.st_dev, info.st_ino) in self._opened_since():
+            self.stayed[os.path.join(folder, name)] = _OPENED
+            return False
+        return self._in_place(fd, folder) and bool(self._approved(folder, [(name, info)]))
+
+    def _opened_since(self) -> Container[Inode]:
+        try:
+            return self.job.look_again()
+        except Unsuitable as error:
+            if self._begun:  # `Unsuitable` would say that nothing was changed
+                raise GenieError(f"the rest of it stayed: {error}") from None
+            raise
 
     def remove_folder(self, left: Left) -> None:
         try:

@@ -5,56 +5,84 @@ from dataclasses import replace
 from threading import Event
 from typing import TYPE_CHECKING
 
-from genie_tui.engine.model import Kind, Ruling, Verdict
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict, key_of
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.kernel import birth
 from genie_tui.engine.system.paths import identity, parent_of
 
 if TYPE_CHECKING:
-    from genie_tui.engine.plan.model import Plan
+    from genie_tui.engine.plan.model import Item, Plan
 
 
 class Marks:
     def __init__(self) -> None:
-        self._marked: dict[str, object] = {}
-        self.frees: int | None = None
-        """None until a plan has weighed the marks as they are now."""
+        self._marked: dict[str, tuple[Action, object]] = {}
+        self._chosen: dict[object, Item] = {}
+        self.weighed: Plan | None = None
+        """None until a plan has been made for the marks as they are now."""
         self.weighing = Event()
         """Set, and replaced, when the marks change: a plan that is being made for the old ones can stop."""
 
     def __contains__(self, path: str) -> bool:
-        return path in self._marked
+        return self.action(path) is not None
 
     def __len__(self) -> int:
-        return len(self._marked)
+        return len(self._marked) + len(self._chosen)
 
-    def add(self, path: str) -> None:
-        """Raises `OSError` if the path is gone."""
-        self._marked[path] = _which_file(path)
+    @property
+    def frees(self) -> int | None:
+        return self.weighed.frees if self.weighed else None
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self._marked, *(item.path for item in self._chosen.values())]
+
+    def action(self, path: str) -> Action | None:
+        if path in self._marked:
+            return self._marked[path][0]
+        return next((item.ruling.action for item in self._chosen.values() if item.path == path), None)
+
+    def add(self, path: str, action: Action = Action.DELETE) -> None:
+        """Mark a path to be deleted, emptied or trimmed. Raises `OSError` if it is gone."""
+        self._marked[path] = action, _which_file(path)
+        self._changed()
+
+    def choose(self, item: "Item") -> None:
+        """Mark a proposal or a thinning, exactly as it was planned."""
+        self._chosen[key_of(item.ruling)] = item
+        self._changed()
+
+    def has_chosen(self, item: "Item") -> bool:
+        return key_of(item.ruling) in self._chosen
+
+    def drop(self, item: "Item") -> None:
+        self._chosen.pop(key_of(item.ruling), None)
         self._changed()
 
     def remove(self, path: str) -> None:
         self._marked.pop(path, None)
+        self._chosen = {key: item for key, item in self._chosen.items() if item.path != path}
         self._changed()
 
     def clear(self) -> None:
-        self._marked = {}
+        self._marked, self._chosen = {}, {}
         self._changed()
 
     def plan(self, session: Session, stop: Event | None = None) -> "Plan":
-        from genie_tui.engine.plan.planner import plan_paths
+        from genie_tui.engine.plan.model import assemble
+        from genie_tui.engine.plan.planner import weigh_named
 
-        marked = dict(self._marked)
-        plan = plan_paths(session, marked, stop=stop)
-        lost = {path for path in marked if not _is_still(path, marked[path])}
+        marked, chosen = dict(self._marked), list(self._chosen.values())
+        outcomes = weigh_named(session, {path: mark[0] for path, mark in marked.items()}, stop=stop)
+        lost = {path for path in marked if not _is_still(path, marked[path][1])}
         why, advice = (
             "it was replaced or removed after it was marked",
             "Mark it again if a new one should go.",
         )
-        refused = [ruling for ruling in plan.refused if ruling.path not in lost]
+        refused = [one for one in outcomes if isinstance(one, Ruling) and one.path not in lost]
         refused += [Ruling(path, Kind.OTHER, Verdict.NEVER, (why,), advice) for path in sorted(lost)]
-        items = tuple(item for item in plan.items if item.path not in lost)
-        return replace(plan, items=items, refused=tuple(refused))
+        named = [one for one in outcomes if not isinstance(one, Ruling) and one.path not in lost]
+        return assemble([*chosen, *named], refused)
 
     def take(self, plan: "Plan", weighing: Event) -> tuple[Ruling, ...]:
         """Learn from a plan, unless the marks have changed since. Returns those taken back."""
@@ -62,12 +90,12 @@ class Marks:
             return ()
         for ruling in plan.refused:
             self._marked.pop(ruling.path, None)
-        self.frees = plan.frees
+        self.weighed = replace(plan, refused=())
         return plan.refused
 
     def _changed(self) -> None:
         self.weighing.set()
-        self.weighing, self.frees = Event(), None
+        self.weighing, self.weighed = Event(), None
 
 
 def _is_still(path: str, marked: object) -> bool:

@@ -6,12 +6,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from genie_tui.engine.actions.base import Target
-from genie_tui.engine.model import Action, Ruling, Survivor, Verdict
+from genie_tui.engine.model import Action, Ruling, Survivor, Verdict, key_of
 from genie_tui.engine.system.contents import Contents, Inode
 from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.text import show
 
-REMOVALS = (Action.DELETE, Action.EMPTY, Action.OFFLOAD)
+REMOVALS = (Action.DELETE, Action.EMPTY, Action.OFFLOAD, Action.THIN)
+
+
+def paths_of(ruling: Ruling) -> tuple[str, ...]:
+    """What the action is on."""
+    return ruling.members or (ruling.path,)
+
+
+def removed_by(items: Iterable["Item"]) -> set[str]:
+    return {path for item in items if item.ruling.action in REMOVALS for path in paths_of(item.ruling)}
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,12 @@ class Item:
     def verdict(self) -> Verdict:
         return self.target.ruling.verdict
 
+    @property
+    def inodes(self) -> int:
+        """How many inodes it will free."""
+        contents, action = self.target.contents, self.ruling.action
+        return contents.inodes - (action is Action.EMPTY) if action in REMOVALS else 0
+
     def overruled(self, verdict: Verdict, why: str, consequence: str) -> "Item":
         """The same item without its survivors, and so with a stricter verdict."""
         ruling = replace(
@@ -71,6 +86,10 @@ class Plan:
         return sum(item.frees for item in self.items)
 
     @property
+    def inodes(self) -> int:
+        return sum(item.inodes for item in self.items)
+
+    @property
     def guarded(self) -> tuple[Item, ...]:
         return tuple(item for item in self.items if item.verdict is Verdict.GUARDED)
 
@@ -81,19 +100,30 @@ class Plan:
 
 def assemble(items: Iterable[Item], refused: Iterable[Ruling] = ()) -> Plan:
     """Put items together: nested ones count once, and none may rely on a survivor that goes too."""
-    by_path: dict[str, Item] = {}
+    by_key: dict[object, Item] = {}
     for item in sorted(items, key=_order):
-        by_path.setdefault(item.path, item)
-    going = {path for path, item in by_path.items() if item.ruling.action in REMOVALS}
-    covered = {}
-    for path in by_path:
-        if above := [folder for folder in lineage(path) if folder != path and folder in going]:
-            covered[path] = above[-1]
-    changing = {path for path, item in by_path.items() if item.ruling.action is not Action.COMMAND}
-    touched = {folder for path in changing for folder in lineage(path)}
-    outer = [
-        _without_survivors(item, going, touched) for path, item in by_path.items() if path not in covered
-    ]
+        by_key.setdefault(key_of(item.ruling), item)
+    going = removed_by(by_key.values())
+    listed = {
+        path: item.path
+        for item in by_key.values()
+        if item.ruling.action in REMOVALS
+        for path in item.ruling.members
+    }
+    covered, outer = {}, []
+    for item in by_key.values():
+        # What is only a list under a folder, or a command on it, goes with that very folder too.
+        itself = item.ruling.members or item.ruling.command
+        above = [f for f in lineage(item.path) if f in going and (itself or f != item.path or f in listed)]
+        if above:
+            covered[item.path] = listed.get(above[-1], above[-1])
+        else:
+            outer.append(item)
+    if any(item.seals for item in outer):
+        changing = (item.ruling for item in by_key.values() if item.ruling.action is not Action.COMMAND)
+        touched = {path for ruling in changing for path in paths_of(ruling)}
+        touched.update(*map(lineage, {os.path.dirname(path) for path in touched}))
+        outer = [_without_survivors(item, going, touched) for item in outer]
     return Plan(tuple(_with_shared_files(outer)), tuple(refused), covered)
 
 

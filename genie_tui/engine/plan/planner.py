@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from threading import Event
 
@@ -10,19 +10,23 @@ from genie_tui.engine.actions.base import Target, Unsuitable
 from genie_tui.engine.actions.handlers import handler_for
 from genie_tui.engine.errors import BadInput, Refused, cause
 from genie_tui.engine.model import Action, Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at, run_finders
 from genie_tui.engine.plan.model import Item, Plan, Seal, assemble
+from genie_tui.engine.plan.weighing import inspect, rule_on
 from genie_tui.engine.rules.judge.backup_names import looks_like_backup
 from genie_tui.engine.rules.judge.claims import Claims
-from genie_tui.engine.rules.judge.inspection import Inspection, Seen
+from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.registry import PROVERS
 from genie_tui.engine.session import Session
-from genie_tui.engine.system.contents import measure
+from genie_tui.engine.system.contents import Contents, measure
 from genie_tui.engine.system.paths import exact, lineage, region
 from genie_tui.engine.telltales import BACKUP_FOLDERS, BUILD_OUTPUT
 from genie_tui.engine.text import show
+
+NOT_YOURS = "this user may not change it; run genie as its owner, or with sudo"
 
 
 def plan_paths(
@@ -33,15 +37,24 @@ def plan_paths(
     stop: Event | None = None,
 ) -> Plan:
     """The plan for paths that the operator named. Those that cannot go are in `Plan.refused`."""
-    if action not in (Action.DELETE, Action.TRIM, Action.OFFLOAD):
-        raise BadInput(f"a named path can be deleted, trimmed or offloaded; {action} is for the rules")
+    if action not in (Action.DELETE, Action.EMPTY, Action.TRIM, Action.OFFLOAD):
+        raise BadInput(
+            f"a named path can be deleted, emptied, trimmed or offloaded; {action} is for the rules"
+        )
+    return _plan(weigh_named(session, dict.fromkeys(paths, action), destination, stop))
+
+
+def weigh_named(
+    session: Session, actions: Mapping[str, Action], destination: str = "", stop: Event | None = None
+) -> list[Item | Ruling]:
+    """For each named path and its action, the item, or the `never` that stands in its way."""
     planner = Planner(session, stop, destination and os.path.realpath(destination))
-    walked = {path: planner.walk(path, action) for path in map(_named, paths)}
+    actions = {_named(path): action for path, action in actions.items()}
+    walked = {path: planner.walk(path, action) for path, action in actions.items()}
     seen = {path: one for path, one in walked.items() if isinstance(one, Seen)}
     found = [telling for path, one in seen.items() for telling in (*_telling_above(path), *one.signs)]
     claims = Claims(planner.prove(list(seen), found))
-    outcomes = [planner.item(path, action, one, claims) for path, one in walked.items()]
-    return _plan(outcomes)
+    return [planner.item(path, actions[path], one, claims) for path, one in walked.items()]
 
 
 def plan_rulings(
@@ -66,10 +79,12 @@ def _named(path: str) -> str:
 
 def _telling_above(path: str) -> Iterable[str]:
     """The rules need to hear of the backup or the build output that a named path is, or is part of."""
-    for folder in lineage(path):
-        name = os.path.basename(folder)
-        if name in BACKUP_FOLDERS or name in BUILD_OUTPUT or name == ".aioson" or looks_like_backup(name):
-            yield folder
+    return filter(_is_telling_above, lineage(path))
+
+
+def _is_telling_above(folder: str) -> bool:
+    name = os.path.basename(folder)
+    return name in BACKUP_FOLDERS or name in BUILD_OUTPUT or name == ".aioson" or looks_like_backup(name)
 
 
 class Planner:
@@ -78,11 +93,13 @@ class Planner:
     def __init__(self, session: Session, stop: Event | None = None, destination: str = "") -> None:
         self.session, self.stop, self.destination = session, stop or Event(), destination
         self.view = look_at(session, stop)
+        self.left_out: list[tuple[str, int, Ruling]] = []
+        self.needs_root: list[tuple[Ruling, int]] = []
         self._seals: dict[Survivor, Seal | None] = {}
 
     def weigh(self, rulings: list[Ruling], others: list[Ruling]) -> list[Item | Ruling]:
         """For each ruling, its item, or the `never` that stands in its way."""
-        walked = [self.walk(ruling.path, ruling.action, ruling) for ruling in rulings]
+        walked = [Seen() if one.members else self.walk(one.path, one.action, one) for one in rulings]
         known = {ruling.path for ruling in (*rulings, *others) if ruling.kind is not Kind.TEMP}
         signs = [sign for seen in walked if isinstance(seen, Seen) for sign in seen.signs]
         open_questions = [
@@ -90,18 +107,48 @@ class Planner:
         ]
         asked = [sign.removesuffix("/.git") for sign in open_questions]
         claims = Claims([*rulings, *others, *self.prove(asked, open_questions, PROVERS)])
-        items = (self.item(r.path, r.action, seen, claims) for r, seen in zip(rulings, walked, strict=True))
-        return [_as_proposed(item, ruling) for item, ruling in zip(items, rulings, strict=True)]
+        outcomes = []
+        for ruling, seen in zip(rulings, walked, strict=True):
+            if ruling.members:
+                outcome = self.batch(ruling, [*rulings, *others])
+            else:
+                outcome = self.item(
+                    ruling.path, ruling.action, seen, Claims([ruling]) if ruling.command else claims
+                )
+            outcomes.append(_as_proposed(outcome, ruling))
+        return outcomes
+
+    def batch(self, batch: Ruling, known: list[Ruling] | None = None) -> Item | Ruling:
+        """One item for those of a batch's members that may go. The others are added to `left_out`.
+
+        `known` is what the rules have ruled so far, if they have been asked.
+        """
+        proofs: list[Ruling] = []
+        if batch.verdict is not Verdict.AUTO:
+            parents = {path.rpartition("/")[0] for path in batch.members}
+            found = [*{one for parent in parents for one in _telling_above(parent)}]
+            found += filter(_needs_proof, batch.members)
+            if found or known is None:
+                proofs = self.prove([batch.path], found, () if known is None else PROVERS)
+        claims = Claims([*(known or ()), *proofs])
+        try:
+            sifted = sift(batch, self.view, claims)
+        except OSError as error:
+            return _refusal(batch, cause(error))
+        self.left_out += sifted.left_out
+        if not sifted.ruling.members:
+            return _refusal(
+                replace(batch, members=()), what_stayed(sifted) or "none of its files is still there"
+            )
+        return self._sealed(sifted.ruling, sifted.contents, claims.touching(batch.path), sifted.signs)
 
     def walk(self, path: str, action: Action, claim: Ruling | None = None) -> Seen | Ruling:
         """Look at all of a path; or refuse it, when it plainly cannot go and a walk would be wasted."""
         try:
-            if action is Action.COMMAND:
-                return Seen(contents=measure(path, enter=False))
-            if path in self.view.mounts.by_point or (claim is None and self._is_fixed(path)):
+            mounted = path in self.view.mounts.by_point and action is not Action.COMMAND
+            if mounted or (claim is None and self._is_fixed(path)):
                 return judge(path, action, self.view, Claims(), Seen())
-            inspection = Inspection(path, self.view, () if claim and claim.whole else None)
-            return inspection.seen(measure(path, self.stop, self.view.mounts, observe=inspection))
+            return inspect(path, action, self.view, signs=() if claim and claim.whole else None)
         except OSError as error:
             return _refusal(Ruling(path, Kind.OTHER, Verdict.NEVER, (), ""), cause(error))
 
@@ -115,16 +162,23 @@ class Planner:
         if isinstance(seen, Ruling):
             return seen
         assert seen.contents
-        ruling = judge(path, action, self.view, claims, seen)
+        ruling = rule_on(path, action, self.view, claims, seen)
         if ruling.verdict is Verdict.NEVER:
             return ruling
-        target = Target(ruling, seen.contents, self.destination)
+        return self._sealed(ruling, seen.contents, claims.touching(path), seen.signs)
+
+    def _sealed(
+        self, ruling: Ruling, contents: Contents, claims: tuple[Ruling, ...], signs: tuple[str, ...]
+    ) -> Item | Ruling:
+        target = Target(ruling, contents, ruling.destination or self.destination, ruling.packed)
         try:
             frees = self._estimate(target)
         except (Unsuitable, OSError) as error:
+            if cause(error) == NOT_YOURS:
+                self.needs_root.append((ruling, contents.frees))
             return _refusal(ruling, cause(error))
         seals = {survivor: self._seal(survivor) for survivor in ruling.survivors}
-        item = Item(target, frees, tuple(filter(None, seals.values())), claims.touching(path), seen.signs)
+        item = Item(target, frees, tuple(filter(None, seals.values())), claims, signs)
         for lost in (survivor for survivor, seal in seals.items() if seal is None):
             why = f"it relies on {show(lost.path)}, which is missing or unreadable"
             return item.overruled(Verdict.GUARDED, why, "No other copy of what it holds is proven to stay.")
@@ -139,13 +193,13 @@ class Planner:
         if self.view.mounts.holding(target.path).read_only:
             raise Unsuitable("its volume is mounted read-only")
         if not _may_change(target):
-            raise Unsuitable("this user may not change it")
+            raise Unsuitable(NOT_YOURS)
         if target.ruling.action is Action.OFFLOAD:
             from genie_tui.engine.actions.offload import refuse_destination
 
-            if why := refuse_destination(self.session, self.destination):
+            if why := refuse_destination(self.session, target.destination):
                 raise Unsuitable(why)
-        return handler_for(target.ruling.action).estimate(target, self.session.host, self.view.processes)
+        return handler_for(target).estimate(target, self.session.host, self.view.processes)
 
     def _seal(self, survivor: Survivor) -> Seal | None:
         if survivor not in self._seals:
@@ -161,11 +215,13 @@ class Planner:
 def _may_change(target: Target) -> bool:
     """Asked first, or a folder would be emptied and only then turn out not to be ours to remove."""
     action, uid = target.ruling.action, os.geteuid()
-    if action is Action.COMMAND or uid == 0:
+    if action in (Action.COMMAND, Action.RELEASE) or uid == 0:
         return True
-    changed = target.path if action in (Action.EMPTY, Action.TRIM) else os.path.dirname(target.path)
+    inside = target.ruling.members or action in (Action.EMPTY, Action.TRIM)
+    changed = target.path if inside else os.path.dirname(target.path)
     above = os.stat(changed)
-    sticky = above.st_mode & stat.S_ISVTX and uid not in (above.st_uid, target.contents.info.st_uid)
+    owners = target.contents.owners if target.ruling.members else {target.contents.info.st_uid}
+    sticky = above.st_mode & stat.S_ISVTX and uid != above.st_uid and owners != {uid}
     return not sticky and os.access(changed, os.W_OK, effective_ids=True)
 
 
@@ -178,7 +234,15 @@ def _as_proposed(outcome: Item | Ruling, proposal: Ruling) -> Item | Ruling:
     """Whatever the judge made of it, it stays under the heading and in the tier that its rule gave it."""
     if isinstance(outcome, Ruling):
         return replace(outcome, kind=proposal.kind if outcome.kind is Kind.OTHER else outcome.kind)
-    ruling = replace(outcome.ruling, category=proposal.category, tier=proposal.tier, proposed=True)
+    ruling = replace(
+        outcome.ruling,
+        category=proposal.category,
+        tier=proposal.tier,
+        proposed=True,
+        rule=proposal.rule,
+        product=outcome.ruling.product or proposal.product,
+        what=proposal.what or outcome.ruling.what,
+    )
     return replace(outcome, target=replace(outcome.target, ruling=ruling))
 
 

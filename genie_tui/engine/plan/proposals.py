@@ -1,18 +1,25 @@
 """What the rules propose, what they keep, and why."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from operator import attrgetter
 from threading import Event
 
-from genie_tui.engine.model import Advice, Note, Ruling, Verdict
+from genie_tui.engine.model import Action, Advice, Note, Ruling, Verdict, key_of
+from genie_tui.engine.plan import retention
+from genie_tui.engine.plan.batches import batched
 from genie_tui.engine.plan.finders import run_finders
-from genie_tui.engine.plan.model import REMOVALS, Item, Plan, assemble
+from genie_tui.engine.plan.model import Item, Plan, assemble, removed_by
 from genie_tui.engine.plan.planner import Planner
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.mounts import Mounts
 from genie_tui.engine.system.paths import lineage, overlap, within
-from genie_tui.engine.text import count
+from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.text import command_line, count
 
 
 @dataclass(frozen=True)
@@ -25,10 +32,14 @@ class Survey:
     """The rules' own words, before any barrier."""
     advice: tuple[Advice, ...] = ()
     """Biggest first."""
+    approved: frozenset[str] = frozenset()
+    """The rules whose `owner` proposals the operator has approved in advance."""
+    needs_root: tuple[Advice, ...] = ()
+    """What a rule would propose if genie ran as root, biggest first."""
 
     def safe(self, tier: int = 2) -> tuple[Item, ...]:
-        autos = (item for item in self.proposals if item.verdict is Verdict.AUTO)
-        return tuple(item for item in autos if (item.ruling.tier or 1) <= tier)
+        """What goes without a question: the `auto` items up to a tier, and what is approved in advance."""
+        return tuple(item for item in self.proposals if _goes_unasked(item.ruling, self.approved, tier))
 
     def safe_plan(self, tier: int = 2) -> Plan:
         """What `--clean` runs."""
@@ -38,12 +49,13 @@ class Survey:
         return replace(self, proposals=tuple(item for item in self.proposals if not overlap(item.path, path)))
 
 
-def by_category(items: Iterable[Item]) -> dict[str, list[Item]]:
+def by_category(items: Iterable[Item], in_inodes: bool = False) -> dict[str, list[Item]]:
     """The biggest category first, each with its biggest item first."""
     groups: dict[str, list[Item]] = {}
-    for item in sorted(items, key=lambda item: -item.frees):
+    weight = attrgetter("inodes" if in_inodes else "frees")
+    for item in sorted(items, key=weight, reverse=True):
         groups.setdefault(item.ruling.category, []).append(item)
-    return dict(sorted(groups.items(), key=lambda group: -sum(item.frees for item in group[1])))
+    return dict(sorted(groups.items(), key=lambda group: -sum(map(weight, group[1]))))
 
 
 def survey(
@@ -54,68 +66,134 @@ def survey(
     found: Iterable[str] = (),
     only_safe: bool = False,
     stop: Event | None = None,
+    trees: Iterable[Tree] = (),
 ) -> Survey:
     """Ask every rule about its known places: under `path`, on the mount points in `volumes`, or everywhere.
 
-    `found` is a scan's `Tree.found()`. With `only_safe`, what needs a person is listed as kept, unmeasured.
+    `trees` are finished scans, and `found` more paths of the kind that `Tree.found()` gives. With
+    `only_safe`, what needs a person is listed as kept, unmeasured.
     """
-    planner = Planner(session, stop)
-    top, mounts = os.path.realpath(path or session.host.root), planner.view.mounts
-    on_volume = _on_volumes(mounts, volumes)
+    planner, trees = Planner(session, stop), tuple(trees)
+    top, view = os.path.realpath(path or session.host.root), planner.view
+    on_volume, standing = _on_volumes(view.mounts, volumes), session.settings.approved_rules
+    approved = frozenset({*standing, retention.RULE})
+    retention.check(planner)
 
     def wants(place: str) -> bool:
         return overlap(place, top) and (on_volume(place) or any(within(v, place) for v in volumes or ()))
 
-    answers = run_finders(planner.view.asking(wants, found, proposing=not only_safe))
+    def asked(place: str) -> bool:
+        return within(place, top) and on_volume(place)
+
+    found = dict.fromkeys([*found, *(one for tree in trees for one in tree.found())])
+    asking = view.asking(wants, found, proposing=bool(standing) or not only_safe)
+    answers = run_finders(asking) if volumes is None or volumes else []
     claims = [one for one in answers if isinstance(one, Ruling)]
-    notes = [one for one in answers if isinstance(one, Note)]
-    advice = [
-        one for one in answers if isinstance(one, Advice) and overlap(one.path, top) and on_volume(one.path)
-    ]
-    notes += [
-        Note(f"Nothing is safe to remove unasked while {why}", True) for why in planner.view.keeps.problems
-    ]
-    if session.host.uid and (hidden := planner.view.processes.unreadable):
-        number = count(len(hidden), "process", "processes")
-        notes.append(
-            Note(f"Without root, {number} cannot be inspected; none is taken to use your own files.")
-        )
-    asked = [ruling for ruling in claims if within(ruling.path, top) and on_volume(ruling.path)]
-    offered = {
-        (ruling.path, ruling.action): ruling
-        for ruling in sorted(asked, key=lambda ruling: ruling.verdict.strictness)
-        if ruling.proposed and (ruling.verdict is Verdict.AUTO or not only_safe)
-    }
-    kept = [ruling for ruling in asked if (ruling.path, ruling.action) not in offered]
-    proposals = []
-    for ruling, outcome in zip(offered.values(), planner.weigh(list(offered.values()), claims), strict=True):
-        if isinstance(outcome, Ruling):
-            kept.append(outcome)
-        elif _still_offered(outcome, ruling, only_safe):
-            proposals.append(outcome)
-        else:
-            kept.append(outcome.ruling)
-    proposals = _independent(proposals)
-    proposals.sort(key=lambda item: (item.verdict.strictness, -item.frees, item.path))
+    proposals, kept = _weighed(
+        [one for one in claims if asked(one.path)], claims, planner, approved if only_safe else None
+    )
+    limits = list(retention.apply(planner, top))
+    proposals = _independent(proposals) + [one for one in limits if isinstance(one, Item)]
+    in_inodes = _short_of_inodes(view.mounts)
+    proposals.sort(
+        key=lambda one: (one.verdict.strictness, -one.inodes * in_inodes(one.path), -one.frees, one.path)
+    )
+    notes = [one for one in (*answers, *limits, *_blind_spots(view)) if isinstance(one, Note)]
+    advice = [one for one in answers if isinstance(one, Advice) and wants(one.path)]
     return Survey(
         tuple(proposals),
         tuple(dict.fromkeys(kept)),
         tuple(dict.fromkeys(notes)),
         tuple(claims),
         tuple(sorted(advice, key=lambda one: -one.bytes)),
+        approved,
+        tuple(sorted((_for_root(*one) for one in planner.needs_root), key=lambda one: -one.bytes)),
     )
+
+
+def _weighed(
+    rulings: list[Ruling], claims: list[Ruling], planner: Planner, only: frozenset[str] | None
+) -> tuple[list[Item], list[Ruling]]:
+    """The proposals that stand once they are walked and judged, and what is kept.
+
+    With `only`, nothing is walked but what is `auto` or of those rules.
+    """
+    offered = {
+        (key_of(ruling), ruling.action): ruling
+        for ruling in sorted(rulings, key=lambda ruling: ruling.verdict.strictness)
+        if ruling.proposed and (only is None or _goes_unasked(ruling, only))
+    }
+    kept = [ruling for ruling in rulings if (key_of(ruling), ruling.action) not in offered]
+    candidates, proposals = _once_each(batched(offered.values(), planner.view)), []
+    grouped = {path for ruling in candidates for path in ruling.members}
+    others = [one for one in claims if not (one.path in grouped and one.proposed and not one.survivors)]
+    for ruling, outcome in zip(candidates, planner.weigh(candidates, others), strict=True):
+        if isinstance(outcome, Ruling):
+            kept.append(outcome)
+        elif _still_offered(outcome, ruling, only):
+            proposals.append(outcome)
+        else:
+            kept.append(outcome.ruling)
+    kept += {ruling.path: ruling for _, _, ruling in planner.left_out}.values()
+    return proposals, kept
+
+
+def _once_each(rulings: list[Ruling]) -> list[Ruling]:
+    """A file is in one list at most, and then it is no decision of its own. What is safe comes first."""
+    taken = {one.path for one in rulings if one.verdict is Verdict.AUTO and not one.members}
+    lists = []
+    for one in sorted((one for one in rulings if one.members), key=lambda one: one.verdict.strictness):
+        if members := tuple(path for path in one.members if path not in taken):
+            lists.append(replace(one, members=members))
+            taken.update(members)
+    single = (one for one in rulings if not one.members)
+    return [one for one in single if one.verdict is Verdict.AUTO or one.path not in taken] + lists
+
+
+def _goes_unasked(ruling: Ruling, approved: Collection[str], tier: int = 2) -> bool:
+    if ruling.verdict is Verdict.AUTO:
+        return (ruling.tier or 1) <= tier
+    return ruling.verdict is Verdict.OWNER and ruling.rule in approved
+
+
+def _blind_spots(view: View) -> Iterator[Note]:
+    for why in view.keeps.problems:
+        yield Note(f"Nothing is safe to remove unasked while {why}", True)
+    if view.host.uid and (hidden := view.processes.unreadable):
+        number = count(len(hidden), "process", "processes")
+        yield Note(f"Without root, {number} cannot be inspected; none is taken to use your own files.")
+
+
+def _for_root(ruling: Ruling, amount: int) -> Advice:
+    flag = {Action.DELETE: "--remove", Action.EMPTY: "--empty", Action.TRIM: "--trim"}.get(ruling.action)
+    command = command_line("sudo", "genie", *filter(None, [flag]), ruling.path)
+    return Advice(ruling.product, ruling.path, amount, f"{ruling.reason}. {ruling.consequence}", command)
+
+
+def _short_of_inodes(mounts: Mounts) -> Callable[[str], bool]:
+    @cache
+    def short(point: str) -> bool:
+        try:
+            return volume_of(point, mounts).short_of_inodes()
+        except OSError:
+            return False
+
+    return lambda path: short(mounts.holding(path).point)
 
 
 def _on_volumes(mounts: Mounts, volumes: Collection[str] | None) -> Callable[[str], bool]:
     """By device, so that a bind mount or a subvolume of a full disk counts as that disk."""
     devices = {mounts.holding(point).device for point in volumes or ()}
-    return lambda path: volumes is None or mounts.holding(path).device in devices
+    in_folder = lru_cache(64)(lambda folder: mounts.holding(folder).device in devices)
+    return lambda path: (
+        volumes is None or in_folder(path if path in mounts.by_point else os.path.dirname(path))
+    )
 
 
-def _still_offered(item: Item, proposal: Ruling, only_safe: bool) -> bool:
-    """What turned out to hold the only copy of something is no longer urged on anyone."""
+def _still_offered(item: Item, proposal: Ruling, only: frozenset[str] | None) -> bool:
+    """What turns out to hold the only copy of something is not proposed after all."""
     no_stricter = item.verdict.strictness <= proposal.verdict.strictness
-    return no_stricter or (item.verdict is Verdict.OWNER and not only_safe)
+    return no_stricter or (item.verdict is Verdict.OWNER and only is None)
 
 
 def _independent(proposals: list[Item]) -> list[Item]:
@@ -124,10 +202,10 @@ def _independent(proposals: list[Item]) -> list[Item]:
     And what lies in a safe item, such as a clone's `node_modules`, is no decision of its own.
     """
     together = assemble(item for item in proposals if item.verdict is Verdict.AUTO)
-    raised = {item.path: item for item in together.items if item.verdict is not Verdict.AUTO}
-    going = {item.path for item in together.items if item.ruling.action in REMOVALS} - raised.keys()
+    raised = {key_of(item.ruling): item for item in together.items if item.verdict is not Verdict.AUTO}
+    going = removed_by(item for item in together.items if item.verdict is Verdict.AUTO)
     return [
-        raised.get(item.path, item) if item.verdict is Verdict.AUTO else item
+        raised.get(key_of(item.ruling), item) if item.verdict is Verdict.AUTO else item
         for item in proposals
         if item.verdict is Verdict.AUTO or going.isdisjoint(lineage(os.path.dirname(item.path)))
     ]

@@ -1,28 +1,37 @@
-"""Thinning by age: the old files under a folder, as one frozen list."""
+"""Thinning: the old files under a folder, as one frozen list."""
 
-import heapq
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from threading import Event
 
 from genie_tui.engine.errors import BadInput, cause
-from genie_tui.engine.model import Verdict
-from genie_tui.engine.plan.model import Plan, assemble
-from genie_tui.engine.plan.planner import plan_paths
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.plan.model import Item, Plan, assemble
+from genie_tui.engine.plan.planner import Planner
 from genie_tui.engine.session import Session
+from genie_tui.engine.settings.retention import Retention
 from genie_tui.engine.system.git.run import locate_bare
-from genie_tui.engine.system.paths import allocated, lineage, look
+from genie_tui.engine.system.paths import lineage, look
 from genie_tui.engine.system.walk import Blocked, Listed, walk
 from genie_tui.engine.telltales import BUILD_OUTPUT
 from genie_tui.engine.text import DAY, show
 
-MOST_FILES = 50_000
+MOST_FILES = 500_000
 _REPOSITORY = "in a repository, which needs its old files"
 _INSTALLED = "in installed packages or build output, which work only whole"
+_LINKED = "hard-linked, so it would free nothing"
 _VERSION_CONTROL = (".git", ".hg", ".svn")
+_CONSEQUENCES = {
+    Action.DELETE: "These files are deleted permanently. The folder and its newer files stay.",
+    Action.COMPRESS: "Nothing is lost: each becomes a .gz file, which zcat and zgrep read.",
+    Action.OFFLOAD: "They move to an archive on another volume; history shows how to restore them.",
+}
+
+_File = tuple[float, str, int, str]
+"""Its mtime, path and size, and why it cannot go, if so."""
 
 
 @dataclass(frozen=True)
@@ -50,43 +59,73 @@ class _Tally:
 
 
 def plan_thinning(
-    session: Session, folder: str, days: int, stop: Event | None = None
+    session: Session, folder: str, days: float = 0, stop: Event | None = None, keep_newest: int = 0
 ) -> tuple[Plan, tuple[LeftOut, ...]]:
-    """The plain files last changed over `days` ago. Folders stay, as does all that is never or guarded."""
-    if days < 1 or not folder:
-        raise BadInput("thinning needs a folder, and an age of one day or more")
-    cutoff, left_out = session.host.clock() - days * DAY, _Tally()
-    biggest: list[tuple[int, str]] = []
+    """The plain files last changed over `days` ago, and not among the newest `keep_newest`.
+
+    Folders stay, as does all that is never or guarded.
+    """
+    if not folder or min(days, keep_newest) < 0 or not (days or keep_newest):
+        raise BadInput("thinning needs a folder, and an age or a number of files to keep")
+    planner = Planner(session, stop)
     try:
-        for file in _old_files(os.path.realpath(folder), cutoff, left_out, stop):
-            heapq.heappush(biggest, file)
-            if len(biggest) > MOST_FILES:
-                amount, path = heapq.heappop(biggest)
-                left_out.add(
-                    f"only the {MOST_FILES:,} biggest go at once; thin again for the rest", path, amount
-                )
+        item, left_out = thin(planner, Retention(os.path.realpath(folder), "*", days, keep_newest), "thin")
     except OSError as error:
         raise BadInput(f"{show(folder)}: {cause(error)}") from None
-    sizes = {path: amount for amount, path in biggest}
-    plan = plan_paths(session, sorted(sizes), stop=stop)
-    for ruling in (*plan.refused, *(item.ruling for item in plan.guarded)):
-        left_out.add(f"{ruling.verdict}: {ruling.reason}", ruling.path, sizes.get(ruling.path, 0))
-    going = []
-    for item in (item for item in plan.items if item.verdict is not Verdict.GUARDED):
-        # The plan freezes what it saw, which is later than the walk that chose the file.
-        info = item.target.contents.info
-        if item.path in sizes and _is_old_file(info, cutoff):
-            going.append(item)
-        else:
-            left_out.add("changed just now", item.path, allocated(info))
-    return assemble(going), left_out.biggest_first()
+    return assemble([item] if item else []), left_out
 
 
-def _is_old_file(info: os.stat_result, cutoff: float) -> bool:
-    return stat.S_ISREG(info.st_mode) and info.st_mtime <= cutoff
+def thin(planner: Planner, limit: Retention, rule: str) -> tuple[Item | None, tuple[LeftOut, ...]]:
+    """One item for the files that are past a limit, and those of them that must stay. Raises `OSError`."""
+    now, left_out = planner.view.now, _Tally()
+    cutoff = now - limit.older_than_days * DAY
+    due = list(_past(limit, left_out, cutoff, planner.stop))
+    if len(due) > MOST_FILES:
+        due.sort(reverse=True)
+        for amount, path in due[MOST_FILES:]:
+            left_out.add(f"only the {MOST_FILES:,} biggest go at once; thin again for the rest", path, amount)
+    if not due:
+        return None, left_out.biggest_first()
+    batch = Ruling(
+        limit.path,
+        Kind.OTHER,
+        Verdict.OWNER,
+        (f"files that are {limit.in_words}",),
+        _CONSEQUENCES[limit.then],
+        action=Action.THIN if limit.then is Action.DELETE else limit.then,
+        idle_before=cutoff,
+        rule=rule,
+        members=tuple(path for _, path in due[:MOST_FILES]),
+        destination=limit.to,
+        packed=limit.packed,
+    )
+    earlier = len(planner.left_out)
+    outcome = planner.batch(batch)
+    for path, amount, ruling in planner.left_out[earlier:]:
+        left_out.add(f"{ruling.verdict}: {ruling.reason}", path, amount)
+    if isinstance(outcome, Item) and outcome.verdict is Verdict.OWNER:
+        return outcome, left_out.biggest_first()
+    refusal = outcome if isinstance(outcome, Ruling) else outcome.ruling
+    sizes = {path: amount for amount, path in due}
+    for path in refusal.members:
+        left_out.add(f"{refusal.verdict}: {refusal.reason}", path, sizes[path])
+    return None, left_out.biggest_first()
 
 
-def _old_files(top: str, cutoff: float, left_out: _Tally, stop: Event | None) -> Iterator[tuple[int, str]]:
+def _past(limit: Retention, left_out: _Tally, cutoff: float, stop: Event | None) -> Iterator[tuple[int, str]]:
+    """The size and path of each file that is past both limits."""
+    files: Iterable[_File] = _matching(limit, left_out, stop)
+    if limit.keep_newest:
+        files = sorted(files, reverse=True)[limit.keep_newest :]
+    for modified, path, amount, why_not in files:
+        if modified <= cutoff and why_not:
+            left_out.add(why_not, path, amount)
+        elif modified <= cutoff:
+            yield amount, path
+
+
+def _matching(limit: Retention, left_out: _Tally, stop: Event | None) -> Iterator[_File]:
+    top = limit.path
     whole = {top: _REPOSITORY} if any(map(_is_history, lineage(top))) else {}
     for step in walk(top, stop):
         if isinstance(step, Blocked):
@@ -96,13 +135,11 @@ def _old_files(top: str, cutoff: float, left_out: _Tally, stop: Event | None) ->
         if step.path not in whole:
             above = whole.get(os.path.dirname(step.path))
             whole[step.path] = above or _works_only_whole(step.path, step.path == top)
+        prefix, why_not = step.path.rstrip("/") + "/", whole[step.path]
         for name, info in step.entries:
-            if _is_old_file(info, cutoff):
-                path = os.path.join(step.path, name)
-                if why := whole[step.path] or "hard-linked, so it would free nothing" * (info.st_nlink > 1):
-                    left_out.add(why, path, allocated(info))
-                else:
-                    yield allocated(info), path
+            if stat.S_ISREG(info.st_mode) and limit.takes(name):
+                linked = _LINKED if info.st_nlink > 1 else ""
+                yield info.st_mtime, prefix + name, info.st_blocks * 512, why_not or linked
 
 
 def _works_only_whole(folder: str, chosen: bool) -> str:

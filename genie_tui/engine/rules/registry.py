@@ -1,6 +1,6 @@
 """Every rule of no product. To add one, write its `find` and list it here."""
 
-from genie_tui.engine.rules import caches, filesystem_md, leftovers, temp
+from genie_tui.engine.rules import caches, deleted_open, filesystem_md, leftovers, temp
 from genie_tui.engine.rules.backups import finder as backups
 from genie_tui.engine.rules.clones import finder as clones
 from genie_tui.engine.rules.judge.hooks import Finder
@@ -14,6 +14,7 @@ RULES: dict[str, Finder] = {
     "caches": caches.find,
     "leftovers": leftovers.find,
     "big logs": trimming.find,
+    "deleted logs": deleted_open.find,
     "FILESYSTEM.md": filesystem_md.find,
 }
 PROVERS = ("backups", "clones", "leftovers")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -65,6 +66,11 @@ class Report:
         if self.measured_bytes is None:
             return f"Dry run: nothing was changed. This would free up to {size(self.estimated_bytes)}."
         space = f"Freed {size(self.measured_bytes)} (measured; estimated {size(self.estimated_bytes)})."
+        if self.measured_inodes and any(
+            volume.short_of_inodes(self.measured_inodes) for volume in self.volumes
+        ):
+            inodes = count(self.measured_inodes, "inode")
+            space = f"Freed {inodes} and {size(max(0, self.measured_bytes))} (measured)."
         return f"{'Complete' if self.complete else 'NOT COMPLETE'}: {', '.join(outcomes)}. {space}"
 
 
@@ -110,7 +116,9 @@ class _Run:
     ) -> None:
         self.session, self.plan, self.stop, self.on_progress = session, plan, stop, on_progress
         self.guard = Guard(session, plan, stop)
-        going = [item.path for item in plan.items if item.ruling.action in REMOVALS]
+        going = [
+            item.path for item in plan.items if item.ruling.action in REMOVALS and not item.ruling.members
+        ]
         self.manifest = Manifest(session.host, [_intent(item) for item in plan.items], going)
         self.before = verify.note_before(plan, self.guard.view)
         self.results: list[Result] = []
@@ -134,10 +142,19 @@ class _Run:
             estimated_bytes=self.plan.frees, measured_bytes=measured, checks=list(map(asdict, checks))
         )
         keep_list.bring_home(self.session.host)
+        inodes = verify.inodes_gained(self.before.volumes, after)
         unsaved = "" if manifest.path else manifest.text
         warning = _whereabouts(manifest.path, self.session.host)
         return Report(
-            tuple(self.results), self.plan.frees, measured, checks, after, manifest.path, unsaved, warning
+            tuple(self.results),
+            self.plan.frees,
+            measured,
+            checks,
+            after,
+            manifest.path,
+            unsaved,
+            warning,
+            inodes,
         )
 
     def _checks(self, after: tuple[Volume, ...]) -> Iterator[Check]:
@@ -161,16 +178,19 @@ class _Run:
         begun = False
         try:
             progress(0)
-            handler, target = handler_for(action), self.guard.recheck(item)
-            job = Workbench(self.session.host, self.guard.view.processes, self.manifest, self.stop, progress)
+            target, dropped = self.guard.recheck(item)
+            handler, look_again = handler_for(target), partial(self.guard.look_again, target)
+            job = Workbench(
+                self.session.host, self.guard.view.processes, self.manifest, self.stop, progress, look_again
+            )
             handler.recheck(target, job)
             self.manifest.begin(path)
             begun = True
             applied = handler.apply(target, job)
             self.item_checks.append(handler.verify(target, applied))
-            return Result(path, action, "done", applied.freed, note=applied.note)
+            return Result(path, action, "done", applied.freed, note=applied.note or dropped)
         except Exception as error:  # whatever went wrong, the other items go on and verification follows
-            freed = self.bytes - earlier if action in (Action.DELETE, Action.EMPTY) else 0
+            freed = self.bytes - earlier if action in (Action.DELETE, Action.EMPTY, Action.THIN) else 0
             if isinstance(error, Stopped):
                 if not begun:
                     return Result(path, action, "skipped", error=_NOT_BEGUN)
@@ -183,7 +203,7 @@ def _whereabouts(manifest: str | None, host: Host) -> str:
     if manifest is None or within(manifest, host.state_dir):
         return ""
     where = "in memory, which a reboot empties" if read_mounts().holding(manifest).in_memory else "elsewhere"
-    return f"{show(host.state_dir)} could not take the manifest, so it is {where}; a later run brings it home"
+    return f"{show(host.state_dir)} could not take the manifest, so it is {where}; a later run moves it back"
 
 
 def _intent(item: Item) -> dict[str, Any]:

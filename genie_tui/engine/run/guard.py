@@ -8,18 +8,20 @@ from threading import Event
 
 from genie_tui.engine.actions.base import Target, Unsuitable
 from genie_tui.engine.errors import Refused, cause
-from genie_tui.engine.model import Action, Verdict
+from genie_tui.engine.model import Verdict
+from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at
 from genie_tui.engine.plan.model import Item, Plan, Seal
+from genie_tui.engine.plan.weighing import inspect, may_change_meanwhile, rule_on
 from genie_tui.engine.rules.judge.claims import Claims
-from genie_tui.engine.rules.judge.inspection import Inspection
-from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.session import Session
-from genie_tui.engine.system.contents import measure
-from genie_tui.engine.system.paths import exact, identity
+from genie_tui.engine.system.contents import Inode, measure
+from genie_tui.engine.system.paths import exact, identity, look, within
+from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.text import MIB, command_line, show
 
 _FEW = 100
+_SWEEP_BUDGET = 3.0  # seconds of sweeping, after which small folders share sweeps too
 
 
 def require_approval(plan: Plan, accept_loss: Collection[str]) -> None:
@@ -51,47 +53,86 @@ def broken(seal: Seal, stop: Event | None = None) -> str | None:
 
 class Guard:
     def __init__(self, session: Session, plan: Plan, stop: Event) -> None:
-        self.view, self._stop = look_at(session), stop
+        self.view, self._stop = look_at(session, stop), stop
         self._many = len(plan.items) > _FEW
-        self._fresh_until = 0.0
+        self._fresh_until = self._swept_for = 0.0
+        self._opened: frozenset[Inode] = frozenset()
+        self._opened_as_of = 0.0
 
-    def recheck(self, item: Item) -> Target:
-        """The item as it is now. Raises `Unsuitable` unless that was approved. Never uses the network."""
-        approved, action = item.target.contents, item.ruling.action
-        if os.path.normpath(item.path) != item.path or item.path.startswith("//"):
+    def recheck(self, item: Item) -> tuple[Target, str]:
+        """The item as it is now, and a word on any members that have dropped out.
+
+        Raises `Unsuitable` unless that was approved. Never uses the network.
+        """
+        approved = item.target.contents
+        if any(
+            os.path.normpath(path) != path or path.startswith("//")
+            for path in (item.path, *item.ruling.members)
+        ):
             raise Unsuitable("its path is not exact")  # `..` would lead past the rules for where it ends
-        self._look_around(item)
-        inspection = Inspection(item.path, self.view, item.signs)
+        filled = approved.is_folder and approved.files and self._swept_for < _SWEEP_BUDGET
+        if filled or not (self._many and approved.bytes < MIB and time.monotonic() < self._fresh_until):
+            self._look_around()
         try:
-            now = measure(
-                item.path,
-                self._stop,
-                self.view.mounts,
-                earlier=approved,
-                observe=inspection,
-                enter=action is not Action.COMMAND,
-            )
+            target, note = self._batch(item) if item.ruling.members else (self._one(item), "")
         except FileNotFoundError:
             raise Unsuitable("it is no longer there") from None
         except NotADirectoryError:
             raise Unsuitable("a folder above it was replaced, perhaps by a symlink") from None
-        if identity(now.info) != identity(approved.info):
-            raise Unsuitable("it was replaced after it was approved")
-        ruling = judge(item.path, action, self.view, Claims(item.claims), inspection.seen(now))
-        if ruling.verdict.strictness > item.verdict.strictness:
-            raise Unsuitable(f"now {ruling.verdict}: {ruling.reason}")
-        if action not in (Action.TRIM, Action.COMMAND) and not now.same_as(approved):
-            raise Unsuitable("it changed after it was approved")
         for seal in item.seals:
             if fate := broken(seal, self._stop):
                 raise Unsuitable(f"it relies on {show(seal.path)}, which {fate}")
-        return replace(item.target, contents=now)
+        self._opened, self._opened_as_of = frozenset(), self._fresh_until
+        return target, note
 
-    def _look_around(self, item: Item) -> None:
-        """Sweep for holders before each item. Thousands of small files share sweeps, or it takes hours."""
-        contents, started = item.target.contents, time.monotonic()
-        small = self._many and not contents.is_folder and contents.bytes < MIB
-        if not small or started > self._fresh_until:
-            self.view = self.view.refreshed()
-            took = time.monotonic() - started
-            self._fresh_until = time.monotonic() + max(0.1, 2 * took)
+    def look_again(self, target: Target) -> frozenset[Inode]:
+        """During a long copy or deletion: the files that have been opened since `recheck`.
+
+        Raises `Unsuitable` if the path is now held. Of a list of files, only those that are held stay.
+        """
+        started = time.monotonic()
+        if started < self._opened_as_of:
+            return self._opened
+        now, before = sweep(), self.view.processes.by_inode
+        new = {key: holds for key, holds in now.by_inode.items() if key not in before}
+        holds = [h for every in new.values() for h in every if not h.deleted and h.process.pid != os.getpid()]
+        self._opened = frozenset(hold.inode for hold in holds if hold.inode)
+        self._opened_as_of = time.monotonic() + max(0.1, 8 * (time.monotonic() - started))
+        for hold in () if target.ruling.members else holds:
+            if (
+                within(hold.path, target.path)
+                and (info := look(hold.path))
+                and (info.st_dev, info.st_ino) in new
+            ):
+                raise Unsuitable(f"{show(hold.path)} is now {hold}")
+        return self._opened
+
+    def _one(self, item: Item) -> Target:
+        approved, action = item.target.contents, item.ruling.action
+        seen = inspect(item.path, action, self.view, approved, item.signs)
+        assert seen.contents
+        if identity(seen.contents.info) != identity(approved.info):
+            raise Unsuitable("it was replaced after it was approved")
+        ruling = rule_on(item.path, action, self.view, Claims(item.claims), seen)
+        if ruling.verdict.strictness > item.verdict.strictness:
+            raise Unsuitable(f"now {ruling.verdict}: {ruling.reason}")
+        if not (may_change_meanwhile(item.ruling, approved) or seen.contents.same_as(approved)):
+            raise Unsuitable("it changed after it was approved")
+        return replace(item.target, contents=seen.contents)
+
+    def _batch(self, item: Item) -> tuple[Target, str]:
+        approved = item.target.contents
+        now = sift(item.ruling, self.view, Claims(item.claims), approved, item.signs)
+        if identity(now.contents.info) != identity(approved.info):
+            raise Unsuitable("it was replaced after it was approved")
+        if not now.ruling.members:
+            raise Unsuitable(what_stayed(now) or "none of its files is still there")
+        return replace(item.target, ruling=now.ruling, contents=now.contents), what_stayed(now)
+
+    def _look_around(self) -> None:
+        """Sweep for holders before each item. Thousands of small ones share sweeps, or it takes hours."""
+        started = time.monotonic()
+        self.view = self.view.refreshed()
+        took = time.monotonic() - started
+        self._fresh_until = time.monotonic() + max(0.1, 2 * took)
+        self._swept_for += took

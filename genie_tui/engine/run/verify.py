@@ -11,15 +11,16 @@ from genie_tui.engine.errors import Stopped
 from genie_tui.engine.insight.databases.find import known_databases
 from genie_tui.engine.insight.databases.health import Noted, check_databases, note_databases
 from genie_tui.engine.model import Check, Result, Survivor
-from genie_tui.engine.plan.model import REMOVALS, Plan, Seal
+from genie_tui.engine.plan.model import Plan, Seal, removed_by
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.run.guard import broken
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.paths import allocated, lineage, look, region, within
 from genie_tui.engine.system.volumes import Volume, settled, volume_of
 from genie_tui.engine.telltales import DATABASE_SUFFIXES
-from genie_tui.engine.text import MIB, size
+from genie_tui.engine.text import MIB, count, size
 
+_SLACK = MIB // 16
 _DATABASE_SECONDS = 15.0
 _SECONDS_AFTER_STOP = 0.4
 
@@ -36,8 +37,8 @@ class Before:
 def note_before(plan: Plan, view: View) -> Before:
     host, mounts = view.host, view.mounts
     points = {mounts.holding(item.path).device: mounts.holding(item.path).point for item in plan.items}
-    going = {item.path for item in plan.items if item.ruling.action in REMOVALS}
-    approved = region(going)  # a snapshot that the operator gave up by name is no survivor
+    going = removed_by(plan.items)
+    approved = region(going if view.survivors else ())  # a snapshot that the operator gave up is no survivor
     snapshots = [seal for path in view.survivors if not approved(path) and (seal := _seal(path))]
     held = {hold.path.removesuffix("-wal") for hold in view.processes.holds if not hold.deleted}
     nearby = [
@@ -58,6 +59,13 @@ def gain(before: Sequence[Volume], after: Sequence[Volume]) -> int:
     """By unused blocks, which move at once, while `df`'s "available" waits for the root reserve to refill."""
     earlier = {volume.point: volume.unused_bytes for volume in before}
     return sum(volume.unused_bytes - earlier[volume.point] for volume in after)
+
+
+def inodes_gained(before: Sequence[Volume], after: Sequence[Volume]) -> int | None:
+    """None where inodes are made on demand, as on btrfs."""
+    earlier = {volume.point: volume.inodes - volume.inodes_free for volume in before}
+    counted = [volume for volume in after if volume.inodes]
+    return sum(earlier[one.point] - one.inodes + one.inodes_free for one in counted) if counted else None
 
 
 def check_space(
@@ -84,20 +92,41 @@ def check_space(
         if device not in answered
     ]
     for volume in after:
-        own = spent[volume.mount.device]
-        expected, measured = removed[volume.mount.device] - own, gain([earlier[volume.point]], [volume])
-        detail = f"{size(measured)} came back; {size(volume.free_bytes)} is free"
-        if volume.reserve_owed:
-            detail += f". df shows 0 until {size(volume.reserve_owed)} more refills the root reserve"
-        elif owed := earlier[volume.point].reserve_owed:
-            detail += f", after {size(owed)} refilled the root reserve"
-        if own > max(MIB // 16, expected // 20):
-            detail += f". The manifest took {size(own)}"
-        short = expected - measured > max(MIB, expected // 10)
-        if short:
-            detail += f". That is {size(expected - measured)} less than was removed: {_why_short(volume)}"
-        checks.append(Check("free space", volume.point, "unchecked" if short else "ok", detail))
+        device = volume.mount.device
+        checks.append(_space_check(earlier[volume.point], volume, removed[device], spent[device]))
     return checks
+
+
+def _space_check(before: Volume, volume: Volume, removed: int, own: int) -> Check:
+    """`own` is what the manifest took."""
+    expected, measured = removed - own, gain([before], [volume])
+    inodes = inodes_gained([before], [volume]) or 0
+    if before.short_of_inodes() and inodes > 0:
+        return Check(
+            "free space",
+            volume.point,
+            "ok",
+            f"{count(inodes, 'inode')} came back; {volume.inodes_free:,} are free",
+        )
+    # On a roomy volume, what other programs write meanwhile is no alarm.
+    matters = -measured > max(_SLACK, volume.unused_bytes // 100)
+    if matters or max(expected, measured) < 0:
+        why = f"the manifest took {size(own)}" if expected < 0 else _why_short(volume)
+        detail = f"{size(-measured)} less is free than before, although {size(removed)} was removed: {why}"
+        return Check(
+            "free space", volume.point, "failed" if matters or -expected > _SLACK else "unchecked", detail
+        )
+    detail = f"{size(measured)} came back; {size(volume.free_bytes)} is free"
+    if volume.reserve_owed:
+        detail += f". df shows 0 until {size(volume.reserve_owed)} more refills the root reserve"
+    elif owed := before.reserve_owed:
+        detail += f", after {size(owed)} refilled the root reserve"
+    if own > max(_SLACK, expected // 20):
+        detail += f". The manifest took {size(own)}"
+    short = expected - measured > max(MIB, expected // 10)
+    if short:
+        detail += f". That is {size(expected - measured)} less than was removed: {_why_short(volume)}"
+    return Check("free space", volume.point, "unchecked" if short else "ok", detail)
 
 
 def check_survivors(plan: Plan, before: Before, stop: Event) -> Iterator[Check]:

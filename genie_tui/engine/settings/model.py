@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from genie_tui.engine.settings.retention import Retention
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -32,6 +34,11 @@ class Settings:
     unknown_keys: tuple[str, ...] = ()
     """One message for each key that genie does not know. They stop any run that changes the disk."""
     by_home: Mapping[str, "Settings"] = field(default_factory=dict, repr=False)
+
+    # Released fields keep their places, for programs that pass them in order.
+    critical_percent: float = 90
+    approved_rules: tuple[str, ...] = ()
+    retention: tuple[Retention, ...] = ()
 
     def for_home(self, path: str) -> "Settings":
         """The settings that govern one agent home."""

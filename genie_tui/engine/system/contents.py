@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 
 from genie_tui.engine.system.mounts import Mounts
@@ -52,6 +52,12 @@ class Contents:
         """What removing all of it gives back."""
         return self.sole_bytes + sum(f.bytes for f in self.shared.values() if f.names_here >= f.names)
 
+    @property
+    def inodes(self) -> int:
+        """What removing all of it gives back, in inodes."""
+        spare_names = sum(file.names_here - (file.names_here >= file.names) for file in self.shared.values())
+        return len(self.stamps) - spare_names
+
     def same_as(self, other: "Contents") -> bool:
         return identity(self.info) == identity(other.info) and self.stamps == other.stamps
 
@@ -75,7 +81,7 @@ def measure(
     enter: bool = True,
 ) -> Contents:
     """Walk a path. Pass `earlier` to get stamps that can be compared with it. Raises `OSError`."""
-    tally = _Tally({key: Shared(0, 0, 0) for key in earlier.shared} if earlier else {}, observe)
+    tally = Tally({key: Shared(0, 0, 0) for key in earlier.shared} if earlier else {}, observe)
     with parent_of(path) as (fd, name):
         info = os.lstat(name, dir_fd=fd)
         tally.add(Listed(fd, os.path.dirname(path), os.fstat(fd), [(name, info)]))
@@ -86,30 +92,42 @@ def measure(
                 tally.add(step)
             elif isinstance(step, Blocked):
                 blocked.append(step)
-    return Contents(
-        path=path,
-        info=info,
-        sole_bytes=tally.blocks * 512,
-        shared=tally.shared,
-        files=tally.files,
-        modified=tally.modified,
-        changed=tally.changed,
-        owners=frozenset(tally.owners),
-        blocked=tuple(blocked),
-        stamps=frozenset(tally.stamps),
-    )
+    return tally.contents(path, info, tuple(blocked))
 
 
 @dataclass
-class _Tally:
-    shared: dict[Inode, Shared]
-    observe: Callable[[Listed], None] | None
+class Tally:
+    shared: dict[Inode, Shared] = field(default_factory=dict)
+    observe: Callable[[Listed], None] | None = None
     blocks: int = 0
     files: int = 0
     modified: float = 0
     changed: float = 0
     owners: set[int] = field(default_factory=set)
     stamps: list[int] = field(default_factory=list)
+
+    def include(self, other: Contents) -> None:
+        for key, file in other.shared.items():
+            here = self.shared[key].names_here if key in self.shared else 0
+            self.shared[key] = replace(file, names_here=here + file.names_here)
+        self.blocks += other.sole_bytes // 512
+        self.files += other.files
+        self.owners |= other.owners
+        self.stamps += other.stamps
+
+    def contents(self, path: str, info: os.stat_result, blocked: tuple[Blocked, ...] = ()) -> Contents:
+        return Contents(
+            path=path,
+            info=info,
+            sole_bytes=self.blocks * 512,
+            shared=self.shared,
+            files=self.files,
+            modified=self.modified,
+            changed=self.changed,
+            owners=frozenset(self.owners),
+            blocked=blocked,
+            stamps=frozenset(self.stamps),
+        )
 
     def add(self, listed: Listed) -> None:
         if not listed.entries:

@@ -58,6 +58,11 @@ class Volume:
         """How much must be freed before `free_bytes` moves at all."""
         return 0 if self.free_bytes else max(0, self.reserve_bytes - self.unused_bytes)
 
+    def short_of_inodes(self, since_freed: int = 0) -> bool:
+        """Whether inodes are what has run out, or were before that many were freed."""
+        used = 100 * (self.inodes - self.inodes_free + since_freed) / self.inodes if self.inodes else 0
+        return used >= CRITICAL_PERCENT and used >= self.used_percent
+
     def free_after(self, freed: int) -> int:
         return max(0, self.free_bytes + freed - self.reserve_owed)
 

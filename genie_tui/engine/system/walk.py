@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from threading import Event
 
@@ -98,6 +98,10 @@ def _list(level: _Level, mounted: dict[str, set[str]], stop: Event | None) -> It
     if points := mounted.get(level.path):  # never even stat these: a dead server would hang us
         yield from (Blocked(os.path.join(level.path, name), _MOUNTED, mount=True) for name in points)
         names = [name for name in names if name not in points]
+    yield from _in_batches(level, names, stop)
+
+
+def _in_batches(level: _Level, names: list[str], stop: Event | None) -> Iterator[Listed | Blocked]:
     for start in range(0, len(names) or 1, _BATCH):
         check_stop(stop)
         entries = []
@@ -152,3 +156,21 @@ def searchable_subfolders(folder: str, mounts: Mounts) -> list[str]:
     except OSError:
         return []
     return [path for path in paths if not (path in mounts.by_point and mounts.by_point[path].may_hang)]
+
+
+def list_named(paths: Iterable[str], stop: Event | None = None) -> Iterator[Listed]:
+    """Just these entries, folder by folder. One that has gone, or whose folder is now a link, is left out."""
+    by_folder: dict[str, list[str]] = {}
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        by_folder.setdefault(folder or "/", []).append(name)
+    for folder, names in by_folder.items():
+        try:
+            fd = open_folder(folder)
+        except OSError:
+            continue
+        try:
+            steps = _in_batches(_Level(fd, folder, os.fstat(fd)), names, stop)
+            yield from (step for step in steps if isinstance(step, Listed))
+        finally:
+            os.close(fd)

@@ -13,7 +13,7 @@ def thin(machine, folder="/srv/app", days=30):
 
 
 def names(plan):
-    return sorted(os.path.basename(item.path) for item in plan.items)
+    return sorted(os.path.basename(path) for item in plan.items for path in item.ruling.members)
 
 
 def test_old_files_go_and_the_list_is_frozen(machine):
@@ -81,15 +81,15 @@ def test_a_folder_chosen_inside_a_clone_can_be_thinned(machine):
 
 
 def test_a_file_rewritten_while_the_plan_is_made_stays(machine, monkeypatch):
-    file, real = machine.file("/srv/app/a.txt", days=40), thinning.plan_paths
+    file, real = machine.file("/srv/app/a.txt", days=40), thinning.Planner.batch
 
     def late(*args, **options):
         file.write_text("new")
         return real(*args, **options)
 
-    monkeypatch.setattr(thinning, "plan_paths", late)
+    monkeypatch.setattr(thinning.Planner, "batch", late)
     plan, (left_out,) = thin(machine)
-    assert (plan.items, left_out.reason) == ((), "changed just now")
+    assert (plan.items, left_out.reason) == ((), "never: it changed after it was chosen")
 
 
 def test_of_too_many_files_the_biggest_go_first(machine, monkeypatch):
@@ -104,3 +104,13 @@ def test_of_too_many_files_the_biggest_go_first(machine, monkeypatch):
 def test_bad_input(machine, folder, days):
     with pytest.raises(BadInput):
         thin(machine, folder, days)
+
+
+@pytest.mark.parametrize(
+    ("days", "keep", "going"), [(0, 2, ["3", "4", "5"]), (3.5, 0, ["4", "5"]), (3.5, 4, ["5"]), (0, 9, [])]
+)
+def test_any_age_or_the_newest_few(machine, days, keep, going):
+    for age in range(1, 6):
+        machine.file(f"/srv/app/{age}", days=age)
+    plan, _ = plan_thinning(machine.session(), str(machine.path("/srv/app")), days, keep_newest=keep)
+    assert names(plan) == going

@@ -1,0 +1,73 @@
+"""Empty a file in place. It keeps its name, owner and mode, and its writer carries on."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
+from genie_tui.engine.actions.files import planned_file
+from genie_tui.engine.model import Action, Check
+from genie_tui.engine.rules.deleted_open import deleted_logs
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import allocated, identity
+from genie_tui.engine.system.processes import Processes
+
+
+def estimate(target: Target, host: Host, processes: Processes) -> int:
+    if target.contents.info.st_nlink > 1:
+        raise Unsuitable("it has another hard link, which would be emptied too")
+    return allocated(target.contents.info)
+
+
+def recheck(target: Target, job: Workbench) -> None:
+    estimate(target, job.host, job.processes)
+
+
+def apply(target: Target, job: Workbench) -> Applied:
+    folder, name = os.path.split(target.path)
+    with _opened(target, job.processes) as fd:
+        before = os.fstat(fd)
+        job.journal.removing(folder, [(name, before)])
+        os.ftruncate(fd, 0)
+        left = allocated(os.fstat(fd))
+    freed = max(0, allocated(before) - left)
+    job.progress(freed)
+    return Applied(freed)
+
+
+def verify(target: Target, applied: Applied) -> Check:
+    if target.ruling.action is Action.RELEASE:
+        gave = applied.freed or not allocated(target.contents.info)
+        return Check(
+            "emptied",
+            target.path,
+            "ok" if gave else "failed",
+            "its blocks were " + "not " * (not gave) + "released",
+        )
+    try:
+        with planned_file(target) as fd:
+            now, then = os.fstat(fd), target.contents.info
+    except (Unsuitable, OSError):
+        return Check("emptied", target.path, "unchecked", "it has been rotated or removed since")
+    if (now.st_uid, now.st_gid) != (then.st_uid, then.st_gid) or allocated(now) >= allocated(then) > 1 << 16:
+        return Check("emptied", target.path, "failed", "it has a new owner, or is no smaller")
+    return Check("emptied", target.path, "ok", "the same file, with the same owner")
+
+
+@contextmanager
+def _opened(target: Target, processes: Processes) -> Iterator[int]:
+    if target.ruling.action is not Action.RELEASE:
+        with planned_file(target, os.O_WRONLY) as fd:
+            yield fd
+        return
+    log = deleted_logs(processes).get(target.path)
+    if log is None:
+        raise Unsuitable("its writer has let go of it")
+    fd = os.open(log.link, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    try:
+        info = os.fstat(fd)
+        if identity(info) != identity(target.contents.info) or info.st_nlink:  # the number was reused
+            raise Unsuitable("its writer has let go of it")
+        yield fd
+    finally:
+        os.close(fd)

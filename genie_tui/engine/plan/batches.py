@@ -1,0 +1,218 @@
+"""Many small files as one item: a folder, and a frozen list of the paths under it.
+
+Each file that anything could single out is judged alone. The others are told apart by nothing but their
+folder, owner, age and ending, so one of each kind is judged for them all.
+"""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from genie_tui.engine.errors import cause
+from genie_tui.engine.model import Action, Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.inspection import Inspection
+from genie_tui.engine.rules.judge.verdict import judge
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.contents import Contents, Tally, measure, stamp
+from genie_tui.engine.system.paths import allocated, look
+from genie_tui.engine.system.walk import Listed, list_named
+from genie_tui.engine.text import MIB, count, show
+
+MANY = 500
+_DIGITS = str.maketrans("123456789", "000000000")
+_CHANGED = "it changed after it was chosen"
+
+
+@dataclass(frozen=True)
+class Sifted:
+    ruling: Ruling
+    """The batch, with only the members that may go."""
+    contents: Contents
+    left_out: tuple[tuple[str, int, Ruling], ...]
+    """Each member that stays, with its size and the ruling that keeps it."""
+    signs: tuple[str, ...]
+
+
+def batched(rulings: Iterable[Ruling], view: View) -> list[Ruling]:
+    """The same proposals, with those of one rule on over `MANY` small files put together."""
+    groups: dict[object, list[Ruling]] = {}
+    for one in rulings:
+        simple = one.action in (Action.DELETE, Action.COMPRESS) and not (one.survivors or one.members)
+        key = (
+            one.rule,
+            one.category,
+            one.action,
+            one.verdict,
+            one.kind,
+            one.tier,
+            one.consequence,
+            one.idle_before,
+        )
+        groups.setdefault(key if simple and one.verdict is not Verdict.GUARDED else None, []).append(one)
+    together = groups.pop(None, [])
+    for group in groups.values():
+        together += _by_mount(group, view) if len(group) > MANY else group
+    return together
+
+
+def _by_mount(group: list[Ruling], view: View) -> Iterator[Ruling]:
+    small: dict[str, list[Ruling]] = {}
+    points: dict[str, str] = {}
+    for one in group:
+        info, folder = look(one.path), one.path.rpartition("/")[0]
+        if info and stat.S_ISREG(info.st_mode) and info.st_size < MIB:
+            point = points.get(folder) or points.setdefault(folder, view.mounts.holding(folder).point)
+            small.setdefault(point, []).append(one)
+        else:
+            yield one
+    for files in small.values():
+        if len(files) <= MANY:
+            yield from files
+            continue
+        first, members = files[0], tuple(one.path for one in files)
+        yield replace(
+            first,
+            path=os.path.commonpath({path.rpartition("/")[0] or "/" for path in members}),
+            action=Action.THIN if first.action is Action.DELETE else first.action,
+            reasons=(f"many small files, each like the first: {first.reason}",),
+            members=members,
+            whole=False,
+        )
+
+
+def sift(
+    batch: Ruling,
+    view: View,
+    claims: Claims,
+    approved: Contents | None = None,
+    signs: tuple[str, ...] | None = None,
+) -> Sifted:
+    """Look at each member, and keep those whose own verdict is no stricter than the batch's.
+
+    The guard passes what was `approved`, and the `signs` that the plan found. Raises `OSError`.
+    """
+    folder = measure(batch.path, enter=False)
+    if not folder.is_folder:
+        raise NotADirectoryError(batch.path)
+    sieve = _Sieve(batch, folder, view, claims, approved, signs)
+    members = [path for path in batch.members if path.startswith(batch.path.rstrip("/") + "/")]
+    for listed in list_named((path for path in members if path not in view.mounts.by_point), view.stop):
+        sieve.pour(listed)
+    ruling = replace(batch, members=tuple(sieve.going), survivors=tuple(sieve.survivors))
+    return Sifted(
+        ruling, sieve.tally.contents(batch.path, folder.info), tuple(sieve.left_out), tuple(sieve.signs)
+    )
+
+
+def what_stayed(sifted: Sifted) -> str:
+    if not sifted.left_out:
+        return ""
+    path, _, ruling = sifted.left_out[0]
+    return f"{count(len(sifted.left_out), 'file')} stayed, such as {show(path)}: {ruling.reason}"
+
+
+class _Sieve:
+    def __init__(
+        self,
+        batch: Ruling,
+        folder: Contents,
+        view: View,
+        claims: Claims,
+        approved: Contents | None,
+        signs: tuple[str, ...] | None,
+    ) -> None:
+        self.batch, self.view, self.claims, self.approved = batch, view, claims, approved
+        self.action = Action.DELETE if batch.action is Action.THIN else batch.action
+        self.seek_signs = signs is None
+        self.signs = list(signs or ())
+        self.alone = {*self.signs, *_singled_out(batch, view, claims)}
+        self.tally = Tally()
+        self.going: list[str] = []
+        self.left_out: list[tuple[str, int, Ruling]] = []
+        self.survivors = dict[Survivor, None].fromkeys(batch.survivors)
+        self._kinds: dict[object, Ruling] = {}
+        self._folder = folder
+        self._mount = view.mounts.holding(batch.path)
+
+    def pour(self, listed: Listed) -> None:
+        if self.view.mounts.holding(listed.path) != self._mount:
+            return
+        inspection = Inspection(listed.path, self.view, None if self.seek_signs else ())
+        inspection(listed)
+        seen = inspection.seen(self._folder)
+        self.signs += seen.signs
+        self.alone.update(seen.signs, seen.kept, (path for path, _ in seen.held))
+        prefix, limit, plain = listed.path.rstrip("/") + "/", self.batch.idle_before or float("inf"), []
+        for entry in listed.entries:
+            name, info = entry
+            path = prefix + name
+            if path in self.alone or info.st_nlink > 1 or not stat.S_ISREG(info.st_mode):
+                self._take_alone(path, info)
+                continue
+            if self.approved and stamp(listed.path, name, info, ()) not in self.approved.stamps:
+                self._leave(path, info, _never(path, _CHANGED))
+                continue
+            ending = name.rpartition(".")[2].translate(_DIGITS) if "." in name else ""
+            kind = (prefix, ending, info.st_uid, info.st_mtime > limit, info.st_atime > limit)
+            ruling = self._kinds.get(kind) or self._judge(path, self._above(path))[0]
+            if ruling.path == path and look(path):  # one that has just gone speaks for no other
+                self._kinds[kind] = ruling
+                self.survivors.update(dict.fromkeys(ruling.survivors))
+            if ruling.verdict.strictness <= self.batch.verdict.strictness and info.st_mtime <= limit:
+                plain.append(entry)
+                self.going.append(path)
+            else:
+                self._leave(path, info, ruling if info.st_mtime <= limit else _never(path, _CHANGED))
+        self.tally.add(replace(listed, entries=plain))
+
+    def _above(self, path: str) -> tuple[Ruling, ...]:
+        return tuple(claim for claim in self.claims.touching(path) if claim.path != path)
+
+    def _take_alone(self, path: str, info: os.stat_result) -> None:
+        ruling, contents = self._judge(path, self.claims.touching(path))
+        # The operator's own limit is their word on a backup that a newer one is proven to cover.
+        covered = self.batch.rule == "retention" and ruling.series and ruling.verdict is not Verdict.NEVER
+        if contents is None or not (covered or ruling.verdict.strictness <= self.batch.verdict.strictness):
+            self._leave(path, info, ruling)
+        elif (self.approved and not contents.stamps <= self.approved.stamps) or contents.modified > (
+            self.batch.idle_before or float("inf")
+        ):
+            self._leave(path, info, _never(path, _CHANGED))
+        else:
+            self.tally.include(contents)
+            self.going.append(path)
+            self.survivors.update(dict.fromkeys(ruling.survivors))
+
+    def _judge(self, path: str, claims: tuple[Ruling, ...]) -> tuple[Ruling, Contents | None]:
+        if self.batch.verdict is Verdict.AUTO:  # otherwise it is judged as if the operator had named it
+            claims += (replace(self.batch, path=path, action=self.action, members=(), survivors=()),)
+        inspection = Inspection(path, self.view)
+        try:
+            contents = measure(path, self.view.stop, self.view.mounts, observe=inspection)
+        except OSError as error:
+            return _never(path, cause(error)), None
+        return judge(path, self.action, self.view, Claims(claims), inspection.seen(contents)), contents
+
+    def _leave(self, path: str, info: os.stat_result, ruling: Ruling) -> None:
+        self.left_out.append((path, allocated(info), ruling))
+
+
+def _singled_out(batch: Ruling, view: View, claims: Claims) -> Iterator[str]:
+    """The paths under a folder that the judge knows by their path."""
+    top = batch.path
+    for path in claims.under(top):
+        claim = claims.at(path)
+        if claim and (claim.survivors or claim.verdict.strictness > batch.verdict.strictness):
+            yield path
+    yield from view.keeps.under(top, [])
+    yield from view.places.under(top)
+    yield from (*view.installation, *view.swap, *view.packaged_near(top))
+    yield from (hold.path for hold in view.processes.under(top))
+    yield from (link.target for link in view.links_into(top))
+    yield from (*view.mounted_from, *view.processes.by_argument)
+
+
+def _never(path: str, why: str) -> Ruling:
+    return Ruling(path, Kind.OTHER, Verdict.NEVER, (why,), "")

@@ -1,0 +1,50 @@
+"""Walk one path and have it judged for one action. The planner and the guard ask in the same way."""
+
+import stat
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules import deleted_open
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.inspection import Inspection, Seen
+from genie_tui.engine.rules.judge.verdict import judge
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.contents import Contents, measure
+
+_EMPTIED = "All its lines are gone for good. The file stays, with its owner and mode."
+
+
+def inspect(
+    path: str,
+    action: Action,
+    view: View,
+    earlier: Contents | None = None,
+    signs: tuple[str, ...] | None = None,
+) -> Seen:
+    """Raises `OSError`."""
+    if action is Action.RELEASE:
+        return Seen(contents=deleted_open.contents(path, view))
+    if action is Action.COMMAND:  # the tool knows its own store
+        return Seen(contents=measure(path, enter=False))
+    inspection = Inspection(path, view, signs)
+    return inspection.seen(measure(path, view.stop, view.mounts, earlier=earlier, observe=inspection))
+
+
+def rule_on(path: str, action: Action, view: View, claims: Claims, seen: Seen) -> Ruling:
+    if action is Action.RELEASE:
+        return deleted_open.ruling(path, view)
+    ruling = judge(path, action, view, claims, seen)
+    if action is Action.EMPTY and seen.contents and stat.S_ISREG(seen.contents.info.st_mode):
+        if ruling.verdict is Verdict.NEVER and deleted_open.is_text(path):
+            # As in a trim, its writer is no obstacle.
+            trim = judge(path, Action.TRIM, view, claims, seen)
+            ruling = replace(trim, action=action) if trim.kind is Kind.LOG else ruling
+        if ruling.kind is Kind.LOG and ruling.verdict is not Verdict.NEVER and not ruling.proposed:
+            return replace(ruling, reasons=("a log that you asked to empty",), consequence=_EMPTIED)
+    return ruling
+
+
+def may_change_meanwhile(ruling: Ruling, contents: Contents) -> bool:
+    """A log that stays in place is still being written, and a tool's store is the tool's."""
+    in_place = ruling.action is Action.EMPTY and ruling.kind is Kind.LOG and not contents.is_folder
+    return in_place or ruling.action in (Action.TRIM, Action.COMMAND, Action.RELEASE)

@@ -1,0 +1,95 @@
+"""Logs that were deleted while a process still writes to them. Only emptying them gives the space back."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.log_names import is_log
+from genie_tui.engine.rules.judge.recognise import recognise
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.contents import Contents, Tally
+from genie_tui.engine.system.log_text import is_lines
+from genie_tui.engine.system.paths import allocated, open_regular, within
+from genie_tui.engine.system.processes import Hold, Processes, Use
+from genie_tui.engine.system.walk import Listed
+from genie_tui.engine.text import MIB
+
+
+@dataclass(frozen=True)
+class DeletedLog:
+    hold: Hold
+    info: os.stat_result
+
+    @property
+    def link(self) -> str:
+        """The one way that is left to the file."""
+        return f"{self.hold.process.proc}/fd/{self.hold.fd}"
+
+
+def find(view: View) -> Iterator[Ruling]:
+    for path, log in view.fact(_logs).items() if view.proposing else ():
+        if allocated(log.info) >= MIB and view.wants(path):
+            yield ruling(path, view)
+
+
+def ruling(path: str, view: View) -> Ruling:
+    hold = view.fact(_logs)[path].hold
+    was = recognise(hold.path, view, Claims(), Action.TRIM)
+    if view.keeps.covering(hold.path) or was.verdict is Verdict.NEVER:
+        why = was.reasons if was.verdict is Verdict.NEVER else ("its old name is on the keep list",)
+        return Ruling(path, was.kind, Verdict.NEVER, why, f"Restart {hold.process} to get the space back.")
+    return Ruling(
+        path,
+        Kind.LOG,
+        Verdict.OWNER,
+        (f"a deleted log that {hold.process} still writes to",),
+        f"Its lines can no longer be recovered. It grows again until {hold.process} reopens its log.",
+        "Deleted logs that are still open",
+        Action.RELEASE,
+        proposed=True,
+        rule="logs.deleted-open",
+    )
+
+
+def contents(path: str, view: View) -> Contents:
+    """Raises `OSError` once it is no longer such a log."""
+    log = view.fact(_logs).get(path)
+    if log is None:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+    tally = Tally()
+    tally.add(Listed(-1, "", log.info, [(path, log.info)]))
+    return tally.contents(path, log.info)
+
+
+def deleted_logs(processes: Processes) -> dict[str, DeletedLog]:
+    """By a name that tells apart two files that had the same path."""
+    found = {}
+    for (_, number), holds in processes.by_inode.items():
+        if not all(hold.deleted and hold.use is Use.OPEN for hold in holds) or not is_log(holds[0].path):
+            continue
+        try:
+            logs = [DeletedLog(hold, os.stat(f"{hold.process.proc}/fd/{hold.fd}")) for hold in holds]
+            # The link's own mode shows how the file was opened. Whoever can read it may need its lines.
+            if any(os.lstat(log.link).st_mode & stat.S_IRUSR for log in logs):
+                continue
+        except OSError:
+            continue
+        if logs[0].info.st_ino == number and not logs[0].info.st_nlink and is_text(logs[0].link):
+            found[f"{holds[0].path} (deleted, inode {number})"] = logs[0]
+    return found
+
+
+def is_text(path: str) -> bool:
+    try:
+        with open_regular(path) as file:
+            return is_lines(file.fileno(), os.fstat(file.fileno()).st_size)
+    except OSError:
+        return False
+
+
+def _logs(view: View) -> dict[str, DeletedLog]:
+    return {path: log for path, log in deleted_logs(view.processes).items() if within(path, view.host.root)}
