@@ -4,7 +4,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, reduce
 from importlib import resources
 from typing import Any
@@ -40,9 +40,8 @@ class Place:
     def ruling(self, path: str) -> Ruling:
         """A name alone is no evidence, so only the caches rule can make an `auto` place `auto`."""
         verdict = Verdict.OWNER if self.verdict is Verdict.AUTO else self.verdict
-        return Ruling(
-            path, self.kind, verdict, (self.what,), self.consequence, self.category, whole=self.whole
-        )
+        ruling = Ruling(path, self.kind, verdict, (self.what,), self.consequence, self.category)
+        return replace(ruling, whole=self.whole, what=self.what)
 
 
 @dataclass(frozen=True)

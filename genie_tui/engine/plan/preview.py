@@ -1,9 +1,10 @@
 """Quick classes and verdicts for the rows of a scan. They inform; only a plan's own walk authorises."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from genie_tui.engine.model import Action, Kind, Ruling
+from genie_tui.engine.plan.classes import Classes
 from genie_tui.engine.plan.finders import look_at
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.files import is_telling
@@ -24,16 +25,19 @@ class Previewer:
         self.view = look_at(session)
         self._rulings: dict[tuple[str, Action], Ruling] = {}
         self._claims = Claims()
+        self._classes = Classes(self.view, self._claims)
 
     def refresh(self) -> None:
         """Look again at who holds what, and at the keep list."""
         self.view = self.view.refreshed()
+        self._classes = Classes(self.view, self._claims)
 
     def learn(self, rulings: Iterable[Ruling], forget: bool = False) -> None:
         """Take in what the rules have proven."""
         earlier = {} if forget else self._rulings
         self._rulings = earlier | {(ruling.path, ruling.action): ruling for ruling in rulings}
         self._claims = Claims(self._rulings.values())
+        self._classes = Classes(self.view, self._claims)
 
     def ruling(self, path: str, tree: Tree) -> Ruling:
         """The verdict on deleting a path, going by what the scan has seen under it."""
@@ -41,6 +45,10 @@ class Previewer:
         if len(signs) > _MOST_SIGNS:
             signs = sorted(signs, key=_weight)[:_MOST_SIGNS]
         return judge(path, Action.DELETE, self.view, self._claims, Seen(tuple(signs)))
+
+    def by_class(self, path: str, tree: Tree) -> dict[Kind, int]:
+        """The bytes at and under a path by class, biggest first. They sum to its size in the tree."""
+        return self._classes.split(path, tree)
 
     def kinds(self, folder: str, rows: Sequence[Entry], tree: Tree) -> list[Kind]:
         """The class of each row. In a huge folder, the small plain files of one ending share a judgement."""
@@ -59,6 +67,11 @@ class Previewer:
                 by_ending[ending] = self.ruling(os.path.join(folder, row.name), tree).kind
             kinds.append(by_ending[ending])
         return kinds
+
+
+def main_class(by_class: Mapping[Kind, int]) -> Kind:
+    """The class that holds most of a row's bytes."""
+    return max(by_class, key=by_class.__getitem__, default=Kind.OTHER)
 
 
 def _weight(sign: str) -> tuple[int, int]:

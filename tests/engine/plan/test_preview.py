@@ -1,6 +1,10 @@
-from genie_tui.engine.plan.preview import Previewer
+from dataclasses import replace
+
+from genie_tui.engine.plan.preview import Previewer, main_class
+from genie_tui.engine.rules.judge.hooks import Product
 from genie_tui.engine.scan.scanner import Scan
 from tests.support.backups import DATABASE
+from tests.support.machine import MIB
 from tests.support.verdicts import ruling
 
 
@@ -31,3 +35,41 @@ def test_a_database_keeps_its_class_far_down_a_huge_folder(machine):
         rows = sorted(scan.entries(folder), key=lambda row: row.name)
         kinds = Previewer(machine.session()).kinds(folder, rows, tree)
     assert kinds == ["other"] * 520 + ["live-db"] * 2
+
+
+def by_class(machine, path):
+    with Scan(machine.host(), str(machine.root)) as scan:
+        tree = scan.wait()
+        shares = Previewer(machine.session()).by_class(str(machine.path(path)), tree)
+    assert sum(shares.values()) == tree.find(str(machine.path(path))).bytes
+    return {kind: size // MIB for kind, size in shares.items() if size >= MIB}
+
+
+def test_each_byte_counts_once_by_the_nearest_thing_recognised(machine):
+    machine.file("~/.cache/pip/http/a", 2 * MIB)
+    machine.file("~/photos/a.jpg", 7 * MIB)
+    machine.file("~/work/app/.git/objects/pack/a.pack", MIB)
+    machine.file("~/work/app/video.mp4", 2 * MIB)
+    machine.file("~/work/app/package.json", "{}")
+    machine.file("~/work/app/node_modules/a/index.js", 3 * MIB)
+    machine.file("/var/log/syslog", "a line\n" * 150_000)
+    machine.file("/srv/pg/PG_VERSION", "15\n"), machine.file("/srv/pg/base/1/2", 4 * MIB)
+    assert by_class(machine, "~") == {"other": 7, "cache": 5, "clone": 3}
+    assert by_class(machine, "/") == {"other": 7, "cache": 5, "live-db": 4, "clone": 3, "log": 1}
+    assert main_class(by_class(machine, "~/work")) in ("cache", "clone")
+
+
+def test_a_huge_folder_of_small_logs_counts_as_logs(machine):
+    for number in range(800):
+        machine.file(f"/srv/app/out/{number}.log", "a line\n" * 500)
+    assert by_class(machine, "/srv") == {"log": 3}
+
+
+def test_a_product_gives_a_hash_its_name(machine):
+    path = str(machine.folder("/var/lib/docker/containers/3f9a"))
+    previewer = Previewer(machine.session())
+    docker = Product("Docker", describe=lambda view, asked: "container web" * (asked == path))
+    previewer.view = replace(previewer.view, products=(docker,))
+    with Scan(machine.host(), path) as scan:
+        named = previewer.ruling(path, scan.wait())
+    assert (named.product, named.what, named.verdict) == ("Docker", "container web", "never")

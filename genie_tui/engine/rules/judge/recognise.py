@@ -49,6 +49,15 @@ def recognise(path: str, view: View, claims: Claims, action: Action = Action.DEL
     return strictest(vital, by_name, place) or Ruling(path, Kind.OTHER, Verdict.OWNER, (UNKNOWN,), _GONE)
 
 
+def named(ruling: Ruling, view: View) -> Ruling:
+    """The ruling with its product, and with a name in place of a hash where a product knows one."""
+    if ruling.action is not Action.COMMAND:
+        for product in view.products:
+            if what := product.describe(view, ruling.path):
+                return replace(ruling, product=ruling.product or product.name, what=what)
+    return ruling
+
+
 def _matches(path: str, view: View) -> list[Match]:
     """The known places that a path is in, also by way of a link in an agent's home."""
     matches = view.places.matches(path)

@@ -14,7 +14,7 @@ from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.log_names import is_log
 from genie_tui.engine.rules.judge.needs_owner import needs_owner
-from genie_tui.engine.rules.judge.recognise import UNKNOWN, recognise
+from genie_tui.engine.rules.judge.recognise import UNKNOWN, named, recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import is_folder, lineage, look, within
 from genie_tui.engine.telltales import SERVER_MARKS
@@ -27,6 +27,10 @@ _OFFLOADED = "It leaves this place for an archive on another volume; history sho
 
 
 def judge(path: str, action: Action, view: View, claims: Claims, seen: Seen) -> Ruling:
+    return named(_decide(path, action, view, claims, seen), view)
+
+
+def _decide(path: str, action: Action, view: View, claims: Claims, seen: Seen) -> Ruling:
     if path in view.mounts.by_point and action is not Action.COMMAND:  # before any stat, which could hang
         return Ruling(
             path, Kind.PROTECTED, Verdict.NEVER, ("a mount point",), "Open it and remove what is inside."
@@ -80,7 +84,7 @@ def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Rul
     top, host = own.path, view.host
     fixed = [*view.installation, *view.swap, *host.user_homes, *view.packaged_near(top)]
     fixed = [path for path in fixed if within(path, top) and look(path)] + view.places.under(top)
-    named = [
+    telling = [
         *claims.under(top),
         *(root for root in view.backup_roots if within(root, top) and look(root)),
     ]
@@ -88,9 +92,9 @@ def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Rul
         folder, name = os.path.split(sign)
         if name == "HEAD" and "/.git/" in sign:
             continue  # its clone speaks for it
-        named += [folder if name in _MARKS_ITS_FOLDER else sign, *view.places.from_sign(sign)]
+        telling += [folder if name in _MARKS_ITS_FOLDER else sign, *view.places.from_sign(sign)]
     vital, spoken_for = set(fixed), {top} if own.whole else set()
-    for path in sorted({*fixed, *([] if own.whole else named)} - {top}):
+    for path in sorted({*fixed, *([] if own.whole else telling)} - {top}):
         masked = not spoken_for.isdisjoint(lineage(path))
         if masked and path not in vital:
             continue
@@ -102,7 +106,7 @@ def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Rul
             spoken_for.add(path)
         if not masked or inner.verdict is Verdict.NEVER:
             yield inner
-    # A clone's own `.git` is never in `named`; whatever ruled on the folder must have seen it.
+    # A clone's own `.git` is never in `telling`; whatever ruled on the folder must have seen it.
     if not own.whole and own.kind is not Kind.CLONE and view.exists(top, ".git"):
         yield recognise(os.path.join(top, ".git"), view, claims)
 

@@ -1,0 +1,116 @@
+"""How the bytes under a path divide into classes, each byte by the nearest thing that is recognised.
+
+Looking at everything would take as long as the scan. So the biggest things are looked at first, within a
+budget, and the rest count as the folder that they lie in.
+"""
+
+import heapq
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from genie_tui.engine.model import Kind, Verdict
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.files import is_telling
+from genie_tui.engine.rules.judge.recognise import recognise
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.scan.tree import Node, Tree
+from genie_tui.engine.system.paths import allocated, lineage, look, within
+from genie_tui.engine.telltales import in_installed_package
+from genie_tui.engine.text import MIB
+
+_LOOKS_FOR_A_ROW = 24
+_LOOKS_FOR_A_LEVEL = 600  # shared among the rows of one folder, by size
+_SAMPLE = 500  # files of one folder
+
+_Part = tuple[int, str]
+"""Bytes, negated so that a heap gives the biggest first, and their path."""
+
+
+class Classes:
+    def __init__(self, view: View, claims: Claims) -> None:
+        self._view, self._claims = view, claims
+        self._known: dict[str, tuple[Kind, bool]] = {}
+
+    def split(self, top: str, tree: Tree) -> dict[Kind, int]:
+        if top in self._view.mounts.by_point and top != tree.path:  # before any stat, which could hang
+            return {}
+        node = tree.find(top)
+        if node is None:
+            info = look(top)
+            return {self._inherited(top): allocated(info)} if info else {}
+        total, level = node.bytes, (node.parent or node).bytes
+        kinds, left = {top: self._inherited(top)}, {top: total}
+        closed = {top} if self._look(top)[1] else set()
+        landmarks = set() if closed else self._landmarks(top, tree)
+        waiting = [] if closed else [*landmarks, *_parts(top, node)]
+        heapq.heapify(waiting)
+        looks = _LOOKS_FOR_A_ROW + _LOOKS_FOR_A_LEVEL * total // max(level, total, 1)
+        landmark_looks = looks  # their own budget, or one deep folder of big files would use it all
+        while waiting and (looks or landmark_looks):
+            part = size, path = heapq.heappop(waiting)
+            above = next(folder for folder in lineage(path) if folder in kinds)
+            if above == path or above in closed or not (landmark_looks if part in landmarks else looks):
+                continue
+            landmark_looks, looks = landmark_looks - (part in landmarks), looks - (part not in landmarks)
+            kind, whole = self._look(path)
+            kinds[path] = kinds[above] if kind is Kind.OTHER else kind
+            left[path] = min(-size, left[above])  # a running scan's figures move meanwhile
+            left[above] -= left[path]
+            if whole:
+                closed.add(path)
+            elif looks and (folder := tree.find(path)):
+                for inner in _parts(path, folder):
+                    heapq.heappush(waiting, inner)
+        sums = Counter[Kind]()
+        for path, amount in left.items():
+            sums[kinds[path]] += amount
+        return dict((+sums).most_common()) or {kinds[top]: 0}
+
+    def _inherited(self, path: str) -> Kind:
+        kinds = (self._look(here)[0] for here in lineage(path) if within(here, self._view.host.root))
+        return next((kind for kind in kinds if kind is not Kind.OTHER), Kind.OTHER)
+
+    def _look(self, path: str) -> tuple[Kind, bool]:
+        """The class of a path, and whether it is also that of all that is in it."""
+        if path not in self._known:
+            ruling = recognise(path, self._view, self._claims)
+            if ruling.verdict is Verdict.NEVER and ruling.kind is Kind.PROTECTED and os.path.isdir(path):
+                # A home or a top-level folder must stay, but that says nothing of what lies in it.
+                ruling = recognise(os.path.join(path, "-"), self._view, self._claims)
+            self._known[path] = ruling.kind, ruling.whole
+        return self._known[path]
+
+    def _landmarks(self, top: str, tree: Tree) -> set[_Part]:
+        """The folders, however deep, that are likely to be recognised."""
+        view = self._view
+        signs = [sign for sign in tree.signs(top) if not in_installed_package(sign)]
+        paths = {*view.places.under(top), *self._claims.under(top), *view.backup_roots}
+        paths |= {*signs, *(sign.rpartition("/")[0] for sign in signs)}
+        inside = (path for path in paths if path.startswith(top.rstrip("/") + "/"))
+        return {(-node.bytes, path) for path in inside if (node := tree.find(path))}
+
+
+def _parts(folder: str, node: Node) -> Iterator[_Part]:
+    """A folder's subfolders and files. Small files with one ending are one part, under the first's name."""
+    prefix, subfolders = folder.rstrip("/") + "/", node.subfolders()
+    yield from ((-child.bytes, prefix + child.name) for child in subfolders)
+    try:
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in islice(entries, _SAMPLE) if entry.is_file(follow_symlinks=False)]
+            sampled = next(entries, None) is not None
+    except OSError:
+        return
+    groups: dict[str, list[_Part]] = {}
+    for name in sorted(names):
+        info = look(prefix + name)
+        if info and stat.S_ISREG(info.st_mode) and info.st_nlink == 1:
+            alone = not sampled and (allocated(info) >= MIB or is_telling(name))
+            ending = name if alone else os.path.splitext(name)[1].rstrip("0123456789") + "/"
+            groups.setdefault(ending, []).append((-allocated(info), prefix + name))
+    sizes = {min(group)[1]: sum(size for size, _ in group) for group in groups.values()}
+    in_files = node.bytes - sum(child.bytes for child in subfolders)
+    scale = in_files / max(1, -sum(sizes.values())) if sampled else 1
+    yield from ((int(size * scale), path) for path, size in sizes.items())
