@@ -90,8 +90,8 @@ def test_a_second_run_says_what_grew_since_the_first(machine):
     machine.file("/srv/app/app.log", 4 * MIB)
     for number in range(8):
         machine.file(f"/srv/app/spool/{number}", MIB // 4)
-    assert grown(machine) == {"/app/app.log": 3, "/app/spool": 2}
-    assert grown(machine) == {}
+    for _ in range(2):  # looking does not erase it
+        assert grown(machine) == {"/app/app.log": 3, "/app/spool": 2}
 
 
 def test_a_damaged_saved_scan_is_said_and_replaced(machine):

@@ -1,12 +1,8 @@
 """Runs one line of inquiry over a real scan."""
 
-from threading import Event
-
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.missing import reconcile
 from genie_tui.engine.insight.findings.model import Finding, ranked
 from genie_tui.engine.scan.scanner import Scan
-from genie_tui.engine.system.processes import sweep
 
 
 def scanned(machine, name="/"):
@@ -15,10 +11,8 @@ def scanned(machine, name="/"):
 
 
 def case_of(machine, name="/", **settings):
-    tree, processes = scanned(machine, name), sweep()
-    return Inquiry(
-        machine.session(**settings), tree, processes, reconcile(tree, processes), machine.now(), Event()
-    )
+    tree, view = scanned(machine, name), machine.view(**settings)
+    return Inquiry(view, tree)
 
 
 def only_findings(results):

@@ -1,5 +1,6 @@
 """What a job would do: its commands in order, and the paths that they name."""
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass, field
@@ -7,9 +8,11 @@ from fnmatch import fnmatchcase
 
 from genie_tui.engine.jobs.shell import UNKNOWN
 from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import Mounts
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import plain, show
 
+_MOST_FOLDERS = 2000
 _WILD = re.compile(rf"[*?\[{{{UNKNOWN}]")
 _CHOICE = re.compile(r"[^{}]*\{[^{}.]*,[^{}]*\}[^{}]*")
 _SECRET = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=password=)|(?<=secret=)|(?<=token=)|(?<=pass=))\S+")
@@ -90,6 +93,25 @@ def fixed_part(pattern: str) -> str:
     """A path up to its first name that has a wildcard or an unknown part."""
     wild = _WILD.search(pattern)
     return (pattern[: wild.start()].rpartition("/")[0] or "/") if wild else pattern
+
+
+def resolved(pattern: str) -> str:
+    """A path with wildcards, with the links in its fixed part followed."""
+    fixed = fixed_part(pattern)
+    return os.path.normpath(os.path.join(os.path.realpath(fixed), pattern[len(fixed) :].lstrip("/")))
+
+
+def existing(pattern: str, mounts: Mounts) -> list[str]:
+    """What a path with wildcards or unknown parts names now."""
+    fixed = fixed_part(pattern)
+    found = [fixed] if not mounts.may_hang(fixed) and os.path.lexists(fixed) else []
+    for wanted in filter(None, pattern[len(fixed) :].split("/")):
+        folders, found = found[:_MOST_FOLDERS], []
+        for folder in (folder for folder in folders if not mounts.may_hang(folder)):
+            with contextlib.suppress(OSError):
+                names = (name for name in os.listdir(folder) if name[0] != "." or wanted[0] == ".")
+                found += sorted(os.path.join(folder, name) for name in names if _name_fits(name, wanted))
+    return found
 
 
 def reaches(pattern: str, path: str) -> bool:

@@ -7,7 +7,7 @@ from genie_tui.engine.insight.growth import growth_since_last
 from genie_tui.engine.scan.listing import one_level
 from genie_tui.engine.store import summaries
 from genie_tui.engine.store.summaries import save_summary
-from tests.support.machine import MIB
+from tests.support.machine import DAY, MIB
 from tests.support.scans import saved_files, scanned
 
 
@@ -64,9 +64,10 @@ def test_the_newest_scan_that_covers_the_folder_is_used(machine):
     machine.file("/data/a/f", 2 * MIB)
     machine.ahead = 3600
     remember(machine)
+    machine.ahead += DAY
     assert grown(machine, "/data/a") == {"f": 0}
     since = growth_since_last(machine.host(), str(machine.path("/data/a"))).since
-    assert since == pytest.approx(machine.now(), abs=600)
+    assert since == pytest.approx(machine.now() - DAY, abs=600)
 
 
 @pytest.mark.root

@@ -6,7 +6,7 @@ import pytest
 
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.scan.tree import Node, Tree
-from genie_tui.engine.store.summaries import load_summary, save_summary
+from genie_tui.engine.store.summaries import load_summaries, save_summary
 from tests.support.machine import MIB
 from tests.support.scans import saved_files
 
@@ -32,7 +32,7 @@ def test_nothing_is_written_where_room_is_short(machine):
 def test_a_state_folder_that_cannot_be_made_is_no_error(machine):
     machine.file("~/.local/state")
     save_summary(machine.session(), tree())
-    assert load_summary(machine.host(), "/data") is None
+    assert load_summaries(machine.host(), ["/data"]) == []
 
 
 def test_summaries_are_bounded_in_number_and_size(machine):
@@ -44,12 +44,12 @@ def test_summaries_are_bounded_in_number_and_size(machine):
     save_summary(session, huge)
     assert len(saved_files(machine)) == 12
     assert all(file.stat().st_size <= MIB // 2 for file in saved_files(machine))
-    assert load_summary(session.host, "/data").folder_floor > 0
+    assert load_summaries(session.host, ["/data"])[0].folder_floor > 0
 
 
 @pytest.mark.parametrize(
     "change",
-    [{"version": 2}, {"sizes": {"/data": "8"}}, {"sizes": []}, {"time": None}, {"unreadable": 3}, {"x": 1}],
+    [{"version": 3}, {"sizes": {"/data": "8"}}, {"sizes": []}, {"time": None}, {"unreadable": 3}, {"x": 1}],
 )
 def test_a_summary_of_another_shape_is_refused(machine, change):
     save_summary(machine.session(), tree())
@@ -57,4 +57,4 @@ def test_a_summary_of_another_shape_is_refused(machine, change):
     fields = json.loads(zlib.decompress(file.read_bytes()))
     file.write_bytes(zlib.compress(json.dumps(fields | change).encode()))
     with pytest.raises(GenieError, match="is damaged"):
-        load_summary(machine.host(), "/data")
+        load_summaries(machine.host(), ["/data"])

@@ -65,7 +65,7 @@ def concentration(inquiry: Inquiry) -> Iterator[Finding | Checked]:
             "concentration",
             path,
             weight,
-            f"Holds {100 * weight // total}% of what the scan found under {show(tree.path)}",
+            f"{show(path)} holds {size(weight)}, which is {100 * weight // total}% of all that was scanned",
             "Start here: nothing done elsewhere can free as much."
             if 2 * weight > total
             else "Look here before the small things.",

@@ -14,7 +14,7 @@ from genie_tui.engine.insight.findings.model import Checked, Finding, some
 from genie_tui.engine.system.paths import allocated, children, look
 from genie_tui.engine.system.processes import Hold, Processes, sweep
 from genie_tui.engine.system.volumes import Volume, volume_of
-from genie_tui.engine.text import DAY, HOUR, KIB, MIB, count, size, span
+from genie_tui.engine.text import DAY, HOUR, KIB, MIB, count, show, size, span
 
 _NOTICEABLE = 16 * KIB
 _BUSY_FOLDERS = 40
@@ -146,7 +146,7 @@ def _growing(
         "growth",
         path,
         total,
-        f"Growing by {size(rate)}/s{by}; {until}",
+        f"{show(path)} is growing by {size(rate)}/s{by}; {until}",
         f"Stop or reconfigure {writers[0]} first, or whatever you free will fill again."
         if writers
         else "Find the writer first, or whatever you free will fill again: `iotop -o` shows who is writing.",

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from threading import Event
 
-from genie_tui.engine.insight.findings.missing import Reconciliation
+from genie_tui.engine.insight.findings.missing import Reconciliation, reconcile
 from genie_tui.engine.insight.findings.model import Checked, Finding
 from genie_tui.engine.insight.growth import Growth
-from genie_tui.engine.jobs.sources import Jobs, read_jobs
+from genie_tui.engine.insight.writers import Writers, all_jobs
+from genie_tui.engine.jobs.sources import Jobs
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.tree import BigFile, Node, Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.host import Host
@@ -30,18 +32,34 @@ _PACKAGED = ("/site-packages/", "/dist-packages/", "/node_modules/", "/pkg/mod/"
 
 @dataclass(frozen=True)
 class Inquiry:
-    session: Session
+    view: View
     tree: Tree
-    processes: Processes
-    account: Reconciliation
-    now: float
-    stop: Event
     earlier: Growth | None = None
-    """The last saved scan, where the caller has already read it."""
+    """The saved scans, where the caller has already read them."""
+
+    @property
+    def session(self) -> Session:
+        return self.view.session
 
     @property
     def host(self) -> Host:
-        return self.session.host
+        return self.view.host
+
+    @property
+    def processes(self) -> Processes:
+        return self.view.processes
+
+    @property
+    def now(self) -> float:
+        return self.view.now
+
+    @property
+    def stop(self) -> Event:
+        return self.view.stop
+
+    @cached_property
+    def account(self) -> Reconciliation:
+        return reconcile(self.tree, self.processes, self.stop)
 
     @property
     def whole(self) -> bool:
@@ -53,13 +71,24 @@ class Inquiry:
         """What counts as big here: a hundredth of what was scanned, from 1 MiB up to 100 MiB."""
         return max(MIB, min(self.tree.root.bytes // 100, 100 * MIB))
 
-    @cached_property
+    @property
     def jobs(self) -> Jobs:
-        return read_jobs(self.host, self.stop)
+        return self.view.fact(all_jobs)
+
+    @cached_property
+    def writers(self) -> Writers:
+        return Writers(self.view, self.tree)
 
     @cached_property
     def folders(self) -> list[tuple[str, Node]]:
         return list(self.tree.folders())
+
+    def folders_over(self, least: int) -> list[tuple[str, Node]]:
+        """Parents first. The small folders, which are most of a tree, are never visited."""
+        found = [(self.tree.path, self.tree.root)]
+        for path, node in found:
+            found += [(os.path.join(path, one.name), one) for one in node.subfolders() if one.bytes >= least]
+        return found
 
     @cached_property
     def big_files(self) -> list[BigFile]:

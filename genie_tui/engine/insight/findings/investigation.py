@@ -1,15 +1,17 @@
 """Runs every line of inquiry over one finished scan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from threading import Event
 
 from genie_tui.engine.errors import GenieError, cause, check_stop
+from genie_tui.engine.insight.findings.causes import from_advice, merged
 from genie_tui.engine.insight.findings.clones import repositories
 from genie_tui.engine.insight.findings.concentration import concentration
 from genie_tui.engine.insight.findings.growing_now import first_sample, growing_now
 from genie_tui.engine.insight.findings.inquiry import Inquiry, Question
-from genie_tui.engine.insight.findings.missing import Reconciliation, reconcile
+from genie_tui.engine.insight.findings.missing import Reconciliation
 from genie_tui.engine.insight.findings.model import Checked, Finding, ranked
 from genie_tui.engine.insight.findings.model_stores import model_stores
 from genie_tui.engine.insight.findings.old_files import age_cliffs
@@ -19,10 +21,12 @@ from genie_tui.engine.insight.findings.since_last_scan import recent_files, sinc
 from genie_tui.engine.insight.findings.space import missing_space
 from genie_tui.engine.insight.findings.write_only import write_only
 from genie_tui.engine.insight.findings.writers import real_writers
-from genie_tui.engine.insight.growth import Growth
+from genie_tui.engine.insight.growth import Growth, Trend
+from genie_tui.engine.model import Advice
+from genie_tui.engine.rules.judge.hooks import Product
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
-from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.text import show
 
 SAMPLE_SECONDS = 3.0
@@ -40,6 +44,7 @@ _INQUIRIES: dict[str, Question] = {
     "duplicate model stores": model_stores,
     "orphan runtimes": orphan_runtimes,
 }
+_QUICK = (missing_space, concentration, age_cliffs, write_only, dead_retention)
 
 
 @dataclass(frozen=True)
@@ -53,18 +58,33 @@ class Investigation:
     working_on: str = ""
     """The topic that comes next; empty when all is done."""
 
+    trend: Trend | None = None
+    """Of the volume."""
+
+    @cached_property
+    def causes(self) -> tuple[Finding, ...]:
+        """What people read: the findings, merged into one for each cause."""
+        return tuple(merged(self.findings))
+
     @property
     def unchecked(self) -> list[str]:
         return list(dict.fromkeys(line for check in self.checks for line in check.unchecked))
 
 
 def investigate(
-    session: Session, tree: Tree, stop: Event | None = None, earlier: Growth | None = None
+    session: Session,
+    tree: Tree,
+    stop: Event | None = None,
+    earlier: Growth | None = None,
+    *,
+    products: tuple[Product, ...] = (),
+    advice: Iterable[Advice] = (),
 ) -> Iterator[Investigation]:
     """All that is known so far, after each line of inquiry; the last is complete. Changes nothing."""
-    processes, now, stop = sweep(), session.host.clock(), stop or Event()
+    view = View.of(session, products, stop)
     try:
-        inquiry = Inquiry(session, tree, processes, reconcile(tree, processes, stop), now, stop, earlier)
+        inquiry = Inquiry(view, tree, earlier)
+        account = inquiry.account
         sample = first_sample(inquiry)  # the second look comes last, some seconds later
     except OSError as error:
         raise GenieError(f"{show(tree.path)}: {cause(error)}") from None
@@ -72,7 +92,7 @@ def investigate(
         **_INQUIRIES,
         "growing now": lambda inquiry: growing_now(inquiry, sample, SAMPLE_SECONDS),
     }
-    state = Investigation(tree.path, now, inquiry.account)
+    state = Investigation(tree.path, view.now, account, _advised(inquiry, advice))
     for topic, ask in inquiries.items():
         yield replace(state, working_on=topic)
         check_stop(inquiry.stop)
@@ -82,6 +102,21 @@ def investigate(
             results = [Checked(topic, "nothing", (f"{topic}: {cause(error)}",))]
         state = _with(state, results)
     yield state
+
+
+def top_cause(view: View, tree: Tree, advice: Iterable[Advice] = ()) -> Finding | None:
+    """The biggest cause that can be told without waiting or starting a program. For a finished scan."""
+    try:
+        inquiry = Inquiry(view, tree)
+        results = [result for ask in _QUICK for result in ask(inquiry)]
+    except OSError:
+        return None
+    causes = merged([*_advised(inquiry, advice), *(one for one in results if isinstance(one, Finding))])
+    return next((one for one in causes if one.bytes >= inquiry.big or one.kind == "inodes"), None)
+
+
+def _advised(inquiry: Inquiry, advice: Iterable[Advice]) -> tuple[Finding, ...]:
+    return tuple(from_advice(one) for one in advice if inquiry.covers(one.path))
 
 
 def _with(state: Investigation, results: list[Finding | Checked]) -> Investigation:

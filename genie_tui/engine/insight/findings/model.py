@@ -3,10 +3,41 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from genie_tui.engine.model import Action
 from genie_tui.engine.system.paths import lineage, look
 
 _PERIODS = {"now": "growing now", "3 days": "changed lately", "last scan": "grew since last scan"}
 _GONE = ("deleted-open", "dead-retention", "growth")
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A change to one file that stops a cause for good. genie prints it and never installs it."""
+
+    path: str
+    text: str
+    """The whole file, as it should be."""
+    how: str
+    """What to do with `change`, such as `Replace line 5 of /opt/backup.sh with`."""
+    change: str
+    """The lines that are new, which is what a person is shown."""
+    frees: int = 0
+    """What it frees when it first runs."""
+    then: str = ""
+    """What else it needs, or what it does, as sentences."""
+    replaces: tuple[int, int] | None = None
+    """The slice of the present file's lines that `change` takes the place of. None for a new file."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """What genie itself can do now. It is a request: the plan's own walk and judge still decide."""
+
+    action: Action
+    paths: tuple[str, ...]
+    """For `Action.THIN`, the one folder."""
+    days: int = 0
+    """For `Action.THIN`: the files older than this go."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +49,21 @@ class Finding:
     bytes: int
     """The space at stake, by which findings are ranked."""
     summary: str
+    """One sentence that names the path, with no full stop."""
     advice: str
     evidence: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
     """What the evidence cannot show."""
     facts: Mapping[str, object] = field(default_factory=dict)
     """More keys for JSON, such as `pid`."""
+    fix: Fix | None = None
+    remedy: Remedy | None = None
+    fills: str = ""
+    """Where the bytes are, if that is not `path`."""
+
+    @property
+    def subject(self) -> str:
+        return self.fills or self.path
 
     @property
     def label(self) -> str:
@@ -34,7 +74,7 @@ class Finding:
     def place(self) -> str:
         """The path, or the nearest folder above it when it is deleted or missing."""
         return (
-            next((path for path in lineage(self.path) if look(path)), "/")
+            next((path for path in lineage(self.subject) if look(path)), "/")
             if self.kind in _GONE
             else self.path
         )

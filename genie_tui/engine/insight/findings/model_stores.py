@@ -55,11 +55,8 @@ def model_stores(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     for product in _PRODUCTS:
         stores = {
             path: node.bytes
-            for path, node in inquiry.folders
-            if node.children
-            and node.bytes >= MIB // 2
-            and product.is_store(node)
-            and not inquiry.is_installed(path)
+            for path, node in inquiry.folders_over(MIB // 2)
+            if node.children and product.is_store(node) and not inquiry.is_installed(path)
         }
         total += len(stores)
         if len(stores) > 1:
@@ -90,7 +87,7 @@ def _compare(inquiry: Inquiry, product: Product, stores: dict[str, int]) -> Iter
             "duplicate-model-store",
             path,
             stores[path] if unseen else twice,
-            f"A second {product.name} store; "
+            f"{show(path)} is a second {product.name} store; "
             + (f"the service sees only {show(main)}" if unseen else f"the other is {show(main)}"),
             f"Merge it into {show(main)} and set {product.variables[0][0]} so that everything uses that one. "
             "Do not just delete it: it may hold models that the other lacks.",
@@ -99,7 +96,7 @@ def _compare(inquiry: Inquiry, product: Product, stores: dict[str, int]) -> Iter
                 *some(line for lines in users.values() for line in lines),
             ),
             () if users else ("which one is in use: no process, unit or job was found that serves them",),
-            {"duplicate_of": main, "duplicated_bytes": twice},
+            {"orphan": "model-store", "unused": unseen, "duplicate_of": main, "duplicated_bytes": twice},
         )
 
 

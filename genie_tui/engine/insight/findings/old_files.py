@@ -9,7 +9,7 @@ from genie_tui.engine.jobs.disk_changes import prunes_in
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system.paths import lineage, within
 from genie_tui.engine.telltales import BACKUP_FOLDERS
-from genie_tui.engine.text import count, size
+from genie_tui.engine.text import count, show, size
 
 _MOST = 5
 _PILES = {
@@ -58,10 +58,14 @@ def _cliff(inquiry: Inquiry, path: str, node: Node, prunes: tuple[str, ...]) -> 
     best = max(days for days in frees if 2 * frees[days] >= frees[7])
     if 20 * frees[7] < ages.bytes:
         nearly = "nearly " if frees[7] else ""
-        summary = f"No age limit helps: {nearly}all of its {size(ages.bytes)} is under 7 days old"
+        summary = (
+            f"No age limit helps: {nearly}all of the {size(ages.bytes)} in {show(path)} is under 7 days old"
+        )
         advice = "A prune by age is no cure here. Write less, or keep a fixed number or size."
     else:
-        summary = f"A {best}-day limit would free {size(frees[best])} of {size(node.bytes)}"
+        summary = (
+            f"A {best}-day limit would free {size(frees[best])} of the {size(node.bytes)} in {show(path)}"
+        )
         summary += "" if frees[30] else "; a 30-day limit frees nothing"
         advice = f"If {best} days of these are enough, thin the folder by age and have a job keep it so."
     if frees[7] and not BACKUP_FOLDERS.isdisjoint(path.split("/")):

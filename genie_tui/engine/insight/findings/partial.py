@@ -49,7 +49,7 @@ def _lacking(inquiry: Inquiry, folder: str, members: list[Node]) -> Finding | No
                 "dead-retention",
                 folder,
                 sum(member.bytes for member in members),
-                f"The newest {count(len(lacking), 'backup')} here all lack {name}",
+                f"The newest {count(len(lacking), 'backup')} in {show(folder)} all lack {name}",
                 f"The copy of {name} keeps failing, usually for lack of room. Do not count these as backups: "
                 "keep the last one that has it, free space, and run the job again.",
                 (

@@ -41,17 +41,16 @@ def orphan_runtimes(inquiry: Inquiry) -> Iterator[Finding | Checked]:
             _KIND,
             path,
             inquiry.bytes_at(path) or 0,
-            f"A {runtimes[path]} installation that nothing was found to use",
+            f"{show(path)} is a {runtimes[path]} installation that nothing was found to use",
             "Rename it, wait a week for anything to break, then remove it.",
             (
                 "no process, job, virtual environment, shell start-up file or version manager's default "
                 "leads to it, nor any link or shebang on PATH or in a home, bin or scripts folder",
             ),
             ("scripts kept elsewhere, a project's own version file, and use by hand", *elsewhere),
+            {"orphan": "runtime"},
         )
-    stacks = [
-        (path, node) for path, node in inquiry.folders if node.bytes >= inquiry.big and _is_cuda(path, node)
-    ]
+    stacks = [(path, node) for path, node in inquiry.folders_over(inquiry.big) if _is_cuda(path, node)]
     if stacks and not _has_gpu(inquiry):
         yield from (_cuda(inquiry, path, node) for path, node in stacks)
     looked_at = f"{count(len(runtimes), 'interpreter tree')} and {count(len(stacks), 'CUDA stack')}"
@@ -62,8 +61,8 @@ def _runtimes(inquiry: Inquiry) -> Iterator[tuple[str, str]]:
     """Each self-contained installation that the operator made, with its interpreter's name."""
     shared = {inquiry.host.root, inquiry.host.at("/usr/local"), *inquiry.host.user_homes}
     found: set[str] = set()
-    for path, node in inquiry.folders:
-        if not (node.child("bin") and node.child("lib") and node.bytes >= inquiry.big // 10):
+    for path, node in inquiry.folders_over(inquiry.big // 10):
+        if not (node.child("bin") and node.child("lib")):
             continue
         if (
             path in shared
@@ -161,11 +160,12 @@ def _cuda(inquiry: Inquiry, path: str, node: Node) -> Finding:
         _KIND,
         path,
         node.bytes,
-        "CUDA libraries, on a machine with no NVIDIA GPU",
+        f"{show(path)} holds CUDA libraries, on a machine with no NVIDIA GPU",
         f"Rebuild this environment with CPU builds ({cpu_build}). "
         "Deleting only this folder can break the import of a CUDA build."
         if node.name == "nvidia"
         else "Unless you compile for other machines here, uninstall the toolkit.",
         ("there is no /dev/nvidia* and no NVIDIA device on the PCI bus", *loaded),
         ("whether this disk is at times used with a GPU",),
+        {"orphan": "cuda", "command": cpu_build if node.name == "nvidia" else ""},
     )

@@ -9,7 +9,7 @@ from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
 from genie_tui.engine.insight.growth import Growth, growth_since_last
 from genie_tui.engine.system.paths import lineage, look
-from genie_tui.engine.text import DAY, HOUR, count, iso, size, span, when
+from genie_tui.engine.text import DAY, HOUR, count, iso, show, size, span, when
 
 _RECENT = 3 * DAY
 _MOST = 5
@@ -37,7 +37,7 @@ def since_last_scan(inquiry: Inquiry) -> Iterator[Finding | Checked]:
             "growth",
             path,
             gain,
-            f"Grew by {size(gain)} in the {span(ago)} since the last scan" + rest,
+            f"{show(path)} grew by {size(gain)} in the {span(ago)} since the last scan" + rest,
             "If you did not expect that, find what writes here and give it a limit.",
             (*evidence, *some((f"named by {job}" for job in inquiry.jobs.referring_to(path)), 2)),
             ("whether the data is new, or was moved here from elsewhere",),
@@ -83,7 +83,7 @@ def recent_files(inquiry: Inquiry) -> Iterator[Finding | Checked]:
             "growth",
             file.path,
             file.bytes,
-            f"A big file, changed {span(inquiry.now - file.mtime)} ago",
+            f"{show(file.path)} ({size(file.bytes)}) was changed {span(inquiry.now - file.mtime)} ago",
             "If the disk filled in the last few days, see what wrote this and whether it will do so again.",
             (*writers, *some((f"named by {job}" for job in inquiry.jobs.referring_to(file.path)), 2)),
             ("how much of it is new: a change of one byte also moves a file's time",),

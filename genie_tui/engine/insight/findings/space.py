@@ -43,7 +43,7 @@ def _deleted(files: list[Deleted]) -> Iterator[Finding]:
                 "deleted-open",
                 os.path.commonpath([file.path for file in held]),
                 total,
-                f"{count(len(held), 'small deleted file')} still held by {process}",
+                f"{process} still holds {size(total)} in {count(len(held), 'small deleted file')}",
                 f"Restart {process}; the space comes back when it lets go of them.",
                 some(show(file.path) for file in held),
                 facts={"pid": pid, "process": process.name, "pids": [pid]},
@@ -62,7 +62,7 @@ def _held(file: Deleted) -> Finding:
         "deleted-open",
         file.path,
         file.bytes or 0,
-        f"Deleted, but still {first}",
+        f"{show(file.path)} was deleted, but its {size(file.bytes or 0)} is still {first}",
         advice,
         some(f"{hold}" + ("" if hold.fd is None else f", descriptor {hold.fd}") for hold in file.holds),
         facts={"pid": first.process.pid, "process": first.process.name, "pids": [p.pid for p in holders]},
@@ -77,7 +77,8 @@ def _covered(inquiry: Inquiry, found: Covered) -> Finding:
         "under-mount",
         point,
         found.bytes,
-        f"{count(found.files, 'file')} hidden under the {found.mount.fstype} mounted here",
+        f"{size(found.bytes)} in {count(found.files, 'file')} is hidden under the {found.mount.fstype} "
+        f"mounted on {show(point)}",
         f"They were probably written while nothing was mounted here. To reach them, run {expose} "
         f"and look in {show(os.path.join(view, os.path.relpath(point, volume)))}.",
         tuple(f"{size(amount)}  {show(name)}" for amount, name in found.biggest),
@@ -90,9 +91,10 @@ def _remainder(inquiry: Inquiry) -> Iterator[Finding]:
     if account.is_large("unreadable"):
         yield Finding(
             "unreadable",
-            min(tree.unreadable),
+            tree.path,
             account.bytes_in("unreadable"),
-            f"Up to this much is in {count(len(tree.unreadable), 'folder')} that could not be read",
+            f"Up to {size(account.bytes_in('unreadable'))} is in "
+            f"{count(len(tree.unreadable), 'folder')} that could not be read",
             "Run genie as root to see inside them."
             if inquiry.host.uid
             else "Look in `dmesg` for disk errors.",
@@ -106,7 +108,7 @@ def _remainder(inquiry: Inquiry) -> Iterator[Finding]:
             "unexplained",
             tree.path,
             account.bytes_in("rest"),
-            "Used, but in no file that can be seen, open or hidden",
+            f"{size(account.bytes_in('rest'))} is used, but is in no file that can be seen, open or hidden",
             f"Look for snapshots: {snapshots}"
             if snapshots
             else "Part of it is the filesystem's journal and tables. Also look for deleted files held from "
@@ -132,7 +134,7 @@ def _reserve(inquiry: Inquiry) -> Iterator[Finding]:
         "root-reserve",
         volume.point,
         min(volume.reserve_bytes, volume.unused_bytes),
-        "Unused, but in the root reserve: df counts it as neither used nor free",
+        f"Part of {show(volume.point)} is unused, but only root may write to it",
         "Free space first. On a volume that holds only data the reserve can be lowered: "
         + command_line("tune2fs", "-m", "1", volume.mount.source),
         tuple(evidence),
@@ -150,7 +152,7 @@ def _inodes(inquiry: Inquiry) -> Iterator[Finding]:
         "inodes",
         crowded[0][0],
         volume.free_bytes,
-        f"{percent:.0f}% of the inodes are used, {crowded[0][1]:,} of them here",
+        f"{percent:.0f}% of the inodes are used, {crowded[0][1]:,} of them in {show(crowded[0][0])}",
         "With no inode left no file can be made, however much space is free. "
         "Remove or pack small files; deleting big ones does not help.",
         (

@@ -13,7 +13,7 @@ from genie_tui.engine.jobs.steps import fixed_part, locate, reaches
 from genie_tui.engine.scan.tree import BigFile
 from genie_tui.engine.system.paths import children, look, read_head, within
 from genie_tui.engine.system.processes import Hold
-from genie_tui.engine.text import DAY, KIB, MIB, count, size, span
+from genie_tui.engine.text import DAY, KIB, MIB, count, show, size, span
 
 _ALIVE = 3 * DAY
 _MOST = 10
@@ -101,7 +101,7 @@ def _finding(inquiry: Inquiry, file: BigFile, signs: list[str]) -> Finding:
         "write-only",
         file.path,
         file.bytes,
-        "Lines are added to it, and nothing seen rotates it",
+        f"{show(file.path)} has grown to {size(file.bytes)}, and nothing rotates it",
         "Rotate it at 100 MB, archive after 30 days and delete after 90. A trim frees most of it now.",
         (
             f"last written {span(inquiry.now - file.mtime)} ago",

@@ -81,7 +81,7 @@ def test_the_newest_backups_all_lack_the_big_file(machine):
     assert found(machine, dead_retention) == []  # one may be under way
     machine.file("~/backups/2026-01-03/config.yaml")
     (finding,) = found(machine, dead_retention)
-    assert finding.summary == "The newest 2 backups here all lack state.db"
+    assert finding.summary == f"The newest 2 backups in {machine.path('~/backups')} all lack state.db"
     machine.file("~/backups/2026-01-04/state.db.gz")
     assert found(machine, dead_retention) == []
 

@@ -1,0 +1,38 @@
+"""An entry for the `retention` setting, written so that any path stays text."""
+
+import math
+
+import yaml
+
+
+def retention_entry(
+    path: str,
+    *,
+    match: str = "",
+    older_than_days: float | None = None,
+    keep_newest: int | None = None,
+    then: str = "delete",
+    to: str = "",
+) -> str:
+    """One line of YAML, to go under `retention:`. `match` is a glob; `path` and `to` are plain paths."""
+    keys = {
+        "path": path,
+        "match": match or None,
+        "older_than_days": older_than_days,
+        "keep_newest": keep_newest,
+        "then": None if then == "delete" else then,
+        "to": to or None,
+    }
+    pairs = (f"{key}: {_scalar(value)}" for key, value in keys.items() if value is not None)
+    return f"- {{{', '.join(pairs)}}}"
+
+
+def retention_setting(*entries: str) -> str:
+    """The whole setting, for a file that does not have it yet."""
+    return "".join(["retention:\n", *(f"  {entry}\n" for entry in entries)])
+
+
+def _scalar(value: object) -> str:
+    if not isinstance(value, str):
+        return f"{value:g}"
+    return yaml.safe_dump(value, default_style='"', width=math.inf).strip()
