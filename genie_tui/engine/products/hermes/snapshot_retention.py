@@ -15,6 +15,9 @@ class Snapshot:
     time: float
     incomplete: str = ""
     has_manifest: bool = True
+    left_out: str = ""
+    """It has all that its manifest lists, but its manifest says that a database was left out."""
+    databases: frozenset[str] = frozenset()
     has_state_db: bool = False
     state_db_damaged: bool = False
     pending: str = ""
@@ -42,12 +45,15 @@ def always_kept(snapshots: Iterable[Snapshot], now: float) -> dict[Snapshot, lis
     complete = [snapshot for snapshot in settled if not snapshot.incomplete]
     holders = [snapshot for snapshot in complete if snapshot.has_state_db]
     keep_first(settled, "the newest snapshot")
-    if complete:
-        which = "complete" if complete[0] is settled[0] else "the newest complete snapshot"
-        keep_first(complete, f"{which}, {'with' if complete[0].has_state_db else 'but without'} state.db")
+    if whole := [snapshot for snapshot in complete if not snapshot.left_out]:
+        which = "complete" if whole[0] is settled[0] else "the newest complete snapshot"
+        keep_first(whole, f"{which}, {'with' if whole[0].has_state_db else 'but without'} state.db")
     keep_first(holders, "the newest complete snapshot that holds state.db", unless_kept=True)
     intact = [snapshot for snapshot in holders if not snapshot.state_db_damaged]
     keep_first(intact, "the newest complete snapshot whose state.db is not damaged", unless_kept=True)
+    for name in sorted({name for snapshot in complete for name in snapshot.databases}):
+        with_it = [snapshot for snapshot in complete if name in snapshot.databases]
+        keep_first(with_it, f"the newest snapshot that holds {show(name)}", unless_kept=True)
 
     # Damage must not make a snapshot deletable: it may be the one that a rule above would have kept.
     doubtful = "no newer snapshot is proven to replace it"
@@ -56,8 +62,8 @@ def always_kept(snapshots: Iterable[Snapshot], now: float) -> dict[Snapshot, lis
     with_state_db = [snapshot for snapshot in (finished if holders else settled) if snapshot.has_state_db]
     keep_first(with_state_db, doubtful, unless_kept=True)
     for snapshot, reasons in kept.items():
-        if snapshot.incomplete:
-            reasons.append(f"incomplete: it {snapshot.incomplete}")
+        if snapshot.incomplete or snapshot.left_out:
+            reasons.append(f"incomplete: it {snapshot.incomplete or snapshot.left_out}")
         if snapshot.state_db_damaged:
             reasons.append("its state.db is damaged")
     return kept

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
@@ -14,7 +14,8 @@ from genie_tui.engine.rules.backups.freshness import freshness
 from genie_tui.engine.rules.backups.inventory import (
     MANIFEST,
     Inventory,
-    promised_files,
+    Promise,
+    read_manifest,
     shortfall,
     take_inventory,
 )
@@ -25,6 +26,7 @@ from genie_tui.engine.rules.judge.backup_names import find_stamp
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import children, look
+from genie_tui.engine.telltales import DATABASE_SUFFIXES
 from genie_tui.engine.text import DAY, MIB, span, when
 
 _NAME = re.compile(r"[0-9]{8}-[0-9]{6}(?:-.*)?", re.DOTALL)
@@ -85,10 +87,18 @@ def _rulings(view: View, folder: str, home: Home | None) -> Iterator[Ruling]:
 def _examine(view: View, path: str, time: float, pinned: str) -> Snapshot:
     inventory = take_inventory(path, view.stop, view.mounts)
     has_state_db = bool(inventory.size_of("state.db"))
+    try:
+        promise = read_manifest(inventory)
+    except ValueError:
+        promise = Promise()
     return Snapshot(
         path,
         time,
-        incomplete=inventory.unseen or _incomplete(inventory),
+        incomplete=inventory.unseen or _incomplete(inventory, promise.files),
+        left_out=shortfall(inventory, Promise(left_out=promise.left_out)),
+        databases=frozenset(
+            name for name in promise.files if name.endswith(DATABASE_SUFFIXES) and inventory.size_of(name)
+        ),
         has_manifest=MANIFEST in inventory.files or bool(inventory.unseen),
         has_state_db=has_state_db,
         state_db_damaged=has_state_db and glance(view, f"{path}/state.db", "state.db").result == "corrupt",
@@ -98,18 +108,14 @@ def _examine(view: View, path: str, time: float, pinned: str) -> Snapshot:
     )
 
 
-def _incomplete(inventory: Inventory) -> str:
+def _incomplete(inventory: Inventory, promised: Mapping[str, int | None]) -> str:
     if MANIFEST not in inventory.files:
         return "has no manifest.json, which Hermes writes last"
-    try:
-        promised = promised_files(inventory)
-    except ValueError:
-        promised = None
     if not promised or None in promised.values():
         return "has a damaged manifest.json"
     if inventory.size_of("state.db") and "state.db" not in promised:
         return "has a state.db that its manifest does not list"
-    return shortfall(inventory, promised)
+    return shortfall(inventory, Promise(promised))
 
 
 def _kept(view: View, snapshots: list[Snapshot]) -> dict[Snapshot, list[str]]:
@@ -132,7 +138,17 @@ def _fails_test(view: View, snapshot: Snapshot) -> bool:
 
 
 def _guarded(path: str, reasons: tuple[str, ...], consequence: str) -> Ruling:
-    return Ruling(path, Kind.BACKUP, Verdict.GUARDED, reasons, consequence, "Snapshots", tier=1, whole=True)
+    return Ruling(
+        path,
+        Kind.BACKUP,
+        Verdict.GUARDED,
+        reasons,
+        consequence,
+        "Snapshots",
+        tier=1,
+        whole=True,
+        product="Hermes",
+    )
 
 
 def _superseded(view: View, snapshot: Snapshot, kept: list[Snapshot], home: Home | None) -> Ruling:
@@ -160,6 +176,8 @@ def _superseded(view: View, snapshot: Snapshot, kept: list[Snapshot], home: Home
         tuple(reasons),
         f"You can no longer roll back to {when(snapshot.time)}; {best.label} stays.",
         category="Old snapshots" if old else "Recent snapshots",
+        rule="hermes.old-snapshots" if old else "hermes.recent-snapshots",
+        product="Hermes",
         tier=1,
         proposed=True,
         whole=True,

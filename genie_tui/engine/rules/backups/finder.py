@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Note, Ruling, Survivor, Verdict
 from genie_tui.engine.rules.backups import one_backup
-from genie_tui.engine.rules.backups.freshness import freshness
+from genie_tui.engine.rules.backups.freshness import freshness, freshness_notes
 from genie_tui.engine.rules.backups.inventory import take_inventory
 from genie_tui.engine.rules.backups.model import Decision, Fate, Member
 from genie_tui.engine.rules.backups.places import places
@@ -17,14 +17,19 @@ from genie_tui.engine.system.paths import lineage, within
 from genie_tui.engine.telltales import KEY_NAMES, KEY_SUFFIXES
 from genie_tui.engine.text import iso, show
 
+_AGAINST_THE_RULES = {
+    Fate.INVALID: ("Invalid backups", "backups.invalid"),
+    Fate.NOT_ALLOWED: ("Backups that break allow_local_state_db_backup", "backups.state-db"),
+}
+
 
 def find(view: View) -> Iterator[Ruling | Note]:
-    yield freshness(view.settings, view.now).note
+    yield from freshness_notes(view.session)
     decided = list(_decisions(view))
     staying = [
         decision
         for place, decision in decided
-        if decision.fate in (Fate.SURVIVES, Fate.INVALID)
+        if decision.fate in (Fate.SURVIVES, *_AGAINST_THE_RULES)
         and place.says_backup(os.path.basename(decision.member.path))
     ]
     counted, one = {decision.member.path for decision in staying}, one_backup.the_one(staying)
@@ -65,6 +70,7 @@ def _superseded(view: View, place: BackupFolder, decision: Decision) -> Ruling:
     member, cover = decision.member, decision.relies_on[0]
     stale = freshness(place.settings, view.now).objection
     asks = place.why_ask(os.path.basename(member.path))
+    asks = asks or (member.asks and f"it {member.asks}, so it is for you to decide")
     survivors = [Survivor(cover.path, f"the backup that covers {member.label}")]
     survivors += [
         Survivor(other.path, "the newest backup without state.db") for other in decision.relies_on[1:]
@@ -81,6 +87,7 @@ def _superseded(view: View, place: BackupFolder, decision: Decision) -> Ruling:
         tuple(filter(None, (stale or asks, *decision.reasons))),
         f"{lost}; the backup of {_day(cover)} stays.",
         category="Superseded backups",
+        rule="backups.superseded",
         tier=1,
         proposed=True,
         whole=True,
@@ -108,14 +115,22 @@ def _kept(decision: Decision) -> Ruling:
 
 
 def _offered(ruling: Ruling, decision: Decision, one: Member | None) -> Ruling:
-    """Invalid backups, and valid ones beyond the first, are put to the operator."""
+    """Invalid and forbidden backups, and valid ones beyond the first, are put to the operator."""
     survivors = (Survivor(one.path, "the one backup to keep"),) if one else ()
-    if decision.fate is Fate.INVALID:
-        return replace(ruling, category="Invalid backups", proposed=True, survivors=survivors)
+    if decision.fate in _AGAINST_THE_RULES:
+        category, rule = _AGAINST_THE_RULES[decision.fate]
+        return replace(ruling, category=category, rule=rule, proposed=True, survivors=survivors)
     if one is None or decision.member is one:
         return ruling
     reasons = (*ruling.reasons, f"the policy is one backup, and the one to keep is {show(one.path)}")
-    return replace(ruling, reasons=reasons, category="Extra backups", proposed=True, survivors=survivors)
+    return replace(
+        ruling,
+        reasons=reasons,
+        category="Extra backups",
+        rule="backups.extra",
+        proposed=True,
+        survivors=survivors,
+    )
 
 
 def _with_companions(view: View, ruling: Ruling, member: Member) -> Iterator[Ruling]:

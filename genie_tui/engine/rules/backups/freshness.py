@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Note
+from genie_tui.engine.session import Session
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.text import HOUR, count, show, span
 
@@ -13,6 +14,7 @@ from genie_tui.engine.text import HOUR, count, show, span
 class Freshness:
     stale: bool
     detail: str
+    tracked: bool = True
 
     @property
     def objection(self) -> str:
@@ -26,6 +28,13 @@ class Freshness:
         return Note(f"Backup freshness: {self.detail}.")
 
 
+def freshness_notes(session: Session) -> list[Note]:
+    """The `Backup freshness:` line, unless this box has no Hermes home and makes no use of stamps."""
+    found = freshness(session.settings, session.host.clock())
+    applies = found.tracked or session.host.homes or "backup_stamps_path" in session.settings.chosen
+    return [found.note] if applies else []
+
+
 def freshness(settings: Settings, now: float) -> Freshness:
     folder = settings.backup_stamps_path
     try:
@@ -33,7 +42,9 @@ def freshness(settings: Settings, now: float) -> Freshness:
         ages = {name: now - os.stat(os.path.join(folder, name)).st_mtime for name in sorted(names)}
     except OSError as error:
         if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.lexists(folder):
-            return Freshness(False, f"not tracked, as there is no {show(folder) or 'stamps folder'}")
+            return Freshness(
+                False, f"not tracked, as there is no {show(folder) or 'stamps folder'}", tracked=False
+            )
         return Freshness(True, f"the stamps in {show(folder)} cannot be read ({cause(error)})")
     if not ages:
         return Freshness(True, f"{show(folder)} has no *.ok stamp")

@@ -4,7 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
@@ -16,6 +16,7 @@ from genie_tui.engine.telltales import SERVER_MARKS, SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB, show
 
 MANIFEST = "manifest.json"
+_LEFT_OUT = ("failed_dbs", "oversized_skipped")
 
 
 @dataclass(frozen=True)
@@ -80,23 +81,36 @@ def take_inventory(path: str, stop: Event | None = None, mounts: Mounts | None =
     return Inventory(path, files, tuple(repositories), unseen)
 
 
-def promised_files(inventory: Inventory) -> dict[str, int | None] | None:
-    """The files that the manifest lists, with their sizes where it gives them.
+@dataclass(frozen=True)
+class Promise:
+    """What a backup's manifest.json says."""
 
-    None if there is no manifest, or it has no list of files. Raises `ValueError` if it is damaged.
-    """
+    files: Mapping[str, int | None] = field(default_factory=dict)
+    """With their sizes, where it gives them."""
+    left_out: tuple[str, ...] = ()
+    """The databases that the backup should hold, but that its program failed to copy or found too big."""
+
+
+def read_manifest(inventory: Inventory) -> Promise:
+    """No manifest promises nothing. Raises `ValueError` if it is damaged."""
     if MANIFEST not in inventory.files:
-        return None
+        return Promise()
     try:
         manifest = json.loads(read_whole(f"{inventory.path}/{MANIFEST}", 64 * MIB))
     except (OSError, RecursionError) as error:
         raise ValueError(cause(error)) from error
-    listed = manifest.get("files") if isinstance(manifest, dict) else None
+    if not isinstance(manifest, dict):
+        return Promise()
+    left_out = [name for key in _LEFT_OUT if manifest.get(key) for name in _listed(manifest[key]) or [key]]
+    return Promise(_listed(manifest.get("files")), tuple(left_out))
+
+
+def _listed(listed: Any) -> dict[str, int | None]:
     if isinstance(listed, dict):
         return {name: _size(entry) for name, entry in listed.items()}
     if isinstance(listed, list):
         return {name: _size(entry) for entry in listed if isinstance(name := _name(entry), str)}
-    return None
+    return {}
 
 
 def _name(entry: Any) -> Any:
@@ -108,12 +122,12 @@ def _size(entry: Any) -> int | None:
     return size if type(size) is int else None
 
 
-def shortfall(inventory: Inventory, promised: Mapping[str, int | None]) -> str:
+def shortfall(inventory: Inventory, promise: Promise) -> str:
     """How the folder falls short of its manifest, completing "it ...". Empty if it does not."""
-    for name, wanted in promised.items():
+    for name, wanted in promise.files.items():
         size = inventory.size_of(name)
         if size is None:
             return f"lacks {show(name)}, which its manifest lists"
         if wanted not in (None, size):
             return f"has {size:,} bytes of {show(name)} where its manifest lists {wanted:,}"
-    return ""
+    return f"left out {show(promise.left_out[0])}, as its manifest says" if promise.left_out else ""

@@ -7,29 +7,40 @@ from collections.abc import Mapping
 from genie_tui.engine.rules.backups.inventory import MANIFEST
 from genie_tui.engine.rules.backups.model import BackupFile
 from genie_tui.engine.rules.judge import backup_names as names
+from genie_tui.engine.system.archives import Reading
+from genie_tui.engine.system.dumps import form_of
 from genie_tui.engine.telltales import DATABASE_SUFFIXES, KEY_NAMES, KEY_SUFFIXES
 
 # Cameras number their files afresh, so the same name in two folders says little.
 _MEDIA = (".jpg", ".jpeg", ".png", ".heic", ".dng", ".raw", ".cr2", ".nef", ".arw", ".mp4", ".mov", ".wav")
+_UNREAD = Reading("unchecked")
 _GIT_OBJECT = re.compile(r"(?:^|/)objects/(?:[0-9a-f]{2}|pack)/")
 _NESTED_SNAPSHOT = re.compile(r"(?<=state-snapshots/)[0-9]{8}-[0-9]{6}")
 
 
 def comparable(
-    sizes: Mapping[str, int], own: names.Name, forms: Mapping[str, str], clones: tuple[str, ...] = ()
+    sizes: Mapping[str, int], own: names.Name, readings: Mapping[str, Reading], clones: tuple[str, ...] = ()
 ) -> dict[str, BackupFile]:
-    """`forms` says what its databases and dumps are; `clones` names the folders that are git work trees."""
+    """`readings` says what its databases, dumps and archives hold; `clones` names its git work trees."""
     keys = _keys([path for path in sizes if not _is_sidecar(path, sizes)], own.stamp)
     items: dict[str, BackupFile] = {}
     for path, key in keys.items():
         name = path.rpartition("/")[2]
         in_clone = path.startswith(clones) and "/.git/" not in f"/{path}"
         in_history = bool(clones and _GIT_OBJECT.search(path))
-        form = forms.get(path, "")
-        vital = bool(form) or in_clone or in_history or _is_vital(path, name)
+        reading = readings.get(path, _UNREAD)
+        form = form_of(reading.head) if reading.files is None else ""
+        vital = bool(form or reading.outline) or in_clone or in_history or _is_vital(path, name)
         size = sizes[path] + (items[key].size if key in items else 0)
-        items[key] = BackupFile(size, vital, form, in_clone or name.lower().endswith(_MEDIA))
+        items[key] = BackupFile(size, vital, form, in_clone or name.lower().endswith(_MEDIA), reading.outline)
+        if reading.files and names.is_payload(name):
+            items |= {f"{key}/{inner}": item for inner, item in in_archive(reading, own).items()}
     return items
+
+
+def in_archive(reading: Reading, own: names.Name) -> dict[str, BackupFile]:
+    inner = {path: Reading("ok", outline=outline) for path, outline in reading.outlines.items()}
+    return comparable(reading.files or {}, own, inner)
 
 
 def _is_vital(path: str, name: str) -> bool:

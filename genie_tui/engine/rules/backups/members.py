@@ -7,18 +7,22 @@ from dataclasses import replace
 
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.backups import chains
-from genie_tui.engine.rules.backups.inventory import Inventory, promised_files, shortfall, take_inventory
-from genie_tui.engine.rules.backups.items import comparable
+from genie_tui.engine.rules.backups.inventory import Inventory, read_manifest, shortfall, take_inventory
+from genie_tui.engine.rules.backups.items import comparable, in_archive
 from genie_tui.engine.rules.backups.model import BackupFile, Live, Member
-from genie_tui.engine.rules.backups.soundness import SQLITE, check_digest, form_of, glance, prove
+from genie_tui.engine.rules.backups.soundness import check_digest, glance, prove, read
 from genie_tui.engine.rules.judge import backup_names as names
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system.archives import HEAD, Reading, format_of
+from genie_tui.engine.system.archives import POSTGRES_TABLE_OF_CONTENTS, Reading
+from genie_tui.engine.system.dumps import SQLITE, form_of
 from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.system.streams import HEAD, format_of
 from genie_tui.engine.telltales import SIDECAR_SUFFIXES, SQLITE_MAGIC
 from genie_tui.engine.text import show
 
 _UNTESTABLE = "is in a format that genie cannot test"
+_OPEN_ENDED = "has no closing line that would show it to be finished"
+_NOT_NAMED_SO = "holds a dump but is not named like one"
 _SAMPLED = 200
 
 
@@ -28,57 +32,75 @@ def being_written(view: View, path: str) -> str:
 
 
 def examine_file(view: View, member: Member, compared: bool) -> Member:
-    """`compared` says that the series has other members, which makes a tar worth listing."""
+    """`compared` says that the series has other members, which makes it worth reading."""
     if not member.size:
         return replace(member, items={}, fault="is empty")
     name = _plain_name(member)
-    reading = glance(view, member.path, name)
-    if compared and reading.result == "ok" and reading.files is None and format_of(reading.head):
-        reading = prove(view, member.path, name)
+    reading = _look(view, member.path, name, compared)
     member = _after(member, reading)
     if reading.incremental:
         return replace(member, pinned=chains.CHAINED)
     if any(path.endswith(("-wal", "-journal")) and _size(path) for path in member.companions):
         return replace(member, pinned="has changes in a -wal or -journal file, so it may be in use")
     if reading.files is not None:
-        member = replace(member, items=comparable(reading.files, member.name, {}))
+        member = replace(member, items=in_archive(reading, member.name))
         return member if any(reading.files.values()) else replace(member, fault="is an empty archive")
-    form, bare = form_of(reading.head), names.unpacked(name)
     if name.lower().endswith(names.OPAQUE):
         return replace(member, doubt=_UNTESTABLE)
-    if form == SQLITE or bare.endswith(names.DUMPS):
-        return replace(member, items={bare: BackupFile(member.size, vital=True, form=form)})
+    if reading.outline:
+        item = BackupFile(member.size, vital=True, form=form_of(reading.head), outline=reading.outline)
+        doubt = member.doubt or ("" if reading.outline.finished else _OPEN_ENDED)
+        asks = "" if item.form == SQLITE or names.unpacked(name).endswith(names.DUMPS) else _NOT_NAMED_SO
+        return replace(member, items={names.unpacked(name): item}, doubt=doubt, asks=asks)
     if member.flaw:
         return member
-    if names.is_payload(name):  # a lone big archive is not worth reading, and that is no doubt about it
-        return member if format_of(reading.head) else replace(member, doubt=_UNTESTABLE)
+    if names.is_payload(name):  # a lone archive or dump is not worth reading, and that is no doubt about it
+        unread = not compared and (format_of(reading.head) or form_of(reading.head))
+        return member if unread else replace(member, doubt=_UNTESTABLE)
     return replace(member, pinned="is no database, dump or archive, so a newer file need not replace it")
 
 
-def examine_folder(view: View, member: Member, inventory: Inventory) -> Member:
-    sizes = {name: inventory.size_of(name) or 0 for name in inventory.files}
-    testable = list(_testable(inventory))
-    forms = {name: form_of(read_head(f"{member.path}/{name}", HEAD)) for name in testable}
+def examine_folder(view: View, member: Member, inventory: Inventory, compared: bool) -> Member:
     member = replace(
         member,
         size=inventory.size,
         modified=inventory.modified or member.touched,
-        items=None if inventory.unseen else comparable(sizes, member.name, forms, inventory.repositories),
         doubt=inventory.unseen,
         pinned=no_mere_copy(inventory),
         server=may_be_serving(view, inventory),
     )
     if inventory.unseen:
         return member
+    sizes = {name: inventory.size_of(name) or 0 for name in inventory.files}
+    readings = {
+        name: _look(view, f"{member.path}/{name}", name, compared and not member.pinned and _is_payload(name))
+        for name in _testable(inventory)
+    }
+    member = replace(member, items=comparable(sizes, member.name, readings, inventory.repositories))
     if not any(sizes.values()):
         return replace(member, fault="is empty")
     try:
-        member = replace(member, fault=shortfall(inventory, promised_files(inventory) or {}))
+        member = replace(member, fault=shortfall(inventory, read_manifest(inventory)))
     except ValueError:
         return replace(member, fault="has a damaged manifest.json")
-    for name in testable:
-        member = _after(member, glance(view, f"{member.path}/{name}", name), name)
+    for name, reading in readings.items():
+        member = _after(member, reading, name)
     return member
+
+
+def _look(view: View, path: str, name: str, compared: bool) -> Reading:
+    reading = glance(view, path, name)
+    if (
+        compared
+        and reading.result == "ok"
+        and (reading.files or format_of(reading.head) or form_of(reading.head))
+    ):
+        return read(view, path, name)
+    return reading
+
+
+def _is_payload(name: str) -> bool:
+    return names.is_payload(name) or os.path.basename(name) == POSTGRES_TABLE_OF_CONTENTS
 
 
 def no_mere_copy(inventory: Inventory) -> str:
@@ -168,7 +190,7 @@ def _testable(inventory: Inventory) -> Iterator[str]:
     for name in sorted(inventory.files):
         if inventory.size_of(name) is not None and not name.endswith(SIDECAR_SUFFIXES):
             packed = name.lower().endswith(names.PACKED)
-            if packed or names.is_payload(name) or _is_sqlite(inventory, name):
+            if packed or _is_payload(name) or _is_sqlite(inventory, name):
                 yield name
 
 

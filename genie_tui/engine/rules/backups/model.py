@@ -4,8 +4,10 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from genie_tui.engine.rules.judge.backup_names import Name
+from genie_tui.engine.system.dumps import Outline
 from genie_tui.engine.text import show
 
 CLOCK_SLACK = 60  # seconds by which two mtimes may cross before they contradict the names
@@ -22,6 +24,8 @@ class BackupFile:
     """What its first bytes show it to be, if anything. Its stand-in has to be the same."""
     exact: bool = False
     """Under the same name, another size is another thing, as with photos."""
+    outline: Outline | None = None
+    """For a database or a dump, what it holds. Its stand-in has to hold that too."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Member:
     """Why it is not sound yet."""
     pinned: str = ""
     """Why it stays, whatever covers it."""
+    asks: str = ""
+    """Why it never goes unasked."""
     server: bool = False
     """It may be the data folder of a database server, and no copy of one."""
     live: Live | None = None
@@ -72,7 +78,7 @@ class Member:
     def flaw(self) -> str:
         return self.pending or self.fault or self.doubt
 
-    @property
+    @cached_property
     def has_state_db(self) -> bool:
         return any(item.size and is_state_db(path) for path, item in (self.items or {}).items())
 
@@ -84,7 +90,8 @@ def is_state_db(path: str) -> bool:
 class Fate(Enum):
     SUPERSEDED = auto()
     SURVIVES = auto()
-    INVALID = auto()  # it stays, but is unsound or not allowed
+    INVALID = auto()  # it stays, but is damaged or unfinished
+    NOT_ALLOWED = auto()  # it stays, but allow_local_state_db_backup forbids it
     LEFT_ALONE = auto()  # retention does not apply to it, or not yet
 
 

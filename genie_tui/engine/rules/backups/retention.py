@@ -1,33 +1,41 @@
-"""Retention: which members of one series stay, which go, and why. Nothing here touches the disk."""
+"""Retention: which members of one series stay, which go, and why. It reads the disk only through `Proofs`."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
-from genie_tui.engine.rules.backups.cover import gap
-from genie_tui.engine.rules.backups.model import CLOCK_SLACK, Decision, Fate, Member
+from genie_tui.engine.rules.backups.cover import Shelf, gap
+from genie_tui.engine.rules.backups.model import CLOCK_SLACK, Decision, Fate, Live, Member
 from genie_tui.engine.text import DAY, show
 
-_NOT_ALLOWED = "invalid: it holds a full state.db, and allow_local_state_db_backup is off"
+_NOT_ALLOWED = "it holds a full state.db, and allow_local_state_db_backup is off"
+
+
+@dataclass(frozen=True)
+class Proofs:
+    """The costly tests. Retention asks for one only when a removal would rest on it."""
+
+    in_full: Callable[[Member], Member]
+    live_in_full: Callable[[Live], Live]
+    other_contents: Callable[[Member, Member], str]
+    """Why an older member stays although its files seem to be in a cover, completing "it ..."."""
 
 
 def retain(
-    series: Iterable[Member], now: float, allow_state_db: bool = False, zone: float = 0
+    series: Iterable[Member], proofs: Proofs, now: float, allow_state_db: bool = False, zone: float = 0
 ) -> list[Decision]:
-    """One decision for each member, newest first. Names may be in a local time, `zone` seconds east.
-
-    A member with no known flaw counts as sound. The caller tests in full what the removals rely
-    on, and asks again if that shows a flaw.
-    """
+    """One decision for each member, newest first. Names may be in a local time, `zone` seconds east."""
     members = [replace(member, pending=member.pending or _not_yet(member, now, zone)) for member in series]
     members.sort(key=lambda member: (member.time, member.modified, member.path), reverse=True)
-    staying: list[Member] = []
-    decisions = []
-    for member in members:
-        decision = _decide(member, staying, allow_state_db, now)
-        decisions.append(decision)
-        if decision.fate is not Fate.SUPERSEDED:
-            staying.append(member)
-    return decisions
+    thinning = _Thinning(proofs, now, allow_state_db)
+    outcomes = [thinning.weigh(member) for member in members]
+    # Only now is it known which of those that stay have failed a test.
+    return [
+        outcome
+        if isinstance(outcome, Decision)
+        else _stays(thinning.staying[member.path], outcome, allow_state_db)
+        for member, outcome in zip(members, outcomes, strict=True)
+    ]
 
 
 def _not_yet(member: Member, now: float, zone: float) -> str:
@@ -36,35 +44,76 @@ def _not_yet(member: Member, now: float, zone: float) -> str:
     return "is still being written" if member.modified > now else ""
 
 
-def _decide(member: Member, newer: list[Member], allow_state_db: bool, now: float) -> Decision:
-    """`newer` holds only members that stay, newest first."""
-    if member.pinned or member.pending:
-        return Decision(member, Fate.LEFT_ALONE, (f"it {member.pinned or member.pending}",))
+def _stays(member: Member, reason: str, allow_state_db: bool) -> Decision:
+    if member.fault:
+        return Decision(member, Fate.INVALID, (f"invalid: it {member.fault}", reason))
+    reasons = (reason, f"it {member.doubt}") if member.doubt else (reason,)
+    if member.has_state_db and not allow_state_db:
+        return Decision(member, Fate.NOT_ALLOWED, (f"not allowed: {_NOT_ALLOWED}", *reasons))
+    return Decision(member, Fate.SURVIVES, reasons)
 
-    def stays(reason: str) -> Decision:
-        invalid = [f"invalid: it {member.fault}"] if member.fault else []
-        if member.has_state_db and not allow_state_db:
-            invalid.append(_NOT_ALLOWED)
-        doubt = [f"it {member.doubt}"] if member.doubt and not member.fault else []
-        return Decision(member, Fate.INVALID if invalid else Fate.SURVIVES, (*invalid, reason, *doubt))
 
-    if not newer:
-        return stays("the newest of its series")
-    cover = next((other for other in newer if not gap(other, member, allow_state_db, now)), None)
-    if not cover:
-        return stays(gap(newer[0], member, allow_state_db, now))
-    if trouble := _live_trouble(member):
-        return stays(trouble)
-    relies_on = [cover]
-    if not allow_state_db and cover.has_state_db and not member.has_state_db and not member.fault:
-        valid = next((other for other in newer if not other.flaw and not other.has_state_db), None)
-        if not valid:
-            return stays("the newest sound one of its series without a full state.db")
-        relies_on.append(valid)
-    reasons = [f"superseded by {cover.label}, which is newer, covers its contents and tested sound"]
-    if member.live:
-        reasons.append(f"the live {show(member.name.original)} is newer and sound")
-    return Decision(member, Fate.SUPERSEDED, tuple(reasons), tuple(relies_on))
+class _Thinning:
+    """One pass over a series, newest first."""
+
+    def __init__(self, proofs: Proofs, now: float, allow_state_db: bool) -> None:
+        self._proofs, self._now, self._allow_state_db = proofs, now, allow_state_db
+        self.staying: dict[str, Member] = {}
+        self._shelf = Shelf(allow_state_db)
+        self._without_state_db: deque[str] = deque()
+        self._tested: set[str] = set()
+        self._live: Live | None = None
+
+    def weigh(self, member: Member) -> Decision | str:
+        """Its decision, or why it stays as one of its series."""
+        outcome = self._weigh(member)
+        if isinstance(outcome, str) or outcome.fate is not Fate.SUPERSEDED:
+            self.staying[member.path] = member
+            if not member.flaw:
+                self._shelf.add(member)
+                self._without_state_db += [] if member.has_state_db else [member.path]
+        return outcome
+
+    def _weigh(self, member: Member) -> Decision | str:
+        if member.pinned or member.pending:
+            return Decision(member, Fate.LEFT_ALONE, (f"it {member.pinned or member.pending}",))
+        if not self.staying:
+            return "the newest of its series"
+        covers = (path for path in self._shelf.candidates(member) if not self._gap(path, member))
+        if not (cover := next(filter(None, map(self._sound, covers)), None)):
+            return self._gap(next(iter(self.staying)), member) or "no newer backup is proven to cover it"
+        if member.live and not _live_trouble(member):
+            self._live = self._live or self._proofs.live_in_full(member.live)
+            member = replace(member, live=self._live)
+        if trouble := _live_trouble(member):
+            return trouble
+        relies_on = [cover]
+        if not self._allow_state_db and cover.has_state_db and not member.has_state_db and not member.fault:
+            if not (valid := self._newest_without_state_db()):
+                return "the newest sound one of its series without a full state.db"
+            relies_on.append(valid)
+        if unlike := self._proofs.other_contents(member, cover):
+            return Decision(member, Fate.LEFT_ALONE, (f"it {unlike}",))
+        reasons = [f"superseded by {cover.label}, which is newer, covers its contents and tested sound"]
+        if member.live:
+            reasons.append(f"the live {show(member.name.original)} is newer and sound")
+        return Decision(member, Fate.SUPERSEDED, tuple(reasons), tuple(relies_on))
+
+    def _gap(self, path: str, older: Member) -> str:
+        return gap(self.staying[path], older, self._allow_state_db, self._now)
+
+    def _sound(self, path: str) -> Member | None:
+        if path not in self._tested:
+            self._tested.add(path)
+            self.staying[path] = self._proofs.in_full(self.staying[path])
+        return None if self.staying[path].flaw else self.staying[path]
+
+    def _newest_without_state_db(self) -> Member | None:
+        while self._without_state_db:
+            if valid := self._sound(self._without_state_db[0]):
+                return valid
+            self._without_state_db.popleft()
+        return None
 
 
 def _live_trouble(member: Member) -> str:

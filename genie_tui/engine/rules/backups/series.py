@@ -5,13 +5,14 @@ import stat
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.backups import members
 from genie_tui.engine.rules.backups.entries import linked, members_of
 from genie_tui.engine.rules.backups.inventory import take_inventory
 from genie_tui.engine.rules.backups.model import Decision, Fate, Member
-from genie_tui.engine.rules.backups.retention import retain
+from genie_tui.engine.rules.backups.retention import Proofs, retain
 from genie_tui.engine.rules.judge.backup_roots import BackupFolder
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import children, look
@@ -55,7 +56,7 @@ def _examined(view: View, group: list[Member], links: list[str]) -> list[Member]
         if os.path.isdir(member.path):
             inventory = take_inventory(member.path, view.stop, view.mounts)
             links += inventory.links
-            member = members.examine_folder(view, member, inventory)
+            member = members.examine_folder(view, member, inventory, compared=len(group) > 1)
         elif not member.pending and (info := look(member.path)):
             member = replace(member, size=info.st_size, modified=info.st_mtime)
             member = members.examine_file(view, member, compared=len(group) > 1)
@@ -65,31 +66,13 @@ def _examined(view: View, group: list[Member], links: list[str]) -> list[Member]
 
 
 def _proven(view: View, group: list[Member], place: BackupFolder) -> list[Decision]:
-    """Decide, test in full what the removals rely on, and decide again until all of that has passed."""
-    by_path = {member.path: member for member in group}
-    tested: set[str] = set()
+    proofs = Proofs(
+        partial(members.in_full, view),
+        partial(members.live_in_full, view),
+        partial(members.other_contents, view),
+    )
     # Not the time, only the machine's zone: backup scripts put local time in their names.
     zone = max(0, time.localtime(view.now).tm_gmtoff)
-    while True:
-        decisions = retain(by_path.values(), view.now, place.settings.allow_local_state_db_backup, zone)
-        going = [decision for decision in decisions if decision.fate is Fate.SUPERSEDED]
-        relied_on = (other.path for decision in going for other in decision.relies_on)
-        if path := next((path for path in relied_on if path not in tested), None):
-            by_path[path] = members.in_full(view, by_path[path])
-            tested.add(path)
-        elif going and (live := going[0].member.live) and live.path not in tested:
-            live = members.live_in_full(view, live)
-            by_path = {path: replace(member, live=live) for path, member in by_path.items()}
-            tested.add(live.path)
-        elif unlike := _with_other_contents(view, going):
-            by_path |= unlike
-        else:
-            return decisions
-
-
-def _with_other_contents(view: View, going: list[Decision]) -> dict[str, Member]:
-    return {
-        decision.member.path: replace(decision.member, pinned=why)
-        for decision in going
-        if (why := members.other_contents(view, decision.member, decision.relies_on[0]))
-    }
+    # Without Hermes, a file called state.db is a database like any other.
+    allow_state_db = place.settings.allow_local_state_db_backup or not view.host.homes
+    return retain(group, proofs, view.now, allow_state_db, zone)

@@ -1,48 +1,28 @@
-"""Whether one file of a backup is intact: a glance that costs little, and a test in full."""
+"""Whether one file of a backup is intact: a glance that costs little, a reading, and a test in full."""
 
 import os
 import re
-import struct
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.rules.judge import backup_names as names
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system import commands
-from genie_tui.engine.system.archives import HEAD, Reading, format_of, list_zip, read_through
+from genie_tui.engine.system.archives import CUT_SHORT, Reading, list_zip, read_through, restore_to_nowhere
+from genie_tui.engine.system.dumps import POSTGRES_ARCHIVE, SQLITE, form_of, outline
 from genie_tui.engine.system.paths import identity, look, open_regular, read_head
 from genie_tui.engine.system.sqlite.check import integrity
+from genie_tui.engine.system.sqlite_schema import least_size
+from genie_tui.engine.system.streams import HEAD, format_of
 from genie_tui.engine.telltales import DATABASE_SUFFIXES, SQLITE_MAGIC
 from genie_tui.engine.text import MIB, plain, show
-
-SQLITE = "SQLite"
 
 _SMALL = MIB  # reading this much costs about what opening it does
 _READABLE = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst", ".gz", ".bz2", ".xz", ".zst", ".zstd")
 _TARS = tuple(suffix for suffix in names.ARCHIVES if suffix.startswith(".t"))
-_POSTGRES_ARCHIVE = b"PGDMP"
-# How a dump tool starts its output, and what it writes only after a good run.
-_DUMP_ENDINGS = {
-    b"-- PostgreSQL database dump": b"-- PostgreSQL database dump complete",
-    b"-- PostgreSQL database cluster dump": b"-- PostgreSQL database cluster dump complete",
-    b"-- MySQL dump": b"-- Dump completed",
-    b"-- MariaDB dump": b"-- Dump completed",
-    b"PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;": b"\nCOMMIT;",
-}
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\xf8-\xff]")
 _DIGEST = re.compile(rb"(?<![0-9a-f])(?:[0-9a-f]{32}){1,4}(?![0-9a-f])|\b[0-9a-f]{40}\b", re.IGNORECASE)
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
-
-
-def form_of(head: bytes) -> str:
-    """What a database or a dump is by its first bytes: SQLite, one tool's dump, text, or empty if unknown."""
-    if head.startswith(SQLITE_MAGIC):
-        return SQLITE
-    for start in (_POSTGRES_ARCHIVE, *_DUMP_ENDINGS):
-        if start in head[:256]:
-            return start.decode()
-    return "text" if head.strip() and not _BINARY.search(head) else ""
 
 
 def glance(view: View, path: str, name: str) -> Reading:
@@ -50,47 +30,67 @@ def glance(view: View, path: str, name: str) -> Reading:
     try:
         with open_regular(path) as file:
             head, size = file.read(HEAD), os.fstat(file.fileno()).st_size
+            file.seek(0)
+            tables = outline(file, head, name) if form_of(head) == SQLITE else None
     except OSError as error:
         return Reading("unchecked", cause(error))
     packing = format_of(head)
     if packing == "zip":
         return list_zip(path)
     if packing and size <= _SMALL:
-        return prove(view, path, name)
+        return read(view, path, name)
     if not packing and name.lower().endswith(_READABLE):
         return Reading("corrupt", "it is not the archive that its name says" if size else "it is empty")
-    return Reading("ok", head=head) if packing else _by_header(Reading("ok", size=size, head=head), name)
+    if packing:
+        return Reading("ok", head=head)
+    return _by_header(Reading("ok", outline=tables, size=size, head=head), name)
+
+
+def read(view: View, path: str, name: str) -> Reading:
+    """What it holds. An archive or a dump has to be read to its end for that, which also tests it."""
+    if read_head(path, len(SQLITE_MAGIC)) == SQLITE_MAGIC:
+        return glance(view, path, name)
+    return _remembered(view, "backup contents", [path], lambda: _read(view, path, name))
 
 
 def prove(view: View, path: str, name: str) -> Reading:
-    """Read all of it. The result is remembered for as long as the file stays the same."""
-    return _remembered(view, "backup test", [path, f"{path}-wal"], lambda: _prove(view, path, name))
+    """Test it in full, with its own program if it has one."""
+    if read_head(path, len(SQLITE_MAGIC)) == SQLITE_MAGIC:
+        return _remembered(view, "backup test", [path, f"{path}-wal"], lambda: _check_sqlite(view, path))
+    reading = read(view, path, name)
+    if reading.result != "ok" or form_of(reading.head) != POSTGRES_ARCHIVE:
+        return reading
+    restore = partial(restore_to_nowhere, path, timeout=_patience(path), search_path=view.host.search_path)
+    return _remembered(view, "backup test", [path], lambda: restore(stop=view.stop))
 
 
-def _prove(view: View, path: str, name: str) -> Reading:
-    head, info = read_head(path, HEAD), look(path)
-    timeout = 120 + (info.st_size if info else 0) / MIB  # only a disk slower than 1 MiB/s runs out
-    if head.startswith(SQLITE_MAGIC):
-        checked = integrity(path, timeout=timeout, stop=view.stop)
-        return Reading(checked.result, plain(checked.detail.partition("\n")[0]), head=head)
-    if head.startswith(_POSTGRES_ARCHIVE):
-        return _restore_to_nowhere(view, path, timeout)
-    reading = read_through(path, timeout=timeout, search_path=view.host.search_path, stop=view.stop)
+def _patience(path: str) -> float:
+    """In seconds. Only a disk slower than 1 MiB/s runs out."""
+    info = look(path)
+    return 120 + (info.st_size if info else 0) / MIB
+
+
+def _check_sqlite(view: View, path: str) -> Reading:
+    checked = integrity(path, timeout=_patience(path), stop=view.stop)
+    return Reading(checked.result, plain(checked.detail.partition("\n")[0]))
+
+
+def _read(view: View, path: str, name: str) -> Reading:
+    reading = read_through(
+        path, name=name, timeout=_patience(path), search_path=view.host.search_path, stop=view.stop
+    )
     if reading.result != "ok" or reading.files is not None:
         return reading
     if names.unpacked(name).endswith(_TARS) and not name.lower().endswith(names.OPAQUE):
         return Reading("corrupt", "there is no tar archive in it")
-    for start, ending in _DUMP_ENDINGS.items():
-        if start in reading.head[:256] and ending not in reading.tail:
-            return Reading("corrupt", "the dump stops before its closing line")
     return _by_header(reading, name)
 
 
 def _by_header(reading: Reading, name: str) -> Reading:
     head, bare = reading.head, names.unpacked(name)
-    problem = ""
+    problem = reading.outline.damage if reading.outline else ""
     if head.startswith(SQLITE_MAGIC):
-        problem = "it is cut short" if reading.size < _sqlite_size(head) else ""
+        problem = CUT_SHORT if reading.size < least_size(head) else problem
     elif bare.endswith(names.DUMPS) and not head.strip():
         problem = "it is empty"
     elif head and not any(head) and bare.endswith((*DATABASE_SUFFIXES, *names.DUMPS)):
@@ -98,22 +98,6 @@ def _by_header(reading: Reading, name: str) -> Reading:
     elif head and name.lower().endswith((".sqlite", ".sqlite3", "state.db")):
         problem = "it is no SQLite database"
     return replace(reading, result="corrupt", detail=problem) if problem else reading
-
-
-def _sqlite_size(head: bytes) -> int:
-    """The least that a database with this header can measure."""
-    page_size, changes, pages, valid_for = struct.unpack_from(">16xH6xII60xI", head.ljust(100, b"\0"))
-    page_size = 65536 if page_size == 1 else max(page_size, 512)
-    return int(page_size * (max(pages, 1) if changes == valid_for else 1))
-
-
-def _restore_to_nowhere(view: View, path: str, timeout: float) -> Reading:
-    program = commands.find_program("pg_restore", view.host.search_path)
-    if not program:
-        return Reading("unchecked", "pg_restore is not installed")
-    ran = commands.run([program, "--file=/dev/null", path], env={}, timeout=timeout, stop=view.stop)
-    # It also fails on a good dump from a later version, so a failure proves no damage.
-    return Reading("ok", head=_POSTGRES_ARCHIVE) if ran.ok else Reading("unchecked", plain(ran.complaint))
 
 
 def check_digest(view: View, path: str, checksum_file: str) -> Reading:

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from genie_tui.engine.products.hermes import snapshots
 from genie_tui.engine.products.hermes.gateway import Gateway
-from tests.support.backups import ROTTEN_DATABASE, Rulings, backup, dated, snapshot
+from tests.support.backups import DATABASE, ROTTEN_DATABASE, Rulings, backup, dated, snapshot
 
 
 def test_each_home_keeps_its_newest_whatever_else_is_newer(box):
@@ -139,3 +141,26 @@ def test_only_a_real_state_snapshots_folder_holds_snapshots(box):
     link = box.path("/srv/state-snapshots")
     link.symlink_to(other)
     assert not Rulings(box, found=[other, link]).by_path
+
+
+def with_kanban(box, days, held=True, **manifest):
+    files = {"state.db": DATABASE} | ({"kanban.db": DATABASE} if held else {})
+    listed = json.dumps({"files": {name: len(data) for name, data in files.items()}, **manifest})
+    return backup(box, "~/.hermes/state-snapshots/%Y%m%d-%H%M%S", days, {**files, "manifest.json": listed})
+
+
+@pytest.mark.parametrize("key", ["failed_dbs", "oversized_skipped"])
+def test_a_snapshot_that_left_a_database_out_displaces_no_whole_one(box, key):
+    oldest, whole = with_kanban(box, 40, **{key: []}), with_kanban(box, 30, **{key: []})
+    between, newest = (with_kanban(box, days, **{key: ["projects.db"]}) for days in (20, 10))
+    rulings = Rulings(box)
+    assert rulings.auto == {oldest, between}
+    assert "the newest complete snapshot" in rulings[whole].reason
+    assert "incomplete: it left out projects.db" in rulings[newest].reason
+
+
+def test_the_last_snapshot_of_each_database_stays_even_if_no_manifest_tells(box):
+    oldest, last, _ = with_kanban(box, 30), with_kanban(box, 20), with_kanban(box, 10, held=False)
+    rulings = Rulings(box)
+    assert rulings.auto == {oldest}
+    assert rulings[last].reason == "the newest snapshot that holds kanban.db"

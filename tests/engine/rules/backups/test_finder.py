@@ -1,5 +1,7 @@
 """Roots, backups found elsewhere, the freshness gate and the one-backup report."""
 
+import re
+
 import pytest
 
 from genie_tui.engine.errors import Stopped
@@ -206,3 +208,23 @@ def test_a_retry_that_is_as_big_but_lacks_a_database_is_not_the_one_to_keep(box)
 def test_what_lies_in_a_bak_folder_is_not_thinned_on_its_own(box):
     old, _ = series(box, "~/backups/site.bak/backups")
     assert str(old) not in Rulings(box, found=[old.parent]).by_path
+
+
+def test_a_sound_backup_with_state_db_is_not_called_invalid(box):
+    old, new = (backup(box, "%Y%m%d", days, {"state.db": DATABASE, "notes": "x"}) for days in (9, 2))
+    rulings = Rulings(box)
+    assert "tested sound" in rulings[old].reason
+    assert "allow_local_state_db_backup" in rulings[new].category
+    assert "invalid" not in f"{rulings[new].category} {rulings[new].reason} {rulings.notes}".lower()
+
+
+def test_a_box_without_hermes_hears_of_stamps_only_if_it_uses_them(machine):
+    series(machine, "~/backups")
+    backup(machine, "other-%Y%m%d.db", 3)
+    machine.configure(min_usage_percent=0)
+    said = machine.genie("--assess", machine.home).out
+    assert "other-" in said and not re.search(
+        "hermes|stamp|freshness", said.replace(str(machine.root), ""), re.I
+    )
+    machine.configure(min_usage_percent=0, backup_stamps_path=str(machine.file("/srv/stamps/a.ok").parent))
+    assert "Backup freshness: ok" in machine.genie("--assess", machine.home).out

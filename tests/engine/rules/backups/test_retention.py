@@ -12,7 +12,6 @@ import pytest
 
 from tests.support import sqlite
 from tests.support.backups import DATABASE, ROTTEN_DATABASE, Rulings, backup, dated, flipped, tar, zipped
-from tests.support.git import program
 from tests.support.machine import DAY, MIB
 
 FILES = {f"notes/{n}.md": b"text" * 50 for n in range(20)}
@@ -97,7 +96,7 @@ def test_a_covered_backup_goes(box, pattern, old, new):
         ("%Y-%m-%d", {"IMG_1.jpg": 900}, {"IMG_1.jpg": 900}, "another IMG_1.jpg"),
         ("%Y-%m-%d", {"db.sql": WHOLE_DUMP, "big": 9000}, {"db.sql": "refused", "big": 9000}, "no good copy"),
         ("%Y-%m-%d", {"a.lbug": 99000, "big": 200000}, {"a.lbug": 900, "big": 200000}, "no good copy"),
-        ("pg-%Y%m%d.sql", b"INSERT INTO t VALUES (1);\n" * 99, 5000, "no good copy"),
+        ("pg-%Y%m%d.sql", b"INSERT INTO t VALUES (1);\n" * 99, 5000, "cannot test"),
         ("app-%Y%m%d.db", DATABASE, ROTTEN_DATABASE, "damaged"),
         ("%Y-%m-%d", {"state.db": DATABASE}, FULL, "lacks state.db"),
         ("%Y-%m-%d", FULL, {**FULL, "History": ROTTEN_DATABASE}, "History, which is damaged"),
@@ -118,7 +117,7 @@ def test_a_covered_backup_goes(box, pattern, old, new):
         ("%Y-%m-%d.part", FULL, FULL, "not finished"),
         ("%Y-%m-%d", {**FULL, "id_rsa": 9}, FULL, "lacks id_rsa"),
         ("%Y-%m-%d", {**FULL, "r/.git/HEAD": "x", "r/a": "x"}, {**FULL, "r/.git/HEAD": "x"}, "lacks r/a"),
-        ("%Y-%m-%d", {"a-20200101.sql": DUMP}, {"a-20210101.sql": DUMP}, "lacks a-20200101.sql"),
+        ("%Y-%m-%d", {"a-20200101.sql": WHOLE_DUMP}, {"a-20210101.sql": WHOLE_DUMP}, "lacks a-20200101.sql"),
         ("%Y-%m-%d", {"a.db": DATABASE, "a.db-old": 9}, {"a.db": DATABASE}, "a.db-old"),
         ("%Y-%m-%d", {"a.db": DATABASE, "b.db-wal": 9}, {"a.db": DATABASE}, "b.db-wal"),
         ("pg-%Y%m%d.sql.gpg", 900, 900, "cannot test"),
@@ -127,7 +126,7 @@ def test_a_covered_backup_goes(box, pattern, old, new):
         ("app-%Y%m%d.db", 5000, 5000, "cannot test"),
         ("app-%Y%m%d.db", DATABASE, bytes(len(DATABASE)), "zeros"),
         ("pg-%Y%m%d.sql", WHOLE_DUMP, DUMP, "closing line"),
-        ("pg-%Y%m%d.dump", b"PGDMP" + bytes(99), b"PGDMP" + bytes(99), "could not be tested"),
+        ("pg-%Y%m%d.dump", b"PGDMP" + bytes(99), b"PGDMP" + bytes(99), "lists no database"),
         ("site-%Y%m%d.zip", zipped(NOISE), flipped(zipped(NOISE)), "CRC"),
         ("site-%Y%m%d.zip", zipped(FULL), zipped(FULL)[:-99], "cut short"),
         ("site-%Y%m%d.zip", zipped(FULL)[:-99], zipped(FULL), "cut short"),
@@ -160,7 +159,7 @@ def test_a_damaged_newest_is_invalid_and_the_one_before_it_covers(box):
 
 def test_a_backups_own_date_inside_it_does_not_hide_the_match(box):
     old, _ = (
-        backup(box, "site-%Y%m%d.tgz", days, tar({dated(box, "site-%Y%m%d/db-%Y%m%d.sql", days): DUMP}))
+        backup(box, "site-%Y%m%d.tgz", days, tar({dated(box, "site-%Y%m%d/db-%Y%m%d.sql", days): WHOLE_DUMP}))
         for days in (9, 2)
     )
     assert Rulings(box).auto == {old}
@@ -345,15 +344,6 @@ def test_a_backup_that_cannot_be_listed_to_its_end_neither_goes_nor_covers(box, 
     box.age(both[which], (9, 2)[which])
     rulings = Rulings(box)
     assert not rulings.auto and "cannot be read at disk" in rulings[both[which]].reason
-
-
-@pytest.mark.parametrize(("script", "goes"), [("exit 0", True), ("exit 1", False), (None, False)])
-def test_a_postgres_archive_needs_pg_restores_word(box, script, goes):
-    pair(box, "pg-%Y%m%d.dump", b"PGDMP" + bytes(99), b"PGDMP" + bytes(99))
-    box.environ["PATH"] = str(box.folder("/bin"))
-    if script:
-        program(box, "pg_restore", script)
-    assert bool(Rulings(box).auto) == goes
 
 
 @pytest.mark.parametrize("digests", ["no digest", "{other}  other.db\n{own}  {name}\n"])
