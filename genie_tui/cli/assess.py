@@ -18,7 +18,7 @@ from genie_tui.engine.plan.goal import choose
 from genie_tui.engine.plan.model import Item, assemble
 from genie_tui.engine.plan.preview import Previewer
 from genie_tui.engine.plan.proposals import Survey, survey
-from genie_tui.engine.rules.backups.freshness import freshness
+from genie_tui.engine.rules.backups.freshness import freshness_notes
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
@@ -52,9 +52,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     if scope.full and not found.proposals:
         out.heading("No rule has anything to propose. genie --investigate looks for the cause.")
     say_kept(out, found.kept)
-    say_notes(
-        out, list(dict.fromkeys([freshness(session.settings, session.host.clock()).note, *found.notes]))
-    )
+    say_notes(out, list(dict.fromkeys([*freshness_notes(session), *found.notes])))
     if not scope.full and out.status == "ok":
         out.status = "no action needed"
     if "analyze" not in args.modes:

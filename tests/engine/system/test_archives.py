@@ -2,6 +2,8 @@ import gzip
 import os
 import shutil
 import subprocess
+import tarfile
+import tracemalloc
 from threading import Event
 
 import pytest
@@ -57,3 +59,23 @@ def test_stops(machine):
     stop.set()
     with pytest.raises(Stopped):
         read(machine, PLAIN, stop=stop)
+
+
+@pytest.mark.parametrize("kind", [tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.GNUTYPE_LONGNAME])
+@pytest.mark.parametrize("before", [b"", PLAIN[: PLAIN.index(b"two\0\0")]], ids=["first", "later"])
+def test_a_header_that_claims_to_be_huge_is_not_read_into_memory(machine, kind, before):
+    header = tarfile.TarInfo("header")
+    header.type, header.size = kind, 500 << 20
+    data = gzip.compress(before + header.tobuf(tarfile.USTAR_FORMAT)) + gzip.compress(bytes(1 << 20)) * 500
+    tracemalloc.start()
+    try:
+        reading = read(machine, data)
+        assert tracemalloc.get_traced_memory()[1] < 20 << 20
+    finally:
+        tracemalloc.stop()
+    assert (reading.result, reading.detail) == ("corrupt", "a header in it claims an impossible length")
+
+
+def test_a_file_longer_than_any_header_and_very_long_names_are_fine(machine):
+    files = {"big": bytes(9 << 20), **{f"{'a/' * 300}{middle}/{'b/' * 300}c": b"x" for middle in "12"}}
+    assert sorted(read(machine, tar(files)).files.values()) == [1, 1, 9 << 20]
