@@ -2,92 +2,144 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from genie_tui.cli import analyze
 from genie_tui.cli.du import finish_scan
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import Scope, scope_of
-from genie_tui.cli.sections import proposal_row, say_items, say_kept, say_notes
+from genie_tui.cli.sections import named, proposal_row, say_items, say_kept, say_notes
 from genie_tui.cli.volumes import say_volumes
 from genie_tui.engine.errors import BadInput
 from genie_tui.engine.insight.consumers import biggest_consumers
 from genie_tui.engine.insight.databases.find import candidates, known_databases
-from genie_tui.engine.model import Verdict
+from genie_tui.engine.insight.findings.investigation import top_cause
+from genie_tui.engine.model import Advice, Verdict
 from genie_tui.engine.plan.goal import choose
 from genie_tui.engine.plan.model import Item, assemble
 from genie_tui.engine.plan.preview import Previewer
-from genie_tui.engine.plan.proposals import Survey, survey
+from genie_tui.engine.plan.proposals import Survey, by_category, goes_unasked, survey
 from genie_tui.engine.rules.backups.freshness import freshness_notes
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.volumes import Volume, top_of
-from genie_tui.engine.text import show, size
+from genie_tui.engine.text import count, show, size
+
+_ROWS = 6  # under one heading, so that the answer fits one screen
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:
     scope = scope_of(session, args.path)
-    say_volumes(out, scope.volumes, session.settings.min_usage_percent)
-    trees = _scan(scope, session, out)
+    say_volumes(out, scope.volumes, session.settings)
+    trees = scan_scope(scope, session, out, args.exclude or ())
     points = None if scope.path else [volume.point for volume in scope.full]
-    out.progress("Checking backups, clones and caches")
-    seen = [path for tree in trees for path in tree.found()]
-    found = (
-        survey(session, scope.path, volumes=points, found=seen, stop=out.stop) if points != [] else Survey()
-    )
-    _say_consumers(trees, found, session, out)
-
+    out.progress("Checking what can go")
+    found = survey(session, scope.path, volumes=points, trees=trees, stop=out.stop)
     safe = found.safe(args.tier or 2)
-    decisions = [item for item in found.proposals if item.verdict is not Verdict.AUTO]
+    decisions = [item for item in found.proposals if not goes_unasked(item.ruling, found.approved)]
     if args.free and "clean" not in args.modes:
-        safe = say_target(out, found.proposals, args.free, scope.main)
+        safe = say_target(out, found, args.free, scope.main)
     out.add("proposals", map(proposal_row, [*safe, *decisions]))
+    out.add("advice", map(vars, found.advice))
+    out.add("needs_root", map(vars, found.needs_root))
+
+    in_inodes, previewer = scope.main.short_of_inodes(), Previewer(session)
+    previewer.learn(found.claims)
+    if cause := next(
+        filter(None, (top_cause(previewer.view, tree, advice=found.advice) for tree in trees)), None
+    ):
+        out.explain(f"Why: {cause.summary}.")
     if safe and "clean" not in args.modes:
-        out.heading(f"Can go safely: {size(assemble(safe).frees)} (genie --clean)")
-        say_items(out, safe)
-    if decisions:
-        out.heading(f"Your decision: {size(assemble(decisions).frees)} (run genie and press p)")
-        say_items(out, decisions)
-    if scope.full and not found.proposals:
+        out.heading(f"Can go safely: {_total(safe, in_inodes)} (genie --clean)")
+        _say_choices(out, safe, (), in_inodes)
+    if decisions or found.advice:
+        by_hand = size(sum(one.bytes for one in found.advice)) + " by a command that you run"
+        here = f"{_total(decisions, in_inodes)} (run genie and press p, or --clean --approve RULE)"
+        out.heading(
+            f"Your decision: {' and '.join([here] * bool(decisions) + [by_hand] * bool(found.advice))}"
+        )
+        _say_choices(out, decisions, found.advice, in_inodes)
+    if found.needs_root:
+        out.heading(f"Only root can free: {size(sum(one.bytes for one in found.needs_root))}")
+        _say_choices(out, (), found.needs_root, in_inodes)
+    if scope.full and not (found.proposals or found.advice):
         out.heading("No rule has anything to propose. genie --investigate looks for the cause.")
+    _say_consumers(trees, previewer, out, in_inodes)
     say_kept(out, found.kept)
     say_notes(out, list(dict.fromkeys([*freshness_notes(session), *found.notes])))
     if not scope.full and out.status == "ok":
         out.status = "no action needed"
     if "analyze" not in args.modes:
-        databases = [*known_databases(session.host), *candidates(seen)]
+        databases = [*known_databases(session.host), *candidates(p for tree in trees for p in tree.found())]
         analyze.quick(session, out, scope.only(databases))
 
 
-def say_target(out: Output, proposals: Iterable[Item], wanted: int, volume: Volume) -> tuple[Item, ...]:
-    choice = choose(proposals, wanted, volume)
+def say_target(out: Output, found: Survey, wanted: int, volume: Volume) -> tuple[Item, ...]:
+    choice = choose(found.proposals, wanted, volume, found.approved)
     out.data["target"] = {"mount": volume.point, "bytes": wanted, "reached": choice.reached}
     out.say("")
     out.explain(choice.summary)
     return choice.items
 
 
-def _scan(scope: Scope, session: Session, out: Output) -> list[Tree]:
+def scan_scope(scope: Scope, session: Session, out: Output, exclude: Iterable[str] = ()) -> list[Tree]:
     tops = (
         [scope.path] if scope.path else [top_of(v, session.host) for v in scope.full if not v.mount.may_hang]
     )
     trees = []
     for top in filter(os.path.isdir, tops):
         try:
-            with Scan(session.host, top) as scan:
+            with Scan(session.host, top, exclude=exclude) as scan:
                 trees.append(finish_scan(scan, out))
         except BadInput as error:
             out.warn(str(error))
     return trees
 
 
-def _say_consumers(trees: list[Tree], found: Survey, session: Session, out: Output) -> None:
-    previewer = Previewer(session)
-    previewer.learn(found.claims)
+def _total(items: Iterable[Item], in_inodes: bool) -> str:
+    plan = assemble(items)
+    return f"{count(plan.inodes, 'inode')}, {size(plan.frees)}" if in_inodes else size(plan.frees)
+
+
+def _say_choices(out: Output, items: Sequence[Item], advice: Sequence[Advice], in_inodes: bool) -> None:
+    """One row for each category and each piece of advice, biggest first."""
+    rows: list[tuple[int, Advice | list[Item]]] = [(0 if in_inodes else one.bytes, one) for one in advice]
+    for group in by_category(items, in_inodes).values():
+        plan = assemble(group)
+        rows.append((plan.inodes if in_inodes else plan.frees, group))
+    rows.sort(key=lambda row: -row[0])
+    listed = rows if out.verbose else rows[:_ROWS]
+    for weight, row in listed:
+        if isinstance(row, Advice):
+            out.say(f"  {size(row.bytes):>10}  {row.product + ': ' if row.product else ''}{show(row.path)}")
+            out.explain(row.summary, 14)
+            out.say(*(f"{'':14}{line}" for line in f"Run: {row.command}".splitlines()))
+        elif out.verbose:
+            say_items(out, row)
+        else:
+            first, amount = row[0].ruling, f"{weight:,}" if in_inodes else size(weight)
+            rules = ", ".join(dict.fromkeys(item.ruling.rule for item in row if item.ruling.rule))
+            guarded = "; guarded" * any(item.verdict is Verdict.GUARDED for item in row)
+            out.say(f"  {amount:>10}  {first.category} [{rules}{guarded}]")
+            out.say(f"{'':14}{named(first)}" + f" and {len(row) - 1:,} more" * (len(row) > 1))
+    if rest := rows[len(listed) :]:
+        left = sum(weight for weight, _ in rest)
+        amount = f"{left:,}" if in_inodes else size(left)
+        out.say(f"  {amount:>10}  in {count(len(rest), 'more group')} (--verbose lists each)")
+
+
+def _say_consumers(trees: list[Tree], previewer: Previewer, out: Output, in_inodes: bool) -> None:
     for tree in trees:
+        if in_inodes:
+            out.heading(f"Most entries in {show(tree.path)} ({tree.root.items:,} in all)")
+            out.say(*(f"  {number:>10,}  {show(path)}" for path, number in tree.crowded(most=_ROWS)))
         out.heading(f"Biggest in {show(tree.path)} ({size(tree.root.bytes)} in all)")
-        for path, amount, rest in biggest_consumers(tree):
-            kind = previewer.ruling(path, tree).kind
-            out.say(f"  {size(amount):>10}  {kind.label:<9} {'the rest of ' * rest}{show(path)}")
-            out.add("consumers", [{"path": path, "bytes": amount, "class": kind, "rest": rest}])
+        for at, (path, amount, rest) in enumerate(biggest_consumers(tree)):
+            ruling = previewer.ruling(path, tree)
+            if out.verbose or at < _ROWS:
+                out.say(
+                    f"  {size(amount):>10}  {ruling.kind.label:<9} {'the rest of ' * rest}{named(ruling)}"
+                )
+            about = {"class": ruling.kind, "product": ruling.product, "what": ruling.what}
+            out.add("consumers", [{"path": path, "bytes": amount, "rest": rest, **about}])

@@ -39,14 +39,14 @@ def say_report(report: Report, out: Output) -> None:
     now = {volume.point: volume_row(volume) for volume in report.volumes}
     out.data["volumes"] = list(({row["mount"]: row for row in out.data.get("volumes", ())} | now).values())
     if report.results:
-        out.heading("Results")
-        say_results(out, report.results)
+        out.heading(report.headline)
     say_checks(out, report.checks)
     if not report.results:
         return
-    out.heading(report.headline)
+    out.heading("Results")
+    say_results(out, report.results)
     if report.manifest:
-        out.say(f"Manifest: {show(report.manifest)}")
+        out.heading(f"Manifest: {show(report.manifest)}")
         if report.manifest_warning:
             out.warn(report.manifest_warning)
     else:
@@ -62,9 +62,10 @@ def say_report(report: Report, out: Output) -> None:
 
 
 def _say_plan(plan: Plan, out: Output, every_path: bool) -> None:
-    out.heading(f"Plan: {count(len(plan.items), 'item')}, up to {size(plan.frees)}")
+    inodes = f" and {count(plan.inodes, 'inode')}" * (plan.inodes > 1000)
+    out.heading(f"Plan: {count(len(plan.items), 'item')}, up to {size(plan.frees)}{inodes}")
+    for seal in plan.survivors:
+        out.say(f"  stays: {show(seal.path)}")
     say_items(out, plan.items, every_path)
     for path, folder in list(plan.covered.items())[:20]:
         out.say(f"  {show(path)} goes with {show(folder)}")
-    for seal in plan.survivors:
-        out.say(f"  stays: {show(seal.path)}")

@@ -7,7 +7,7 @@ SCHEMA = 1
 Status = Literal["ok", "no action needed", "partial", "refused", "error"]
 Row = Mapping[str, object]
 ListKey = Literal[
-    "volumes", "entries", "consumers", "proposals", "advice", "kept", "results", "checks",
+    "volumes", "entries", "consumers", "proposals", "advice", "needs_root", "kept", "results", "checks",
     "databases", "findings", "checked", "runs", "jobs",
 ]  # fmt: skip
 
@@ -19,6 +19,7 @@ class Document(TypedDict, total=False):
     warnings: list[str]
     config: Row
     volumes: list[Row]
+    critical: bool
     total_bytes: int
     lower_bound: bool
     by_class: Row
@@ -26,6 +27,7 @@ class Document(TypedDict, total=False):
     consumers: list[Row]
     proposals: list[Row]
     advice: list[Row]
+    needs_root: list[Row]
     kept: list[Row]
     target: Row
     results: list[Row]

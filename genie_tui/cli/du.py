@@ -3,13 +3,15 @@
 import gc
 import os
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import starting_point
 from genie_tui.cli.volumes import volume_row
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.model import Kind
+from genie_tui.engine.model import Kind, Ruling
 from genie_tui.engine.scan.listing import Entry, one_level, remark
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Node, Tree
@@ -17,7 +19,11 @@ from genie_tui.engine.session import Session
 from genie_tui.engine.system.volumes import volume_of
 from genie_tui.engine.text import count, show, size
 
-_ROWS = 200
+if TYPE_CHECKING:
+    from genie_tui.engine.plan.preview import Previewer
+
+ROWS = 200
+HEADER = f"{'size':>12} {'items':>10}  {'class':<9}  name"
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:
@@ -31,16 +37,16 @@ def run(args: Namespace, session: Session, out: Output) -> None:
         return
     gc.disable()  # the tree only grows, and each collection would go through all of it
     try:
-        with Scan(session.host, path) as scan:
+        with Scan(session.host, path, exclude=args.exclude or ()) as scan:
             from genie_tui.engine.plan.preview import Previewer  # loads while the workers are busy
 
             previewer = Previewer(session)
-            previewer.kinds(path, scan.entries(path)[:50], scan.tree)  # gathers its evidence meanwhile, too
+            previewer.rulings(path, scan.entries(path)[:50], scan.tree)  # gathers its evidence meanwhile, too
             tree = finish_scan(scan, out)
             rows = one_level(scan, path)
     finally:
         gc.enable()
-    say_level(out, tree, path, rows, previewer.kinds(path, rows, tree))
+    say_level(out, tree, path, rows, previewer)
 
 
 def finish_scan(scan: Scan, out: Output) -> Tree:
@@ -53,31 +59,61 @@ def finish_scan(scan: Scan, out: Output) -> Tree:
     return scan.tree
 
 
-def say_level(out: Output, tree: Tree, path: str, rows: Sequence[Entry], kinds: Sequence[Kind]) -> None:
-    node = tree.find(path) or tree.root
+def say_level(
+    out: Output, tree: Tree, path: str, rows: Sequence[Entry], previewer: "Previewer | None"
+) -> None:
+    node, by_class = tree.find(path) or tree.root, Counter[Kind]()
     out.data |= {"total_bytes": node.bytes, "lower_bound": tree.incomplete(path), "entries": []}
-    out.say(f"{'size':>12} {'items':>10}  {'class':<9}  name")
-    for at, (row, kind) in enumerate(zip(rows, kinds, strict=True)):
+    out.say(HEADER)
+    rulings = previewer.rulings(path, rows, tree) if previewer else [None] * len(rows)
+    for at, (row, ruling) in enumerate(zip(rows, rulings, strict=True)):
         full = os.path.join(path, row.name)
-        short = row.is_folder and tree.incomplete(full)
-        entry = {"path": full, "bytes": row.bytes, "items": row.items, "class": kind}
-        out.add(
-            "entries",
-            [entry | ({"lower_bound": True} if short else {}) | ({"mount": True} if row.mount else {})],
-        )
-        if at < _ROWS:
-            name = (
-                show(row.name)
-                + "/" * row.is_folder
-                + (f"  ({note})" if (note := remark(row, full, tree)) else "")
-            )
-            out.say(f"{'>' * short + size(row.bytes):>12} {row.items:>10,}  {kind.label:<9}  {name}")
-    if rest := rows[_ROWS:]:
+        split = previewer.by_class(full, tree) if previewer and row.is_folder else None
+        by_class.update(say_entry(out, tree, full, row, ruling, split, row.name if at < ROWS else ""))
+    # The folder's own blocks count here, and a file with two names in it counts once.
+    own = (
+        max(previewer.by_class(path, tree).items(), key=lambda one: one[1], default=None)
+        if previewer
+        else None
+    )
+    by_class[own[0] if own else Kind.OTHER] += node.bytes - by_class.total()
+    out.data["by_class"] = {kind: amount for kind, amount in by_class.most_common() if amount}
+    say_rest(out, rows[ROWS:])
+    total = ">" * tree.incomplete(path) + size(node.bytes)
+    out.say(f"{total:>12} {node.items:>10,}  {'total':<9}  {show(path)}")
+
+
+def say_entry(
+    out: Output,
+    tree: Tree,
+    path: str,
+    row: Entry,
+    ruling: Ruling | None,
+    split: dict[Kind, int] | None,
+    name: str,
+) -> dict[Kind, int]:
+    """One entry, as JSON and, if it has a `name` to show, as text. Returns its bytes by class."""
+    kind, short = ruling.kind if ruling else Kind.OTHER, row.is_folder and tree.incomplete(path)
+    product, what = (ruling.product, ruling.what) if ruling else ("", "")
+    split = {kind: row.bytes} if split is None else split
+    entry = {"path": path, "bytes": row.bytes, "items": row.items, "class": kind}
+    entry |= {"product": product, "what": what, "by_class": split}
+    out.add(
+        "entries", [entry | ({"lower_bound": True} if short else {}) | ({"mount": True} if row.mount else {})]
+    )
+    if name:
+        main = max(split, key=split.__getitem__, default=kind)
+        about = "; ".join(filter(None, (what, remark(row, path, tree))))
+        shown = show(name) + "/" * row.is_folder + f"  ({about})" * bool(about)
+        out.say(f"{'>' * short + size(row.bytes):>12} {row.items:>10,}  {main.label:<9}  {shown}")
+    return split
+
+
+def say_rest(out: Output, rest: Sequence[Entry]) -> None:
+    if rest:
         out.say(
             f"{size(sum(row.bytes for row in rest)):>12} {'':10}  in {len(rest):,} more (--json lists each)"
         )
-    total = ">" * tree.incomplete(path) + size(node.bytes)
-    out.say(f"{total:>12} {node.items:>10,}  {'total':<9}  {show(path)}")
 
 
 def _one_file(path: str, session: Session, out: Output) -> None:
@@ -86,7 +122,7 @@ def _one_file(path: str, session: Session, out: Output) -> None:
     info, (folder, name) = os.lstat(path), os.path.split(path)
     tree = Tree(folder, Node(None, "", info.st_blocks, info.st_size, 1))
     row = Entry(name, info.st_mode, info.st_blocks * 512, info.st_size, info.st_mtime)
-    say_level(out, tree, folder, [row], [Previewer(session).ruling(path, tree).kind])
+    say_level(out, tree, folder, [row], Previewer(session))
 
 
 def _imported(file: str, out: Output) -> None:
@@ -95,4 +131,4 @@ def _imported(file: str, out: Output) -> None:
 
     source = load_export(file, out.stop)
     rows = one_level(source, source.tree.path)
-    say_level(out, source.tree, source.tree.path, rows, [Kind.OTHER] * len(rows))
+    say_level(out, source.tree, source.tree.path, rows, None)

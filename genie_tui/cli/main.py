@@ -8,12 +8,13 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import NoReturn
 
 from genie_tui.cli.document import Status
 from genie_tui.cli.output import Output
-from genie_tui.cli.parser import parse
+from genie_tui.cli.parser import NAMING, parse
 from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped, cause
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.load import load_settings
@@ -21,8 +22,8 @@ from genie_tui.engine.system.commands import kill_all
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.text import show
 
-_MODULES = {"trim": "remove", "offload": "remove"}
-_CHANGING = {"clean", "remove", "trim", "offload", "discover", "maintain"}
+_MODULES = dict.fromkeys(NAMING, "remove")
+_CHANGING = {"clean", *NAMING, "discover", "maintain"}
 _GRACE = 1.5  # seconds that the work gets to stop by itself after a signal
 _LAST_WORDS = 0.25
 
@@ -41,7 +42,7 @@ def main(argv: Sequence[str], detect: Callable[..., Host] = Host.detect, out: Ou
     out.as_json = "--json" in argv
     try:
         _run_modes(parse(argv), detect, out)
-        code = int(out.status == "partial")
+        code = 1 if out.status == "partial" else 4 * out.data.get("critical", False)
     except SystemExit:  # --help and --version
         return _flush()
     except Exception as error:  # no traceback reaches a user
@@ -60,7 +61,9 @@ def _run_modes(args: Namespace, detect: Callable[..., Host], out: Output) -> Non
 
             host = stack.enter_context(demo_host(host))
             _into_demo(args, host)
-        session = Session(host, load_settings(host, args.config), args.read_only, args.dry_run)
+        settings = load_settings(host, args.config)
+        settings = replace(settings, approved_rules=(*settings.approved_rules, *(args.approve or ())))
+        session, out.verbose = Session(host, settings, args.read_only, args.dry_run), args.verbose
         if out.as_json:
             from genie_tui.engine.settings.report import in_force
 
@@ -80,7 +83,7 @@ def _run_modes(args: Namespace, detect: Callable[..., Host], out: Output) -> Non
 def _into_demo(args: Namespace, host: Host) -> None:
     """The demo's folder has a new name each time, so its paths are typed as if it were `/`."""
     args.path = args.path and host.at(args.path)
-    for option in ("remove", "trim", "offload", "accept_loss"):
+    for option in (*NAMING, "accept_loss"):
         setattr(args, option, [host.at(path) for path in getattr(args, option) or ()] or None)
     args.to = args.to and (host.spare_folder or host.at(args.to))
 

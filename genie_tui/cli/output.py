@@ -33,6 +33,7 @@ codecs.register_error("genie", _spell)
 class Output:
     def __init__(self, as_json: bool = False) -> None:
         self.as_json = as_json
+        self.verbose = False
         self.status: Status = "ok"
         self.lines: list[str] = []
         self.data: Document = {}

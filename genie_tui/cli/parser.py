@@ -7,19 +7,24 @@ from typing import NoReturn
 from genie_tui import __version__
 from genie_tui.engine.errors import BadInput
 
+NAMING = ("remove", "empty", "trim", "offload")
+"""The modes that change the exact paths that they are given."""
 COMBINABLE = ("assess", "clean", "discover", "analyze")
 """In the order in which they run: space is freed before anything is written."""
 MODES = (
     *COMBINABLE,
-    *("du", "remove", "trim", "offload", "investigate", "history", "maintain", "schedule"),
+    *NAMING,
+    *("du", "find", "check", "investigate", "history", "maintain", "schedule"),
     *("export", "completion"),
 )
-_TAKE_NO_PATH = {"remove", "trim", "offload", "history", "maintain", "schedule", "completion"}
+_TAKE_NO_PATH = {*NAMING, "history", "maintain", "schedule", "completion"}
 _ONLY_WITH = {
-    "accept_loss": ("remove", "trim", "offload"),
+    "accept_loss": NAMING,
+    "approve": ("clean",),
+    "exclude": ("browse", "du", "find", "assess", "investigate", "export"),
     "to": ("offload",),
     "report": ("investigate",),
-    "commit": ("maintain",),
+    "commit": ("maintain", "schedule"),
     "archive_skill": ("maintain",),
     "restore_skill": ("maintain",),
     "tier": ("browse", *COMBINABLE),
@@ -30,23 +35,26 @@ _SHORT = {"export": "-o", "imported": "-f"}
 
 _USAGE = "genie [PATH] [mode] [options]"
 _ABOUT = """\
-Disk triage for a full Linux box. With no mode, opens the browser on PATH or on
-the fullest volume; with no terminal, prints --assess instead."""
+Disk triage for a full Linux box. Start with these:
+
+  genie                     browse the fullest volume, and free space from there
+  genie --assess            say what is big and what can go; changes nothing
+  genie --clean             remove what is proven safe, then verify
+  genie --investigate       find what fills the disk, and how to stop it
+  genie --ssh HOST          any of these on a full machine, with no install"""
 _EXAMPLES = """\
-examples:
-  genie --demo                     practise on a throwaway mess
-  genie                            browse the fullest volume; p lists proposals
-  genie --clean --dry-run          list what --clean would do
-  genie --clean --free 5G          free 5 GiB in the safest way
-  genie --clean --tier 1           the line for cron
-  genie --remove /srv/old.iso      remove one exact path
-  genie --trim /var/log/app.log    cut the middle out of a log that is in use
-  genie --investigate /            why df and du disagree, and what is growing
-  genie --history last             every file that the last run removed
+more examples:
+  genie --clean --dry-run             list what --clean would do
+  genie --clean --tier 1              the line for cron
+  genie --clean --approve docker.dangling-images
+  genie --remove /srv/old.iso         remove one exact path
+  genie --find '*.sql.gz' /var        find files by name, biggest first
+  genie --history last                list every file that the last run removed
 
 exit codes:
-  0 done, or nothing to do         2 bad arguments or settings; nothing changed
-  1 an item or a check failed      3 refused; nothing changed"""
+  0 done, or nothing to do         3 refused; nothing changed
+  1 an item or a check failed      4 --check: a volume is critically full
+  2 bad arguments or settings; nothing changed"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -64,45 +72,59 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
         add_help=False,
     )
-    parser.add_argument("path", nargs="?", metavar="PATH", help=argparse.SUPPRESS)
+    parser.add_argument("path", nargs="?", metavar="PATH", help="where to look (default: the fullest volume)")
 
-    add = parser.add_argument_group("look (changes nothing)").add_argument
-    add("--du", action="store_true", help="one level, biggest first, with classes")
+    add = parser.add_argument_group("see what is big").add_argument
     add("--assess", action="store_true", help="what is big, what can go, what stays and why")
-    add("--analyze", action="store_true", help="database statistics; PATH is a database or a folder")
-    add("--investigate", action="store_true", help="where the space went, and what is growing")
-    add("--report", metavar="FILE", help="with --investigate: append a Markdown audit")
-    add("--history", nargs="?", const="", metavar="RUN", help="past runs; with RUN or last, its files")
+    add("--du", action="store_true", help="one level, biggest first, with classes")
+    add("--find", metavar="GLOB", help="everything under PATH with such a name")
+    add("--exclude", action="append", metavar="GLOB", help="leave these out of the view; repeatable")
+    add("--analyze", action="store_true", help="database statistics for a database or a folder")
     add("-o", dest="export", metavar="FILE", help="export a scan in ncdu's format (- for stdout)")
     add("-f", dest="imported", metavar="FILE", help="browse an exported scan (- for stdin)")
-    add("--demo", action="store_true", help="work on a throwaway mess instead of this machine")
+    add("--demo", action="store_true", help="practise on a throwaway machine")
 
     add = parser.add_argument_group("free space").add_argument
-    add("--clean", action="store_true", help="run the safe items, then verify")
+    add("--clean", action="store_true", help="remove what is proven safe, then verify")
     add("--tier", type=int, choices=(1, 2, 3), help="up to this tier (default 2; 3 adds analysis)")
     add("--free", metavar="SIZE", help="only the safest set that frees this much")
+    add(
+        "--approve",
+        action="extend",
+        nargs="+",
+        metavar="RULE",
+        help="with --clean: also what these rules propose",
+    )
     add("--remove", action="append", metavar="PATH", help="remove this exact path; repeatable")
-    add("--accept-loss", action="append", metavar="PATH", help="accept the loss of a guarded path")
+    add("--empty", action="append", metavar="PATH", help="empty a folder or a log, and leave it in place")
     add("--trim", action="append", metavar="PATH", help="keep a log's first 1 MiB and last 10 MiB")
     add("--offload", action="append", metavar="PATH", help="move a path into a verified archive")
     add("--to", metavar="DIR", help="with --offload: a folder on another volume")
+    add("--accept-loss", action="append", metavar="PATH", help="accept the loss of a guarded path")
+    add("--history", nargs="?", const="", metavar="RUN", help="past runs; with RUN or last, its files")
 
-    add = parser.add_argument_group("look after an agent").add_argument
+    add = parser.add_argument_group("keep it from filling again").add_argument
+    add("--investigate", action="store_true", help="what fills the disk, and how to stop it")
+    add("--report", metavar="FILE", help="with --investigate: append a Markdown audit")
+    add("--check", action="store_true", help="one line and an exit code, for a monitor")
+    add("--schedule", choices=("cron", "systemd", "hermes"), help="print the daily and weekly jobs")
     add("--discover", action="store_true", help="create or update FILESYSTEM.md")
+
+    add = parser.add_argument_group("look after a Hermes agent").add_argument
     add("--maintain", action="store_true", help="the daily self-check of each home")
-    add("--commit", action="store_true", help="with --maintain: commit the workspace locally")
+    add("--commit", action="store_true", help="with --maintain or --schedule: commit locally")
     add("--archive-skill", metavar="NAME", help="with --maintain: move a skill to .archive")
     add("--restore-skill", metavar="NAME", help="with --maintain: bring a skill back")
-    add("--schedule", choices=("cron", "systemd", "hermes"), help="print the weekly and daily jobs")
+    add("--hermes-home", metavar="DIR", help="the Hermes root (default ~/.hermes)")
+    add("--profile", metavar="NAME", help="the active Hermes profile")
 
     add = parser.add_argument_group("options").add_argument
     add("--dry-run", action="store_true", help="show what would happen, and write nothing")
     add("--read-only", action="store_true", help="refuse every change")
     add("--yes", action="store_true", help="do not ask")
+    add("--verbose", action="store_true", help="list everything, not only the answer")
     add("--json", action="store_true", help="print one JSON object")
     add("--config", metavar="FILE", help="read these settings last")
-    add("--hermes-home", metavar="DIR", help="the Hermes root (default ~/.hermes)")
-    add("--profile", metavar="NAME", help="the active Hermes profile")
     add("--completion", choices=("bash", "zsh"), help="print a shell completion script")
     add("--version", action="version", version=f"genie {__version__}", help="print the version")
     add("-h", "--help", action="help", help="print this help")
@@ -121,8 +143,14 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             flags = " or ".join(_flag(mode) for mode in modes if mode != "browse")
             raise BadInput(f"{_flag(option)} goes with {flags}")
     if args.path is not None and first in _TAKE_NO_PATH:
-        again = f"; repeat {_flag(first)} for each path" if first in ("remove", "trim", "offload") else ""
+        again = f"; repeat {_flag(first)} for each path" if first in NAMING else ""
         raise BadInput(f"{_flag(first)} takes no separate PATH{again}")
+    if args.exclude and "clean" in args.modes:
+        raise BadInput(
+            "--exclude is only for looking; to keep a path from --clean, list it in protected_paths"
+        )
+    if args.approve and args.path is None and args.approve[-1].startswith(("/", ".")):
+        args.path = args.approve.pop()  # --approve RULE... takes every word after it
     if first == "offload" and not args.to:
         raise BadInput("--offload needs --to DIR")
     for name, value in vars(args).items():

@@ -1,4 +1,4 @@
-"""`--remove`, `--trim` and `--offload`: exact paths that the operator names."""
+"""`--remove`, `--empty`, `--trim` and `--offload`: exact paths that the operator names."""
 
 import os
 from argparse import Namespace
@@ -17,11 +17,12 @@ from genie_tui.engine.text import show
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:
-    action = Action.TRIM if args.trim else Action.OFFLOAD if args.offload else Action.DELETE
+    (mode,) = args.modes
+    action = Action.DELETE if mode == "remove" else Action(mode)
     if args.to and not os.path.isdir(existing(args.to)):
         raise BadInput(f"--to {show(args.to)}: not a folder")
     with exclusive(session):
-        plan = plan_paths(session, args.remove or args.trim or args.offload, action, args.to or "", out.stop)
+        plan = plan_paths(session, getattr(args, mode), action, args.to or "", out.stop)
         out.add("proposals", map(proposal_row, plan.items))
         out.add("kept", map(kept_row, plan.refused))
         out.add("results", ())

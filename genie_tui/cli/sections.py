@@ -16,7 +16,7 @@ _MARKS = {"ok": "ok", "failed": "FAILED", "unchecked": "unchecked"}
 
 def proposal_row(item: Item) -> dict[str, Any]:
     ruling = item.ruling
-    row = {
+    row: dict[str, Any] = {
         "path": item.path,
         "class": ruling.kind,
         "verdict": ruling.verdict,
@@ -26,7 +26,12 @@ def proposal_row(item: Item) -> dict[str, Any]:
         "reason": ruling.reason,
         "consequence": ruling.consequence,
         "category": ruling.category,
+        "rule": ruling.rule,
+        "product": ruling.product,
+        "what": ruling.what,
+        "inodes": item.inodes,
     }
+    row |= {"members": ruling.members} if ruling.members else {}
     return row | ({"command": list(ruling.command.argv)} if ruling.command else {})
 
 
@@ -36,44 +41,59 @@ def kept_row(ruling: Ruling) -> dict[str, Any]:
         "class": ruling.kind,
         "verdict": ruling.verdict,
         "reasons": list(ruling.reasons),
+        "product": ruling.product,
+        "what": ruling.what,
     }
+
+
+def named(ruling: Ruling) -> str:
+    """A path, with what it is where its name may not say."""
+    files = f"{count(len(ruling.members), 'path')} in " * bool(ruling.members)
+    return files + show(ruling.path) + f" ({ruling.what})" * bool(ruling.what)
 
 
 def say_items(out: Output, items: Iterable[Item], every_path: bool = False) -> None:
     for category, group in by_category(items).items():
         if category:
-            out.say(f"  {category}: {size(sum(item.frees for item in group))}")
-        listed = group if every_path else group[:_LISTED]
+            rules = ", ".join(dict.fromkeys(item.ruling.rule for item in group if item.ruling.rule))
+            out.say(
+                f"  {category}: {size(sum(item.frees for item in group))}" + f" (rule {rules})" * bool(rules)
+            )
+        listed = group if every_path or out.verbose else group[:_LISTED]
         same_loss = len({item.ruling.consequence for item in listed}) == 1
         for item in listed:
             ruling = item.ruling
-            out.say(f"  {size(item.frees):>10}  {ruling.action:<8} {show(item.path)}")
+            out.say(f"  {size(item.frees):>10}  {ruling.action:<8} {named(ruling)}")
             if ruling.command:
                 out.say(f"{'':14}runs: {command_line(*ruling.command.argv)}")
+            if every_path and ruling.members:
+                shown = ruling.members if out.verbose else ruling.members[:_LISTED]
+                out.say(*(f"{'':14}{show(path)}" for path in shown))
+                if more := len(ruling.members) - len(shown):
+                    out.say(f"{'':14}and {more:,} more (--verbose lists each)")
             if len(listed) <= _LISTED or ruling.action is not Action.COMPRESS:
                 loss = "" if same_loss and len(listed) > 1 else f" {ruling.consequence}"
                 out.explain(f"{ruling.kind.label}, {ruling.verdict}: {ruling.reason}.{loss}", 14)
         if rest := group[len(listed) :]:
             freed = size(sum(item.frees for item in rest))
-            out.say(f"  {freed:>10}  in {len(rest):,} more (--json lists each)")
+            out.say(f"  {freed:>10}  in {len(rest):,} more (--verbose lists each)")
         if same_loss and len(listed) > 1:
             out.explain(f"For each: {listed[0].ruling.consequence}", 14)
 
 
 def say_kept(out: Output, kept: Sequence[Ruling]) -> None:
     out.add("kept", map(kept_row, kept))
+    if not out.verbose:
+        if kept:
+            out.heading(
+                f"Kept: {count(len(kept), 'path')} that a rule looked at. --verbose says why each stays."
+            )
+        return
     if kept:
         out.heading("Kept, and why")
-    groups: dict[str, list[Ruling]] = {}
     for ruling in sorted(kept, key=lambda ruling: (ruling.kind, ruling.path)):
-        groups.setdefault(ruling.kind.label, []).append(ruling)
-    for label, group in groups.items():
-        listed = group if label in ("backup", "clone") else group[:_LISTED]
-        for ruling in listed:
-            out.say(f"  {label:<9} {show(ruling.path)}")
-            out.explain(f"{ruling.verdict}: {ruling.reason}", 12)
-        if len(group) > len(listed):
-            out.say(f"  {label:<9} and {len(group) - len(listed):,} more (--json lists each)")
+        out.say(f"  {ruling.kind.label:<9} {named(ruling)}")
+        out.explain(f"{ruling.verdict}: {ruling.reason}", 12)
 
 
 def say_notes(out: Output, notes: Sequence[Note]) -> None:
@@ -90,7 +110,7 @@ def say_notes(out: Output, notes: Sequence[Note]) -> None:
 def say_results(out: Output, results: Sequence[Result]) -> None:
     """Every result that needs attention, and enough of the rest."""
     fine = sorted((r for r in results if not r.error), key=lambda result: -result.freed_bytes)
-    listed = [result for at, result in enumerate(fine) if at < 3 * _LISTED or result.note]
+    listed = [result for at, result in enumerate(fine) if at < _LISTED or result.note or out.verbose]
     for result in [*listed, *(result for result in results if result.error)]:
         out.say(
             f"  {result.outcome:<11} {size(result.freed_bytes):>10}  {result.action:<8} {show(result.path)}"
@@ -100,7 +120,7 @@ def say_results(out: Output, results: Sequence[Result]) -> None:
         if result.note:
             out.say(f"{'':14}{result.remark}")
     if len(fine) > len(listed):
-        out.say(f"  and {count(len(fine) - len(listed), 'more', 'more')} done")
+        out.say(f"  and {len(fine) - len(listed):,} smaller ones done (--verbose lists each)")
 
 
 def say_checks(out: Output, checks: Sequence[Check]) -> None:

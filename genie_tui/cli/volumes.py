@@ -1,10 +1,11 @@
 """The volumes part of a report."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from genie_tui.cli.output import Output
+from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.volumes import Volume
 from genie_tui.engine.text import show, size
 
@@ -21,23 +22,27 @@ def volume_row(volume: Volume) -> dict[str, Any]:
     }
 
 
-def say_volumes(out: Output, volumes: Iterable[Volume], threshold: float) -> None:
-    out.heading("Volumes")
-    out.data["volumes"] = []
-    for volume in volumes:
-        out.add("volumes", [volume_row(volume)])
+def figures(volume: Volume) -> str:
+    """`100% used, 0 B free of 96.0 GiB, inodes 12%`, with inodes first where they are what is short."""
+    inodes = volume.inodes_used_percent
+    room = f"{math.ceil(volume.used_percent)}% used, "
+    room += f"{size(volume.free_bytes)} free of {size(volume.total_bytes)}"
+    if inodes is not None and volume.short_of_inodes():
+        return f"inodes {math.ceil(inodes)}% used, {volume.inodes_free:,} free; bytes {room}"
+    return room + ("" if inodes is None else f", inodes {math.ceil(inodes)}%")
+
+
+def say_volumes(out: Output, volumes: Sequence[Volume], settings: Settings) -> None:
+    """Those that need attention. The others are counted, unless there are no others."""
+    out.data["volumes"] = list(map(volume_row, volumes))
+    threshold = settings.min_usage_percent
+    full = [volume for volume in volumes if volume.fullness >= threshold and not volume.mount.read_only]
+    listed = volumes if out.verbose else full or volumes[:1]
+    for volume in listed:
         if volume.mount.read_only:
-            state = "read-only"
+            state = "; read-only"
         elif volume.fullness < threshold:
-            state = f"under {threshold:g}%: no action needed"
+            state = f"; under {threshold:g}%: no action needed"
         else:
-            state = "CRITICALLY FULL" if volume.critical else ""
-        if volume.mount.read_only and len(out.data["volumes"]) > 1:
-            continue  # nothing can be done there, and snaps come by the dozen
-        inodes = volume.inodes_used_percent
-        figures = f"{math.ceil(volume.used_percent)}% used, "
-        figures += f"{size(volume.free_bytes)} free of {size(volume.total_bytes)}"
-        figures += "" if inodes is None else f", inodes {math.ceil(inodes)}%"
-        out.say(
-            f"  {show(volume.point)} ({volume.mount.fstype}): {figures}" + (f"; {state}" if state else "")
-        )
+            state = "; CRITICALLY FULL" * (volume.fullness >= settings.critical_percent)
+        out.say(f"{show(volume.point)} ({volume.mount.fstype}): {figures(volume)}{state}")

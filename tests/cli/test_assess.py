@@ -27,7 +27,7 @@ def test_it_says_what_is_big_what_can_go_and_changes_nothing(box):
     assert proposed(ran.json) == {"pip": "auto", "registry": "owner", "node_modules": "owner"}
     assert ran.json["consumers"][0]["path"] == str(box.path("/srv/video.mp4"))
     assert sum(row["bytes"] for row in ran.json["consumers"]) <= 13 * MIB
-    assert any(line.startswith("Backup freshness:") for line in ran.json["lines"])
+    assert not any("Hermes" in line or "freshness" in line for line in ran.json["lines"])
     assert ran.json["config"]["snapshot_max_age_days"] == "7"
     assert box.state() == before
 
@@ -68,3 +68,23 @@ def test_a_librarys_own_files_are_no_backups(box):
         box.file(f"/srv/env/lib/site-packages/botocore/data/backup/{version}/service.json", "{}")
     box.age("/srv/env", 30)
     assert "botocore" not in box.genie("--assess", "--json").out
+
+
+def test_an_agents_box_is_told_how_fresh_its_backups_are(box):
+    box.folder("~/.hermes")
+    assert any(line.startswith("Backup freshness:") for line in box.genie("--assess").out.splitlines())
+
+
+def test_the_answer_fits_one_screen_and_verbose_has_the_rest(box):
+    for number in range(60):
+        box.file(f"/var/log/app{number}.log.1", "a line\n" * 600)
+    brief, whole = (box.genie("--assess", *flag).out for flag in ((), ("--verbose",)))
+    assert len(brief.splitlines()) <= 24
+    assert brief.index("Can go safely") < brief.index("Your decision") < brief.index("Biggest in")
+    assert sum(f"app{number}.log.1" in whole for number in range(60)) == 60
+
+
+def test_what_is_excluded_is_not_counted(box):
+    consumers = box.genie("--assess", "--exclude", "*.mp4", "--json").json["consumers"]
+    assert consumers and not any(row["path"].endswith(".mp4") for row in consumers)
+    assert box.genie("--assess", "--clean", "--exclude", "pip").code == 2

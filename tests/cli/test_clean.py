@@ -95,7 +95,7 @@ def test_free_takes_only_safe_items_on_its_own_volume(machine):
     machine.file("~/.cache/go-build/a", 9 * MIB)
     choice = choose(survey(machine.session()).proposals, 5 * MIB, volume_of(str(wheel)))
     assert [item.path for item in choice.items] == [str(wheel.parent)]
-    assert not choice.reached and "Owner decisions hold 9.0 MiB more" in choice.summary
+    assert not choice.reached and "Your own decisions hold 9.0 MiB more" in choice.summary
 
 
 @pytest.mark.root

@@ -1,10 +1,11 @@
 """`--free SIZE`: the safest set of items that frees that much."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from genie_tui.engine.model import Action, Kind, Verdict
+from genie_tui.engine.model import Action, Kind, Verdict, key_of
 from genie_tui.engine.plan.model import Item, assemble
+from genie_tui.engine.plan.proposals import goes_unasked
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.volumes import Volume
 from genie_tui.engine.text import show, size
@@ -19,14 +20,16 @@ class Choice:
     summary: str
 
 
-def choose(proposals: Iterable[Item], wanted: int, volume: Volume) -> Choice:
-    """Only `auto` items on that volume are ever chosen. The root reserve is filled first, so it is added."""
+def choose(proposals: Iterable[Item], wanted: int, volume: Volume, approved: Collection[str] = ()) -> Choice:
+    """Only what goes unasked on that volume is chosen. The root reserve is filled first, so it is added."""
     mounts, needed = read_mounts(), wanted + volume.reserve_owed
     here = [item for item in proposals if mounts.holding(item.path).device == volume.mount.device]
-    safe = assemble(item for item in here if item.verdict is Verdict.AUTO)
-    alone = {item.path: item for item in here if item.verdict is Verdict.AUTO}
+    alone = {key_of(item.ruling): item for item in here if goes_unasked(item.ruling, approved)}
+    safe = assemble(alone.values())
     enough, total = [], 0
-    for item in sorted((alone[one.path] for one in safe.items), key=lambda one: (_risk(one), -one.frees)):
+    for item in sorted(
+        (alone[key_of(one.ruling)] for one in safe.items), key=lambda one: (_risk(one), -one.frees)
+    ):
         if total < needed:
             enough.append(item)
             total += item.frees
@@ -46,13 +49,15 @@ def choose(proposals: Iterable[Item], wanted: int, volume: Volume) -> Choice:
     summary = f"Safe items cannot reach the target of {goal}: they free {size(total)}"
     summary += f", {size(needed - total)} short."
     if (more := assemble(here).frees - total) > 0:
-        summary += f" Owner decisions hold {size(more)} more."
+        summary += f" Your own decisions hold {size(more)} more."
     return Choice(tuple(chosen), False, summary)
 
 
 def _risk(item: Item) -> int:
     """What comes back by itself goes first, then what is only compressed, and backups last."""
     ruling = item.ruling
+    if ruling.verdict is not Verdict.AUTO:
+        return 2 * len(_RISK) + 2
     if ruling.action is Action.COMPRESS:
         return 1 if ruling.tier == 1 else 2 * len(_RISK) + 1
     return 2 * _RISK.index(ruling.kind) if ruling.kind in _RISK else 2 * len(_RISK)

@@ -51,10 +51,13 @@ class Previewer:
         return self._classes.split(path, tree)
 
     def kinds(self, folder: str, rows: Sequence[Entry], tree: Tree) -> list[Kind]:
-        """The class of each row. In a huge folder, the small plain files of one ending share a judgement."""
-        held, by_ending = self.view.processes.inode_numbers, dict[str, Kind]()
+        return [ruling.kind for ruling in self.rulings(folder, rows, tree)]
+
+    def rulings(self, folder: str, rows: Sequence[Entry], tree: Tree) -> list[Ruling]:
+        """One for each row. In a huge folder, the small plain files of one ending share a judgement."""
+        held, by_ending = self.view.processes.inode_numbers, dict[str, Ruling]()
         with_sidecars = {row.name.rpartition("-")[0] for row in rows if row.name.endswith(SIDECAR_SUFFIXES)}
-        kinds = []
+        rulings = []
         for at, row in enumerate(rows):
             plain = at > _EACH_JUDGED and not (row.inode in held or row.bytes > MIB or is_telling(row.name))
             plain = plain and row.name not in with_sidecars
@@ -64,9 +67,9 @@ class Previewer:
                 os.path.splitext(row.name)[1].rstrip("0123456789") + "/" * row.is_folder if plain else "\0"
             )
             if not plain or ending not in by_ending:
-                by_ending[ending] = self.ruling(os.path.join(folder, row.name), tree).kind
-            kinds.append(by_ending[ending])
-        return kinds
+                by_ending[ending] = self.ruling(os.path.join(folder, row.name), tree)
+            rulings.append(by_ending[ending])
+        return rulings
 
 
 def main_class(by_class: Mapping[Kind, int]) -> Kind:

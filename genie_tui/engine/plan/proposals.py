@@ -39,7 +39,7 @@ class Survey:
 
     def safe(self, tier: int = 2) -> tuple[Item, ...]:
         """What goes without a question: the `auto` items up to a tier, and what is approved in advance."""
-        return tuple(item for item in self.proposals if _goes_unasked(item.ruling, self.approved, tier))
+        return tuple(item for item in self.proposals if goes_unasked(item.ruling, self.approved, tier))
 
     def safe_plan(self, tier: int = 2) -> Plan:
         """What `--clean` runs."""
@@ -121,7 +121,7 @@ def _weighed(
     offered = {
         (key_of(ruling), ruling.action): ruling
         for ruling in sorted(rulings, key=lambda ruling: ruling.verdict.strictness)
-        if ruling.proposed and (only is None or _goes_unasked(ruling, only))
+        if ruling.proposed and (only is None or goes_unasked(ruling, only))
     }
     kept = [ruling for ruling in rulings if (key_of(ruling), ruling.action) not in offered]
     candidates, proposals = _once_each(batched(offered.values(), planner.view)), []
@@ -150,7 +150,7 @@ def _once_each(rulings: list[Ruling]) -> list[Ruling]:
     return [one for one in single if one.verdict is Verdict.AUTO or one.path not in taken] + lists
 
 
-def _goes_unasked(ruling: Ruling, approved: Collection[str], tier: int = 2) -> bool:
+def goes_unasked(ruling: Ruling, approved: Collection[str], tier: int = 2) -> bool:
     if ruling.verdict is Verdict.AUTO:
         return (ruling.tier or 1) <= tier
     return ruling.verdict is Verdict.OWNER and ruling.rule in approved

@@ -11,7 +11,7 @@ from genie_tui.engine.system.mounts import Mount, Mounts, read_mounts
 from genie_tui.engine.system.paths import FOLDER, within
 from genie_tui.engine.text import show
 
-CRITICAL_PERCENT = 95
+CRITICAL_PERCENT = 90
 _PATIENCE = 1.0
 _NOT_STORAGE = {"devtmpfs", "squashfs", "iso9660", "efivarfs", "autofs", "hugetlbfs"}
 

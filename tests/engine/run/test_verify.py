@@ -4,6 +4,7 @@ from threading import Event
 
 import pytest
 
+from genie_tui.engine import plan_paths
 from genie_tui.engine.model import Kind, Result, Ruling, Survivor, Verdict
 from genie_tui.engine.plan.planner import plan_rulings
 from genie_tui.engine.run import verify
@@ -109,3 +110,17 @@ def test_a_database_that_was_given_up_by_name_is_no_survivor(machine, monkeypatc
     database = machine.file("/srv/old.db", DATABASE)
     monkeypatch.setattr(verify, "known_databases", lambda host: [str(database)])
     assert remove(machine, database, accept_loss=[str(database)]).complete
+
+
+@pytest.mark.root
+def test_a_run_that_leaves_less_space_is_not_complete(machine):
+    machine.mount("/data")
+    old = machine.file("/data/old.iso", MIB)
+
+    def another_writer(progress):
+        machine.file("/data/new.iso", 4 * MIB)
+
+    report = execute(machine.session(), plan_paths(machine.session(), [str(old)]), on_progress=another_writer)
+    (check,) = (check for check in report.checks if check.check == "free space")
+    assert (report.complete, check.result) == (False, "failed")
+    assert check.detail.startswith("3.0 MiB less is free than before") and "another program" in check.detail
