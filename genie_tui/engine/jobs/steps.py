@@ -110,7 +110,7 @@ def existing(pattern: str, mounts: Mounts) -> list[str]:
         for folder in (folder for folder in folders if not mounts.may_hang(folder)):
             with contextlib.suppress(OSError):
                 names = (name for name in os.listdir(folder) if name[0] != "." or wanted[0] == ".")
-                found += sorted(os.path.join(folder, name) for name in names if _name_fits(name, wanted))
+                found += sorted(os.path.join(folder, name) for name in names if name_fits(name, wanted))
     return found
 
 
@@ -121,10 +121,10 @@ def reaches(pattern: str, path: str) -> bool:
     if not _WILD.search(pattern):
         return False
     wanted, names = pattern.split("/"), path.split("/")
-    return len(wanted) >= len(names) and all(map(_name_fits, names, wanted))
+    return len(wanted) >= len(names) and all(map(name_fits, names, wanted))
 
 
-def _name_fits(name: str, pattern: str) -> bool:
+def name_fits(name: str, pattern: str) -> bool:
     before, choices, after = (
         re.split(r"[{}]", pattern) if re.fullmatch(_CHOICE, pattern) else (pattern, "", "")
     )
