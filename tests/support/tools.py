@@ -1,15 +1,28 @@
 """Stores for the tools' own clean-ups, and a way to run an offer."""
 
+import shutil
+from dataclasses import replace
 from threading import Event
+
+import pytest
 
 from genie_tui.engine.actions import command
 from genie_tui.engine.actions.base import Target, Workbench
 from genie_tui.engine.model import Note, Ruling
 from genie_tui.engine.products import git_lfs
 from genie_tui.engine.products.aioson import prunes as aioson
-from genie_tui.engine.products.docker import prunes as docker
-from genie_tui.engine.products.linux import packages
+from genie_tui.engine.products.docker import docker
+from genie_tui.engine.products.linux import journal, packages
 from genie_tui.engine.system.contents import measure
+
+
+def needs(*tools):
+    missing = [tool for tool in tools if not shutil.which(tool)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def as_a_user(view):
+    return replace(view, session=replace(view.session, host=replace(view.host, uid=54321)))
 
 
 class Recorded:
@@ -21,17 +34,17 @@ class Recorded:
 
 
 def find(view):
-    return [one for tool in (packages, docker, git_lfs, aioson) for one in tool.find(view)]
+    return [one for tool in (packages, journal, docker, git_lfs, aioson) for one in tool.find(view)]
 
 
-def offers(view):
-    found = list(find(view))
+def offers(view, finder=find):
+    found = list(finder(view))
     assert all(isinstance(item, Ruling) for item in found), found
     return found
 
 
-def warning(view):
-    [note] = find(view)
+def warning(view, finder=find):
+    [note] = finder(view)
     assert isinstance(note, Note) and note.warning
     return note.text
 

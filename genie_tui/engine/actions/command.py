@@ -1,21 +1,29 @@
 """Run a tool's own clean-up, exactly as it was shown, and record what it took."""
 
 import os
+import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 from threading import Event
 
 from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.model import Check, Command
-from genie_tui.engine.system import commands, docker
+from genie_tui.engine.system import commands
 from genie_tui.engine.system.git.remote import owner_environment
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import allocated, look, within
+from genie_tui.engine.system.paths import allocated, is_folder, look, within
 from genie_tui.engine.system.processes import Processes
+from genie_tui.engine.system.volumes import settled, volume_of
 from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.text import command_line, plain, show, size
 
 TIME_LIMIT = 900.0
+_IN_MEMORY = ("/dev/shm", "/run")
+_SCRATCH_VARIABLES = ("TMPDIR", "SQLITE_TMPDIR", "BUILDX_CONFIG")
+_ASSIGNMENT = re.compile(r"\w+=")
 
 Files = dict[str, dict[str, os.stat_result]]
 
@@ -33,42 +41,67 @@ def recheck(target: Target, job: Workbench) -> None:
 
 
 def apply(target: Target, job: Workbench) -> Applied:
-    command, tool, host = _command(target), _tool(target), job.host
-    # Docker's layers lie outside the folder that indexes them, and are closed to most users.
-    before = {} if tool == "docker" else _files(target.path, job.stop)
+    command, host = _command(target), job.host
+    user = host.uid if command.user is None else command.user
+    before = _pieces(command) if command.pieces or command.opaque else _files(target.path, job.stop)
+    volume = settled(volume_of(target.path)) if command.opaque else None
     try:
-        done = commands.run(
-            command.argv,
-            env=owner_environment(host, host.uid if command.user is None else command.user),
-            timeout=TIME_LIMIT,
-            cwd=command.cwd,
-            user=command.user,
-            stop=job.stop,
-        )
+        with _scratch(host, user) as scratch:
+            env = owner_environment(host, user) | scratch
+            done = commands.run(
+                command.argv, env=env, timeout=TIME_LIMIT, cwd=command.cwd, user=command.user, stop=job.stop
+            )
     finally:
         # Only the tool knows which files will go, so they are recorded afterwards, however it ended.
         freed = _record(before, job)
     if not done.ok:
-        raise GenieError(f"{show(tool)} failed: {plain(done.complaint)}")
-    if tool == "docker":
-        freed = docker.reclaimed(done.text)
+        raise GenieError(f"{show(_tool(command))} failed: {plain(done.complaint)}")
+    if volume:
+        freed = max(0, settled(volume).unused_bytes - volume.unused_bytes)
+    elif command.pieces:
+        freed = sum(piece.bytes for piece in command.pieces if not look(piece.path))
     job.progress(freed)
     return Applied(freed, note=f"ran {command_line(*command.argv)}")
 
 
 def verify(target: Target, applied: Applied) -> Check:
-    if not applied.freed:
+    command = _command(target)
+    left = [piece.path for piece in command.pieces if piece.holders == 1 and look(piece.path)]
+    if left:
+        return Check("cleaned", target.path, "unchecked", f"the tool succeeded, but left {show(left[0])}")
+    if not applied.freed and not command.pieces:
         return Check("cleaned", target.path, "unchecked", "the tool succeeded, but freed nothing")
-    if _tool(target) == "docker":
-        return Check("cleaned", target.path, "unchecked", f"{size(applied.freed)} is Docker's own figure")
-    now = sum(allocated(info) for files in _files(target.path).values() for info in files.values())
-    return Check(
-        "cleaned", target.path, "ok", f"it shrank by {size(applied.freed)} and now holds {size(now)}"
-    )
+    return Check("cleaned", target.path, "ok", f"the tool freed {size(applied.freed)}")
 
 
-def _tool(target: Target) -> str:
-    return os.path.basename(_command(target).argv[0])
+@contextmanager
+def _scratch(host: Host, user: int) -> Iterator[dict[str, str]]:
+    """Variables that send a tool's temporary files to memory, since the disk may have no room for them."""
+    for place in filter(is_folder, map(host.at, _IN_MEMORY)):
+        try:
+            scratch = TemporaryDirectory(prefix="genie-", dir=place, ignore_cleanup_errors=True)
+        except OSError:
+            continue
+        with scratch as folder:
+            if user != host.uid == 0:
+                os.chown(folder, user, -1)
+            yield dict.fromkeys(_SCRATCH_VARIABLES, folder)
+        return
+    yield {}
+
+
+def _tool(command: Command) -> str:
+    """The program's name, past any `env NAME=value`."""
+    names = (os.path.basename(word) for word in command.argv if not _ASSIGNMENT.match(word))
+    return next(name for name in names if name != "env")
+
+
+def _pieces(command: Command) -> Files:
+    found: Files = {}
+    for piece in command.pieces:
+        if info := look(piece.path):
+            found.setdefault(os.path.dirname(piece.path), {})[os.path.basename(piece.path)] = info
+    return found
 
 
 def _command(target: Target) -> Command:

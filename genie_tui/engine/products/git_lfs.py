@@ -53,7 +53,7 @@ def _prune(view: View, place: FoundClone, store: str) -> Iterator[Ruling]:
         place.repository.uid,
     )
     loss = "Old versions are downloaded again when needed; those of abandoned commits are gone for good."
-    yield offer(store, Kind.CACHE, command, loss)
+    yield offer(store, Kind.CACHE, command, loss, "git-lfs.old-objects", "Git LFS")
 
 
 def _in_use(git: Git, now: float) -> set[str]:

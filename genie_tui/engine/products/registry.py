@@ -1,12 +1,12 @@
 """Every product that needs code. The others are one file in `catalog/data/`."""
 
-from genie_tui.engine.products import git_lfs, vellum
+from genie_tui.engine.products import git_lfs, mysql, postgresql, redis, vellum
 from genie_tui.engine.products.aioson import folders as aioson_folders
 from genie_tui.engine.products.aioson import prunes as aioson_prunes
 from genie_tui.engine.products.aioson.retention_list import retained
-from genie_tui.engine.products.docker import prunes as docker_prunes
+from genie_tui.engine.products.docker import docker, kubernetes, podman
 from genie_tui.engine.products.hermes import cron_output, logs, sessions, snapshots
-from genie_tui.engine.products.linux import packages
+from genie_tui.engine.products.linux import flatpaks, journal, kernels, packages, snaps
 from genie_tui.engine.rules.judge.hooks import OwnKeepList, Product
 
 PRODUCTS = (
@@ -21,7 +21,12 @@ PRODUCTS = (
         keep_list=OwnKeepList(".aioson", retained, "retained in aioson's hygiene-retention.md"),
     ),
     Product("Vellum", (vellum.find,)),
-    Product("Linux", (packages.find,)),
-    Product("Docker", (docker_prunes.find,)),
+    Product("Linux", (packages.find, journal.find, kernels.find, snaps.find, flatpaks.find)),
+    Product("Docker", (docker.find,), describe=docker.describe),
+    Product("Podman", (podman.find,), describe=podman.describe),
+    Product("containerd", (kubernetes.find,)),
+    Product("PostgreSQL", (postgresql.find,)),
+    Product("MySQL", (mysql.find,)),
+    Product("Redis", (redis.find,)),
     Product("Git LFS", (git_lfs.find,)),
 )

@@ -5,17 +5,21 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from genie_tui.engine.errors import GenieError, cause
-from genie_tui.engine.model import Action, Command, Kind, Note, Ruling, Verdict
+from genie_tui.engine.errors import BadInput, GenieError, cause
+from genie_tui.engine.model import Action, Advice, Command, Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.git.remote import owner_environment
 from genie_tui.engine.system.paths import look, within
-from genie_tui.engine.text import plain, show
+from genie_tui.engine.system.processes import Use
+from genie_tui.engine.text import MIB, command_line, plain, show
 
 CATEGORY = "Tools' own clean-ups"
 PREVIEW_TIME_LIMIT = 20.0
+WORTH_A_COMMAND = MIB
+"""A smaller gain is not worth a row, or the time that it takes to start a tool."""
 
 
 class NotOffered(GenieError):
@@ -35,21 +39,50 @@ def installed(view: View, name: str, store: str) -> str:
     raise NotOffered(f"{name} is not installed, so its clean-up of {show(store)} is not offered")
 
 
-def preview(view: View, argv: Sequence[str], cwd: str = "/", user: int | None = None) -> Any:
-    """The JSON that a read-only command prints. Raises `NotOffered`."""
+def answer(
+    view: View, argv: Sequence[str], cwd: str = "/", user: int | None = None, seconds: float | None = None
+) -> str:
+    """What a read-only command prints. Raises `NotOffered`."""
     env = owner_environment(view.host, view.host.uid if user is None else user)
-    done = commands.run(argv, env=env, timeout=PREVIEW_TIME_LIMIT, cwd=cwd, user=user, stop=view.stop)
+    limit = min(seconds or PREVIEW_TIME_LIMIT, PREVIEW_TIME_LIMIT)
+    done = commands.run(argv, env=env, timeout=limit, cwd=cwd, user=user, stop=view.stop)
+    if not done.ok:
+        raise _no_preview(argv, cwd, plain(done.complaint))
+    return done.text
+
+
+def preview(
+    view: View, argv: Sequence[str], cwd: str = "/", user: int | None = None, seconds: float | None = None
+) -> Any:
+    """The JSON that a read-only command prints. Raises `NotOffered`."""
     try:
-        if done.ok:
-            return json.loads(done.stdout)
+        return json.loads(answer(view, argv, cwd, user, seconds))
     except (ValueError, RecursionError):
-        pass
-    why = "its output is not JSON" if done.ok else plain(done.complaint)
+        raise _no_preview(argv, cwd, "its output is not JSON") from None
+
+
+def _no_preview(argv: Sequence[str], cwd: str, why: str) -> NotOffered:
     where = "" if cwd == "/" else f" in {show(cwd)}"
-    raise NotOffered(f"{os.path.basename(argv[0])} gave no preview{where} ({why})")
+    return NotOffered(f"{os.path.basename(argv[0])} gave no preview{where} ({why})")
 
 
-def offer(store: str, kind: Kind, command: Command, consequence: str) -> Ruling:
+def with_variables(argv: Sequence[str], **variables: str) -> tuple[str, ...]:
+    """The variables go in the command itself, so that what is shown is all that is run."""
+    return ("/usr/bin/env", *(f"{name}={value}" for name, value in variables.items()), *argv)
+
+
+def folder_sizes(view: View, parent: str) -> dict[str, int]:
+    """The allocated bytes of each folder in `parent`, by path. A scan is far quicker than a plan's walk."""
+    try:
+        with Scan(view.host, parent) as scan:
+            return {f"{parent}/{node.name}": node.bytes for node in scan.wait(view.stop).root.subfolders()}
+    except BadInput:
+        return {}
+
+
+def offer(
+    store: str, kind: Kind, command: Command, consequence: str, rule: str, product: str, what: str = ""
+) -> Ruling:
     return Ruling(
         store,
         kind,
@@ -60,7 +93,27 @@ def offer(store: str, kind: Kind, command: Command, consequence: str) -> Ruling:
         Action.COMMAND,
         proposed=True,
         command=command,
+        rule=rule,
+        product=product,
+        what=what,
     )
+
+
+def if_allowed(view: View, ruling: Ruling) -> Ruling | Advice:
+    """An offer in another user's store becomes advice, with the `sudo` line."""
+    command = ruling.command
+    assert command
+    if view.host.uid in (0, os.lstat(ruling.path).st_uid):
+        return ruling
+    summary = f"Freeing it needs root: {command.preview}. {ruling.consequence}"
+    as_owner = ("-H", "-u", f"#{command.user}") if command.user else ()
+    line = command_line("sudo", *as_owner, *command.argv)
+    return Advice(ruling.product, ruling.path, command.frees, summary, line)
+
+
+def needs_root(product: str, store: str) -> Note:
+    line = command_line("sudo", "genie", "--assess", store)
+    return Note(f"Looking into {product}'s store needs root: {line}", warning=True)
 
 
 def offers(tool: str, view: View, stores: Iterable[Iterable[Found]]) -> Iterator[Found]:
@@ -74,3 +127,9 @@ def offers(tool: str, view: View, stores: Iterable[Iterable[Found]]) -> Iterator
             yield Note(f"{tool}: {show(str(error.filename))} cannot be read ({cause(error)})", warning=True)
         except (LookupError, TypeError, ValueError, AttributeError):
             yield Note(f"{tool} gave a preview that genie does not understand", warning=True)
+
+
+def working_folders(view: View, *programs: str) -> set[str]:
+    """Where these programs run. A database server's working folder is its data folder."""
+    holds = (hold for hold in view.processes.holds if hold.use is Use.FOLDER)
+    return {hold.path for hold in holds if hold.process.name in programs}

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,7 @@ from genie_tui.engine.system.paths import write_all
 # Every child leads its own process group. The sweep for holders skips these groups, or genie's
 # probes would count as users of the very folder that they are probing.
 _children: set["subprocess.Popen[bytes]"] = set()
+_CAUSES = (re.compile("(?i)no space left|disk is full"), re.compile(r"(?i)^(\w*error|fatal|E:)"))
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,10 @@ class Finished:
 
     @property
     def complaint(self) -> str:
-        """One line on why it failed."""
+        """One line on why it failed. Tools often print warnings or a traceback before the cause."""
         lines = [line.strip() for line in self.stderr.splitlines() if line.strip()]
-        return lines[0][:300] if lines else f"exit status {self.code}"
+        telling = (line for pattern in _CAUSES for line in lines if pattern.search(line))
+        return next(telling, lines[0] if lines else f"exit status {self.code}")[:300]
 
 
 def own_groups() -> set[int]:

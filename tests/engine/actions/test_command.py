@@ -14,7 +14,14 @@ from tests.support.tools import carry_out, target_and_job
 def ruling_for(machine, script):
     machine.file("/var/store/old")
     store = str(machine.file("/var/store/new").parent)
-    return offer(store, Kind.CACHE, Command((str(program(machine, "tool", script)),), 4096, cwd=store), "")
+    return offer(
+        store,
+        Kind.CACHE,
+        Command((str(program(machine, "tool", script)),), 4096, cwd=store),
+        "",
+        "tool.old",
+        "Tool",
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,3 +55,19 @@ def test_it_is_skipped_when_the_tool_has_gone_or_the_store_is_not_on_this_host(m
     machine.path("/usr/local/bin/tool").unlink()
     with pytest.raises(Unsuitable, match="no longer installed"):
         command.recheck(target, job)
+
+
+def test_the_cause_is_picked_out_of_a_traceback(machine):
+    script = "printf 'Traceback:\\n  File x\\nOSError: No space left on device\\n' >&2; exit 1"
+    with pytest.raises(GenieError, match="tool failed: OSError: No space left on device"):
+        carry_out(machine, ruling_for(machine, script))
+
+
+@pytest.mark.root
+def test_a_tool_has_scratch_space_while_the_disk_is_full(machine):
+    machine.mount("/var")
+    machine.environ["TMPDIR"] = str(machine.folder("/var/tmp"))
+    ruling = ruling_for(machine, 'echo x >"$TMPDIR/work" && echo x >"$BUILDX_CONFIG/lock" && rm old')
+    machine.fill("/var/ballast")
+    assert carry_out(machine, ruling) == (4096, "ok", ["old"])
+    assert list(machine.path("/run").iterdir()) == []

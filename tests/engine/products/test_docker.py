@@ -1,19 +1,28 @@
-"""Against a stand-in that prints what Docker's client prints. No engine is ever contacted."""
+"""Against a stand-in that prints what Docker's client prints. test_staged.py has the real engines."""
 
 import json
 from dataclasses import replace
 
 import pytest
 
+from genie_tui.engine.plan.proposals import survey
+from genie_tui.engine.products.docker import kubernetes
 from genie_tui.engine.rules import tool_commands as offer
 from tests.support.git import program
-from tests.support.tools import carry_out, offers, warning
+from tests.support.machine import MIB
+from tests.support.tools import offers, warning
 
 USAGE = {
     "Images": [
-        {"Repository": "<none>", "Containers": "0", "UniqueSize": "1.5GB"},
-        {"Repository": "<none>", "Containers": "1", "UniqueSize": "200MB"},
-        {"Repository": "postgres", "Containers": "0", "UniqueSize": "400MB"},
+        {"ID": "a", "Repository": "<none>", "Tag": "<none>", "Containers": "0", "UniqueSize": "1.5GB"},
+        {"ID": "b", "Repository": "<none>", "Tag": "<none>", "Containers": "1", "UniqueSize": "200MB"},
+        {"ID": "c", "Repository": "postgres", "Tag": "14", "Containers": "0", "UniqueSize": "400MB"},
+        {"ID": "c", "Repository": "db", "Tag": "old", "Containers": "0", "UniqueSize": "400MB"},
+    ],
+    "Containers": [
+        {"ID": "d", "Names": "web", "State": "running", "Status": "Up 2 days", "Size": "1MB"},
+        {"ID": "e", "Names": "job", "State": "exited", "Status": "Exited (0) 2 days ago", "Size": "2MB"},
+        {"ID": "f", "Names": "db", "State": "exited", "Status": "Exited (1) 1 hour ago", "Size": "3MB"},
     ],
     "Volumes": [{"Name": "data", "Links": "0", "Size": "9GB"}],
     "BuildCache": [
@@ -38,29 +47,36 @@ def stand_in(machine, root="/var/lib/docker", usage=PRINT_USAGE, running=True):
         case $3 in
           info) echo '"{machine.path(root)}"' ;;
           system) {usage} ;;
-          builder) printf 'ID\\tRECLAIMABLE\\tSIZE\\nTotal:\\t812.5kB\\n' ;;
-          image) printf 'Deleted Images:\\ndeleted: sha256:1\\n\\nTotal reclaimed space: 1.4GB\\n' ;;
         esac""",
     )
 
 
-def test_only_the_build_cache_and_dangling_images_are_offered(machine):
+def test_a_store_that_cannot_be_read_is_sized_by_dockers_report(machine):
     stand_in(machine)
     machine.environ["DOCKER_HOST"] = "ssh://example.invalid"
-    cache, images = offers(machine.view())
-    assert (cache.command.argv[3:], cache.command.frees) == (
-        ("builder", "prune", "--all", "--force"),
-        812_500,
-    )
-    assert (images.command.argv[3:], images.command.frees) == (("image", "prune", "--force"), 1_500_000_000)
-    assert carry_out(machine, cache) == (812_500, "unchecked", [])
-    assert carry_out(machine, images) == (1_400_000_000, "unchecked", [])
+    found = offers(machine.view())
+    assert [(" ".join(one.command.argv[3:]), one.command.frees, one.verdict) for one in found] == [
+        ("rm e", 2_000_000, "owner"),
+        ("rm f", 3_000_000, "guarded"),
+        ("image rm postgres:14 db:old", 400_000_000, "owner"),
+        ("image prune --force", 1_500_000_000, "owner"),
+        ("builder prune --all --force", 812_500, "owner"),
+        ("volume rm data", 9_000_000_000, "guarded"),
+    ]
+    assert len(survey(machine.session()).proposals) == len(found)
+
+
+def test_kubernetes_gets_advice_for_the_layers_that_are_not_mounted(machine):
+    store = "/var/lib/rancher/k3s/agent/containerd"
+    machine.file(f"{store}/io.containerd.snapshotter.v1.overlayfs/snapshots/90071/fs/app", 2 * MIB)
+    [advice] = kubernetes.find(machine.view())
+    assert (advice.command, advice.bytes // MIB) == ("sudo k3s crictl rmi --prune", 2)
 
 
 def test_a_moved_data_root(machine):
     stand_in(machine, "/mnt/docker")
     machine.file("/etc/docker/daemon.json", '{"data-root": "/mnt/docker"}')
-    assert offers(machine.view())[0].path == str(machine.path("/mnt/docker/buildkit"))
+    assert all(one.path.startswith(str(machine.path("/mnt/docker"))) for one in offers(machine.view()))
 
 
 def test_an_engine_whose_data_is_elsewhere(machine):

@@ -1,20 +1,18 @@
 import os
-import shutil
 import subprocess
 from dataclasses import replace
 
 import pytest
 
 from genie_tui.engine.model import Action, Verdict
+from genie_tui.engine.plan.model import assemble
+from genie_tui.engine.plan.proposals import survey
+from genie_tui.engine.products.linux import flatpaks, journal, kernels, packages, snaps
 from tests.support.git import program
 from tests.support.machine import MIB
-from tests.support.tools import carry_out, offers, warning
+from tests.support.tools import as_a_user, carry_out, needs, offers, warning
 
 ARCHIVES = "/var/cache/apt/archives"
-
-
-def needs(tool):
-    return pytest.mark.skipif(not shutil.which(tool), reason=f"needs {tool}")
 
 
 @needs("apt-get")
@@ -58,10 +56,9 @@ def test_a_missing_tool_is_one_line(machine):
 def test_someone_who_may_not_run_it_is_told_how(machine):
     machine.file(f"{ARCHIVES}/tool_1.0_all.deb")
     program(machine, "apt-get", "exit 1")
-    view = machine.view()
-    assert "needs root to free: sudo " in warning(
-        replace(view, session=replace(view.session, host=replace(view.host, uid=54321)))
-    )
+    [advice] = packages.find(as_a_user(machine.view()))
+    assert advice.bytes == 4096 and "needs root" in advice.summary
+    assert advice.command.startswith("sudo ") and "apt-get clean" in advice.command
 
 
 def test_dnf_is_kept_inside_the_host(machine):
@@ -74,26 +71,123 @@ def test_dnf_is_kept_inside_the_host(machine):
     assert carry_out(machine, ruling) == (MIB, "ok", ["tool.rpm"])
 
 
+MACHINE = "ab" * 16
+ARCHIVED = [f"system@{'cd' * 16}-{n:016x}-{1_700_000_000_000_000 + n:016x}.journal" for n in range(1, 5)]
+
+
 @needs("journalctl")
-def test_the_journal_loses_its_oldest_archives_only(machine, monkeypatch):
-    monkeypatch.setattr("genie_tui.engine.products.linux.packages.JOURNAL_KEEPS_MIB", 5)
-    folder = f"/var/log/journal/{'ab' * 16}"
-    names = [f"system@{'cd' * 16}-{n:016x}-{1_700_000_000_000_000 + n:016x}.journal" for n in range(1, 5)]
-    for name in names:
-        machine.file(f"{folder}/{name}", 2 * MIB)
-    machine.file(f"{folder}/system.journal")
+@pytest.mark.parametrize("name", [MACHINE, f"{MACHINE}.audit", "remote"])
+@pytest.mark.parametrize(("active", "going"), [(4096, 2), (2 * MIB, 3), (6 * MIB, 4)])
+def test_the_journals_preview_is_what_journalctl_does(machine, monkeypatch, name, active, going):
+    monkeypatch.setattr(journal, "KEEPS_MIB", 5)
+    folder = f"/var/log/journal/{name}"
+    for archive in ARCHIVED:
+        machine.file(f"{folder}/{archive}", 2 * MIB)
+    machine.file(f"{folder}/system.journal", active)
     [ruling] = offers(machine.view())
-    assert ruling.command.frees == 4 * MIB
-    assert carry_out(machine, ruling) == (4 * MIB, "ok", names[:2])
-    assert sorted(os.listdir(machine.path(folder))) == ["system.journal", *names[2:]]
+    assert ruling.command.frees == going * 2 * MIB
+    assert carry_out(machine, ruling) == (ruling.command.frees, "ok", ARCHIVED[:going])
+    assert sorted(os.listdir(machine.path(folder))) == ["system.journal", *ARCHIVED[going:]]
     assert offers(machine.view()) == []
 
 
-@pytest.mark.parametrize("linked", ["/var/log/journal", f"/var/log/journal/{'ab' * 16}"])
+@pytest.mark.parametrize("linked", ["/var/log/journal", f"/var/log/journal/{MACHINE}"])
 def test_journalctl_is_not_led_elsewhere_by_a_symlink(machine, monkeypatch, tmp_path, linked):
-    monkeypatch.setattr("genie_tui.engine.products.linux.packages.JOURNAL_KEEPS_MIB", 0)
+    monkeypatch.setattr(journal, "KEEPS_MIB", 0)
     program(machine, "journalctl", "exit 1")
-    machine.file(f"/var/log/journal/{'ab' * 16}/system@{1:016x}-{2:016x}.journal~")
+    machine.file(f"/var/log/journal/{MACHINE}/system@{1:016x}-{2:016x}.journal~")
     assert offers(machine.view())
     machine.path(linked).symlink_to(machine.path(linked).rename(tmp_path / "outside"))
     assert offers(machine.view()) == []
+
+
+@pytest.mark.parametrize(
+    ("installed", "running", "spare"),
+    [
+        ("6.1.0-9-amd64 6.1.0-10-amd64 6.1.0-8-amd64", "6.1.0-8-amd64", "6.1.0-9-amd64"),
+        ("6.1.0-9-amd64 6.1.0-10-amd64 6.1.0-8-amd64", "6.1.0-10-amd64", "6.1.0-8-amd64"),
+        ("6.8.0-31-generic 6.8.0-1009-aws 6.8.0-1008-aws", "7.0", "6.8.0-1008-aws"),
+        ("5.14.0-427.13.1.el9_4.x86_64 5.14.0-70.el9.x86_64", "7.0", "5.14.0-70.el9.x86_64"),
+        ("6.12.9+bpo-amd64 6.12.38+deb13-amd64", "7.0", "6.12.9+bpo-amd64"),
+    ],
+)
+def test_the_running_and_the_newest_kernel_stay(installed, running, spare):
+    assert kernels.spare(installed.split(), running) == spare.split()
+
+
+@needs("dpkg", "dpkg-deb")
+@pytest.mark.root
+def test_an_old_kernel_goes_through_dpkg(machine, monkeypatch, tmp_path):
+    monkeypatch.setattr(kernels, "running_release", lambda: "6.1.0-1-amd64")
+    machine.file("/var/lib/dpkg/status", "")
+    machine.folder("/var/log")
+    for release in ("6.1.0-1-amd64", "6.1.0-2-amd64", "6.1.0-12-amd64"):
+        tree = machine.path(f"/build/{release}")
+        control = (
+            f"Package: linux-image-{release}\nVersion: 1\nArchitecture: all\nMaintainer: x\nDescription: x\n"
+        )
+        machine.file(tree / "DEBIAN/control", control)
+        machine.file(tree / f"boot/vmlinuz-{release}", MIB)
+        machine.file(tree / f"lib/modules/{release}/ext4.ko", MIB)
+        subprocess.run(["dpkg-deb", "-Znone", "--build", tree, tmp_path / "k.deb"], check=True)
+        subprocess.run(["dpkg", f"--root={machine.root}", "--install", tmp_path / "k.deb"], check=True)
+    machine.file("/boot/vmlinuz-5.0.0-amd64")  # of no package
+    [ruling] = offers(machine.view(), kernels.find)
+    assert (ruling.what, ruling.command.argv[-1]) == ("kernel 6.1.0-2-amd64", "linux-image-6.1.0-2-amd64")
+    assert ruling.command.frees == pytest.approx(2 * MIB, rel=0.01)
+    assert carry_out(machine, ruling)[:2] == (ruling.command.frees, "ok")
+    assert sorted(os.listdir(machine.path("/lib/modules"))) == ["6.1.0-1-amd64", "6.1.0-12-amd64"]
+
+
+def test_old_snap_revisions_count_what_the_cache_still_holds(machine):
+    program(machine, "snap", "exit 1")
+    for revision in (7, 9, 10, 11):
+        machine.file(f"/var/lib/snapd/snaps/juju_{revision}.snap", MIB)
+    (machine.folder("/snap/juju") / "current").symlink_to("10")
+    os.link(machine.path("/var/lib/snapd/snaps/juju_9.snap"), machine.folder("/var/lib/snapd/cache") / "9f")
+    found = offers(machine.view(), snaps.find)
+    assert [(one.command.argv[-1], one.command.frees) for one in found] == [
+        ("--revision=7", MIB),
+        ("--revision=9", 0),
+        ("-delete", 0),
+    ]
+    assert assemble(survey(machine.session()).proposals).frees == 2 * MIB
+
+
+@needs("flatpak")
+def test_only_the_flatpak_runtime_that_nothing_needs_goes(machine):
+    store, repo = machine.path("~/.local/share/flatpak"), machine.path("/build/repo")
+
+    def flatpak(*words):
+        env = {**machine.environ, "FLATPAK_USER_DIR": str(store)}
+        return subprocess.run(["flatpak", *words], env=env, check=True, capture_output=True, text=True).stdout
+
+    refs = {
+        "org.x.Platform//1": "[Runtime]\nname=org.x.Platform\n",
+        "org.x.Platform//2": "[Runtime]\nname=org.x.Platform\n[Extension org.x.GL]\ndirectory=g\nversion=9\n",
+        "org.x.GL//9": "[Runtime]\nname=org.x.GL\n",
+        "org.x.App//1": f"[Application]\nname=org.x.App\nruntime=org.x.Platform/{os.uname().machine}/2\n",
+    }
+    for ref, metadata in refs.items():
+        tree, runtime = machine.path(f"/build/{ref.replace('/', '')}"), "App" not in ref
+        machine.file(tree / "metadata", metadata)
+        machine.file(tree / "files/lib", 2 * MIB)
+        machine.folder(tree / "export")
+        flatpak("build-export", *(["--runtime", "--files=files"] * runtime), repo, tree, ref[-1])
+    flatpak("remote-add", "--user", "--no-gpg-verify", "local", repo)
+    flatpak("install", "--user", "--noninteractive", "local", *refs)
+    assert offers(machine.view(), flatpaks.find) == []  # what is installed by name is pinned
+    config = store / "repo/config"
+    config.write_text(
+        "".join(line for line in config.read_text().splitlines(True) if "xa.pinned" not in line)
+    )
+    [ruling] = offers(machine.view(), flatpaks.find)
+    assert ruling.command.frees == pytest.approx(2 * MIB, rel=0.1)
+    carry_out(machine, ruling)
+    assert sorted(flatpak("list", "--user", "--all", "--columns=application,branch").split("\n")) == [
+        "",
+        "org.x.App\t1",
+        "org.x.GL\t9",
+        "org.x.Platform\t2",
+    ]
+    assert len([path for path in (store / "repo").rglob("*.file") if path.stat().st_size == 2 * MIB]) == 3

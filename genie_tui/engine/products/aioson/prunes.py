@@ -61,7 +61,8 @@ def _runtime(view: View, project: str) -> Iterator[Ruling]:
     loss = (
         "Run history over 30 days old and raw output over 14 days old are gone for good; the database stays."
     )
-    yield offer(database, Kind.LIVE_DB, Command(argv, frees, what, project, user), loss)
+    command = Command(argv, frees, what, project, user)
+    yield offer(database, Kind.LIVE_DB, command, loss, "aioson.expired-runs", "aioson")
 
 
 def _evidence(view: View, project: str) -> Iterator[Ruling]:
@@ -85,7 +86,8 @@ def _evidence(view: View, project: str) -> Iterator[Ruling]:
     total = rehearsal["total"]
     what = f"{count(int(total['files']), 'capture')} that no report refers to, by aioson's dry run"
     loss = "The reports stay; replaying a walkthrough makes its captures again."
-    yield offer(store, Kind.CACHE, Command(argv, int(total["bytes"]), what, project, user), loss)
+    command = Command(argv, int(total["bytes"]), what, project, user)
+    yield offer(store, Kind.CACHE, command, loss, "aioson.orphan-captures", "aioson")
 
 
 def _readable(report: str) -> bool:

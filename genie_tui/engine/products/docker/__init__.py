@@ -1,1 +1,1 @@
-"""Docker's images, containers, volumes and build cache."""
+"""Container engines: Docker, Podman, and the containerd that Kubernetes uses."""

@@ -1,0 +1,50 @@
+"""The containerd stores of Kubernetes. Only the kubelet knows what it will need, so these get advice."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Advice
+from genie_tui.engine.rules.judge.hooks import Found
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, folder_sizes, offers, wanted_store
+from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.text import MIB
+
+_PRUNE = "crictl rmi --prune"
+_STORES = (
+    ("k3s", "/var/lib/rancher/k3s/agent/containerd", f"k3s {_PRUNE}"),
+    (
+        "RKE2",
+        "/var/lib/rancher/rke2/agent/containerd",
+        "/var/lib/rancher/rke2/bin/crictl --runtime-endpoint unix:///run/k3s/containerd/containerd.sock"
+        " rmi --prune",
+    ),
+    ("containerd", "/var/lib/containerd", _PRUNE),
+)
+_SNAPSHOTS = "io.containerd.snapshotter.v1.overlayfs/snapshots"
+_MOUNTED = re.compile(rb"(?:/snapshots/|[=:])(\d+)/fs\b")
+
+
+def find(view: View) -> Iterator[Found]:
+    return offers("containerd", view, (_unmounted(view, *store) for store in _STORES))
+
+
+def _unmounted(view: View, product: str, place: str, command: str) -> Iterator[Advice]:
+    host = view.host
+    if not (store := wanted_store(view, host.at(place))) or not look(f"{store}/{_SNAPSHOTS}"):
+        return
+    if product == "containerd" and not look(host.at("/var/lib/kubelet")):
+        if any(process.name == "dockerd" for process in view.processes.running):
+            return  # these are Docker's images, and its own rule offers them
+        command = "nerdctl image prune --all"
+    mounted = set(map(os.fsdecode, _MOUNTED.findall(read_head("/proc/self/mountinfo", 64 * MIB))))
+    sizes = folder_sizes(view, f"{store}/{_SNAPSHOTS}")
+    idle = sum(amount for path, amount in sizes.items() if os.path.basename(path) not in mounted)
+    if idle >= WORTH_A_COMMAND:
+        summary = (
+            f"{product} keeps layers that no running container has mounted. The command removes the images"
+            " that no container uses, so it frees less if stopped ones still use them. Each must be pulled"
+            " again, and one that was imported by hand is lost."
+        )
+        yield Advice(product, store, idle, summary, f"sudo {command}")

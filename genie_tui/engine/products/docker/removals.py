@@ -1,0 +1,153 @@
+"""The engine's own command for each image, container and volume that nothing uses."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from genie_tui.engine.model import Command, Kind, Piece, Ruling, Verdict
+from genie_tui.engine.products.docker.inventory import Container, Image, Inventory
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, folder_sizes, offer
+from genie_tui.engine.text import count, show, size, span
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    argv: tuple[str, ...]
+    store: str
+    """The path of an offer that has no folder of its own."""
+    user: int | None = None
+
+
+@dataclass(frozen=True)
+class BuildCache:
+    """The records that `builder prune` would remove."""
+
+    records: int = 0
+    bytes: int = 0
+    layers: frozenset[str] = frozenset()
+    """The layers of images that these records hold too."""
+
+
+class Removals:
+    def __init__(self, view: View, engine: Engine, inventory: Inventory, cache: BuildCache) -> None:
+        self.view, self.engine, self.inventory, self.cache = view, engine, inventory, cache
+        used = {container.image for container in inventory.containers}
+        self.unused = [image for image in inventory.images if image.id not in used]
+        self.staying = {layer for image in inventory.images if image.id in used for layer in image.layers}
+        self.dangling = [image for image in self.unused if not image.tags]
+        tagged = (layer for image in self.unused if image.tags for layer in image.layers)
+        # One command takes all the untagged images, so together they are one holder.
+        self.holders = Counter([*tagged, *_layers(self.dangling), *cache.layers])
+        self._sizes: dict[str, Mapping[str, int]] = {}
+
+    def all(self) -> Iterator[Ruling]:
+        yield from (self._container(one) for one in self.inventory.containers if not one.running)
+        offers = [
+            *(self._image(image) for image in self.unused if image.tags),
+            self._dangling(),
+            self._cache(),
+        ]
+        for ruling in offers:
+            assert ruling.command
+            if ruling.command.frees or ruling.command.pieces:
+                yield ruling
+
+    def volume(self, path: str, name: str, amount: int) -> Ruling:
+        command = Command(("volume", "rm", name), amount, "a volume that no container uses")
+        loss = "The data in it is deleted permanently. A stack that was taken down may still need it."
+        ruling = self._offer(path, Kind.PROTECTED, command, loss, "unused-volumes", f"volume {show(name)}")
+        return replace(ruling, verdict=Verdict.GUARDED)
+
+    def volumes(self, paths: Iterable[str]) -> Iterator[Ruling]:
+        for path in paths:
+            if (amount := self._size(path)) >= WORTH_A_COMMAND:
+                yield self.volume(path, os.path.basename(path), amount)
+
+    def _container(self, container: Container) -> Ruling:
+        why = "a stopped container"
+        if container.stopped_at:
+            why += f", idle for {span(self.view.now - container.stopped_at)}"
+        pieces = tuple(Piece(folder, self._size(folder)) for folder in container.folders)
+        frees = container.reported_bytes + sum(piece.bytes for piece in pieces)
+        command = Command(("rm", container.id[:12]), frees, why, pieces=pieces)
+        loss = "Its logs and the files written inside it are deleted permanently; its volumes and image stay."
+        what = f"container {show(container.name)}"
+        ruling = self._offer(None, Kind.OTHER, command, loss, "stopped-containers", what)
+        if container.doubt:
+            return replace(ruling, verdict=Verdict.GUARDED, reasons=(why, container.doubt))
+        return ruling
+
+    def _image(self, image: Image) -> Ruling:
+        words = ("image", "rm", *image.tags)
+        command = self._letting_go(
+            words, "an image that no container uses", image.layers, image.reported_bytes
+        )
+        loss = "It must be pulled or built again before its next use."
+        if not image.pulled:
+            loss = "No registry is known to have it, so it must be built or imported again."
+        return self._offer(None, Kind.CACHE, command, loss, "unused-images", image.name)
+
+    def _dangling(self) -> Ruling:
+        why = f"{count(len(self.dangling), f'{self.engine.name} image')} with no tag and no container"
+        reported = sum(image.reported_bytes for image in self.dangling)
+        command = self._letting_go(("image", "prune", "--force"), why, _layers(self.dangling), reported)
+        loss = "They must be built or pulled again; volumes are not touched."
+        return self._offer(self.engine.store, Kind.CACHE, command, loss, "dangling-images", "untagged images")
+
+    def _cache(self) -> Ruling:
+        why = f"{count(self.cache.records, 'unused record')} in {self.engine.name}'s build cache"
+        command = self._letting_go(("builder", "prune", "--all", "--force"), why, (), self.cache.bytes)
+        pieces = self._pieces(sorted(self.cache.layers))
+        loss = "The next image builds start from nothing, and take longer."
+        path = os.path.join(os.path.dirname(self.engine.store), "buildkit")
+        command = replace(command, pieces=pieces, opaque=True)
+        return self._offer(
+            path if os.path.isdir(path) else self.engine.store,
+            Kind.CACHE,
+            command,
+            loss,
+            "build-cache",
+            "build cache",
+        )
+
+    def _letting_go(
+        self, words: tuple[str, ...], why: str, layers: Collection[str], reported: int
+    ) -> Command:
+        pieces = self._pieces(layers)
+        shared = [piece for piece in pieces if piece.holders > 1]
+        if cached := sum(piece.bytes for piece in shared if piece.path in self.cache.layers):
+            why += f"; the build cache holds {size(cached)} more of it"
+        if common := sum(piece.bytes for piece in shared) - cached:
+            why += f"; {size(common)} more goes with the last of the unused images that share it"
+        frees = reported + sum(piece.bytes for piece in pieces if piece.holders == 1)
+        return Command(words, frees, why, pieces=pieces)
+
+    def _pieces(self, layers: Iterable[str]) -> tuple[Piece, ...]:
+        going = (layer for layer in layers if layer not in self.staying)
+        return tuple(Piece(layer, self._size(layer), self.holders[layer]) for layer in going)
+
+    def _size(self, folder: str) -> int:
+        parent = os.path.dirname(folder)
+        if parent not in self._sizes:
+            self._sizes[parent] = folder_sizes(self.view, parent)
+        measured = self._sizes[parent].get(folder, 0)
+        # A rootless engine's layers hold folders that their owner cannot read from outside.
+        return max(measured, self.inventory.recorded_bytes.get(folder, 0)) if self.view.host.uid else measured
+
+    def _offer(
+        self, path: str | None, kind: Kind, command: Command, loss: str, rule: str, what: str
+    ) -> Ruling:
+        """With no `path`, the offer is for the command's first piece."""
+        engine, pieces = self.engine, command.pieces
+        path = path or (pieces[0].path if pieces else engine.store)
+        opaque = command.opaque or (not pieces and path == engine.store)
+        command = replace(command, argv=(*engine.argv, *command.argv), user=engine.user, opaque=opaque)
+        ruling = offer(path, kind, command, loss, f"{engine.name.lower()}.{rule}", engine.name, what)
+        return replace(ruling, category=f"{engine.name}'s {rule.replace('-', ' ')}")
+
+
+def _layers(images: Iterable[Image]) -> list[str]:
+    return list(dict.fromkeys(layer for image in images for layer in image.layers))

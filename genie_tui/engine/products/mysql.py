@@ -1,0 +1,72 @@
+"""The binary logs of MySQL and MariaDB. The server must purge them itself, so this is advice."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Advice
+from genie_tui.engine.rules.judge.hooks import Found
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, needs_root, offers
+from genie_tui.engine.system.paths import allocated, children, look, read_head, within
+from genie_tui.engine.system.processes import Use
+from genie_tui.engine.text import DAY, MIB, command_line, count, span
+
+_SERVERS = ("mysqld", "mariadbd")
+_USUAL = ("/var/lib/mysql", "/var/lib/mariadb", "/var/log/mysql", "/var/log/mariadb")
+_NUMBERED = re.compile(r"(.+)\.\d{6,}")
+_PLAIN_NAME = re.compile(r"[\w.-]+", re.ASCII)
+_MAGIC = (b"\xfebin", b"\xfdbin")  # plain and encrypted
+_KEEP_DAYS = 7
+
+
+def find(view: View) -> Iterator[Found]:
+    folders = [os.path.realpath(view.host.at(place)) for place in _USUAL]
+    closed = [path for path in folders if look(path) and not os.access(path, os.R_OK) and view.wants(path)]
+    yield from (needs_root("MySQL", path) for path in closed[:1] if view.proposing)
+    indexes = {path for folder in folders for path, _ in children(folder)}
+    indexes |= {hold.path for hold in view.processes.holds if hold.process.name in _SERVERS}
+    indexes |= {f"{match[1]}.index" for match in map(_NUMBERED.fullmatch, view.found) if match}
+    # A replica removes its relay logs itself, and PURGE BINARY LOGS does not touch them.
+    own = (path for path in indexes if path.endswith(".index") and "relay" not in os.path.basename(path))
+    yield from offers("MySQL", view, (_old_logs(view, path) for path in sorted(own)))
+
+
+def _old_logs(view: View, index: str) -> Iterator[Advice]:
+    folder = os.path.dirname(index)
+    if not (within(index, view.host.root) and view.wants(folder)):
+        return
+    # The index may name them as a container sees them, or from the data folder.
+    names = [os.path.basename(line) for line in os.fsdecode(read_head(index, 16 * MIB)).splitlines()]
+    logs = [
+        (name, info) for name in names if _PLAIN_NAME.fullmatch(name) and (info := look(f"{folder}/{name}"))
+    ]
+    if len(logs) < 2 or read_head(f"{folder}/{logs[0][0]}", 4) not in _MAGIC:
+        return
+    sizes = [allocated(info) for _, info in logs[:-1]]
+    recent = next(
+        (at for at, (_, info) in enumerate(logs) if info.st_mtime > view.now - _KEEP_DAYS * DAY), len(sizes)
+    )
+    # A week of logs stays, unless that week is what fills the disk.
+    first_kept = recent if 2 * sum(sizes[:recent]) >= sum(sizes) else len(sizes)
+    if (amount := sum(sizes[:first_kept])) < WORTH_A_COMMAND:
+        return
+    mariadb = b"MariaDB" in read_head(f"{folder}/{logs[0][0]}", 128)
+    summary = (
+        f"{count(first_kept, 'binary log')} can be purged, the oldest written"
+        f" {span(view.now - logs[0][1].st_mtime)} ago. First check that every replica has read them (SHOW"
+        " REPLICA STATUS, on each). A backup older than the logs that stay can no longer be rolled forward."
+        f" To keep them from piling up, set binlog_expire_logs_seconds = {_KEEP_DAYS * DAY} in my.cnf."
+    )
+    client = command_line("sudo", "mariadb" if mariadb else "mysql", *_socket(view, index), "-e")
+    purge = f"{client} \"PURGE BINARY LOGS TO '{logs[first_kept][0]}'\""
+    yield Advice("MariaDB" if mariadb else "MySQL", folder, amount, summary, purge)
+
+
+def _socket(view: View, index: str) -> list[str]:
+    """The socket of the server that has this index open, since a machine can run several."""
+    servers = {hold.process for hold in view.processes.under(index)}
+    sockets = (
+        hold.path for hold in view.processes.holds if hold.use is Use.SOCKET and hold.process in servers
+    )
+    return [f"--socket={path}" for path in sorted(set(sockets)) if "mysqlx" not in path][:1]

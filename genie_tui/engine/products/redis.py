@@ -1,0 +1,39 @@
+"""What a Redis save leaves behind when it dies. Redis never reads these files, and never removes them."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import working_folders
+from genie_tui.engine.system.paths import children
+from genie_tui.engine.text import span
+
+_SERVERS = ("redis-server", "valkey-server")
+_UNFINISHED = re.compile(r"temp-(?:\d+\.)?(\d+)\.rdb|temp-rewriteaof-(?:bg-)?(\d+)\.aof")
+
+
+def find(view: View) -> Iterator[Ruling]:
+    usual = (view.host.at(f"/var/lib/{name}") for name in ("redis", "valkey"))
+    seen = (os.path.dirname(path) for path in view.found if path.endswith((".rdb", ".aof")))
+    folders = {os.path.realpath(path) for path in (*usual, *seen, *working_folders(view, *_SERVERS))}
+    saving = {
+        process.pid for process in view.processes.running if process.name.startswith(("redis", "valkey"))
+    }
+    for path, info in (entry for folder in sorted(filter(view.wants, folders)) for entry in children(folder)):
+        match = _UNFINISHED.fullmatch(os.path.basename(path))
+        if match and stat.S_ISREG(info.st_mode) and int(match[1] or match[2]) not in saving:
+            yield Ruling(
+                path,
+                Kind.TEMP,
+                Verdict.OWNER,
+                (f"left by a Redis save that died {span(view.now - info.st_mtime)} ago",),
+                "Redis never loads it; its last finished save stays.",
+                "Unfinished Redis saves",
+                proposed=True,
+                rule="redis.unfinished-saves",
+                product="Redis",
+                what="unfinished Redis save",
+            )
