@@ -61,6 +61,16 @@ class Survivor:
 
 
 @dataclass(frozen=True)
+class Piece:
+    """A file or folder that a command lets go of, such as a layer of an image."""
+
+    path: str
+    bytes: int
+    holders: int = 1
+    """It goes only when this many commands have let go of it."""
+
+
+@dataclass(frozen=True)
 class Command:
     """A tool's own clean-up, exactly as it will be run."""
 
@@ -69,6 +79,10 @@ class Command:
     preview: str = ""
     cwd: str = "/"
     user: int | None = None
+    pieces: tuple[Piece, ...] = ()
+    """What goes, where that does not all lie under the ruling's path. `frees` leaves out the shared ones."""
+    opaque: bool = False
+    """No file shows what it frees, so that is measured on the volume."""
 
 
 @dataclass(frozen=True)

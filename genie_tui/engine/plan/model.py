@@ -145,10 +145,13 @@ def _without_survivors(item: Item, going: set[str], touched: set[str]) -> Item:
 
 
 def _with_shared_files(items: list[Item]) -> Iterable[Item]:
-    """A hard-linked file is freed by the item that takes its last name."""
-    gone: Counter[Inode] = Counter()
+    """A hard-linked file is freed by the item that takes its last name, and a layer by its last holder."""
+    gone: Counter[Inode | str] = Counter()
     for item in items:
         extra = 0
+        for piece in item.ruling.command.pieces if item.ruling.command else ():
+            gone[piece.path] += 1
+            extra += piece.bytes if 1 < piece.holders == gone[piece.path] else 0
         for key, file in item.target.contents.shared.items() if item.ruling.action in REMOVALS else ():
             gone[key] += file.names_here
             extra += file.bytes if file.names_here < file.names == gone[key] else 0
