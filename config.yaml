@@ -47,3 +47,14 @@ skills:
       protected_paths: []
       # --clean leaves a volume alone while both its bytes and its inodes are below this.
       min_usage_percent: 50
+      # --check exits 4 when a volume's bytes or inodes reach this.
+      critical_percent: 90
+
+      # The next two are read only from genie's own file or --config, never from an agent's home.
+      # Rules whose proposals every --clean runs without asking, as --approve does.
+      approved_rules: []
+      # Your own limits, which every --clean applies. With both limits, a file must pass both.
+      #   - {path: /srv/shop/exports, match: "feed-*.xml", keep_newest: 7}
+      #   - {path: /srv/app/logs, older_than_days: 7, then: compress}
+      #   - {path: /srv/app/old, older_than_days: 14, then: offload, to: /mnt/cold, compress: true}
+      retention: []

@@ -5,9 +5,12 @@ import subprocess
 
 import pytest
 
+from genie_tui.engine.errors import Refused
+from genie_tui.engine.run.outputs import append_report
 from genie_tui.engine.scan.listing import one_level
 from genie_tui.engine.scan.ncdu_import import load_export
 from genie_tui.engine.system import walk
+from tests.support.agent_home import give
 from tests.support.machine import MIB
 from tests.support.scans import scanned
 
@@ -152,3 +155,76 @@ def test_bad_requests_are_one_line(machine, data):
     assert machine.genie("-o", machine.path("/no/where.json"), data).code == 1
     assert machine.genie("-o", "-", data / "old/state.db").code == 2
     assert "cannot be used together" in machine.genie("-f", exported(machine, data), "-o", "-").err
+
+
+def write_to(machine, flag, file):
+    """`-o`, or the call behind `--report`."""
+    if flag == "-o":
+        return machine.genie("-o", file, machine.folder("/data")).code
+    try:
+        append_report(machine.session(), str(file), "## Audit\n")
+    except Refused:
+        return 3
+    return 0
+
+
+BOTH = pytest.mark.parametrize("flag", ["-o", "--report"])
+
+
+@BOTH
+def test_a_new_file_is_private_and_an_ordinary_one_is_written_again(machine, flag):
+    file = machine.folder("/srv") / "out"
+    assert [write_to(machine, flag, name) for name in (file, file, "/dev/null")] == [0, 0, 0]
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert flag == "-o" or file.read_text() == "## Audit\n\n## Audit\n"
+
+
+@BOTH
+@pytest.mark.parametrize("name", ["~/.hermes/state.db-wal", "~/.ssh/authorized_keys", "/srv/kept.json"])
+def test_what_may_not_be_deleted_is_not_written_to(machine, flag, name):
+    machine.file("~/.hermes/state.db", b"SQLite format 3\0" + bytes(4080))
+    machine.configure(protected_paths=str(machine.path("/srv/kept.json")))
+    file = machine.file(name, text := "[1,2,{}]" * name.endswith("json"))
+    assert (write_to(machine, flag, file), file.read_text()) == (3, text)
+    assert write_to(machine, flag, machine.path("~/.hermes/state.db-journal")) == 3
+
+
+def test_a_report_goes_only_into_text_with_one_name(machine):
+    os.link(machine.file("/srv/one", "text"), machine.path("/srv/two"))
+    for file in (machine.file("/srv/binary", b"\0\1"), machine.path("/srv/two")):
+        assert write_to(machine, "--report", file) == 3
+
+
+@BOTH
+@pytest.mark.root
+def test_a_disk_is_not_written_to(machine, flag):
+    image = machine.file("/srv/disk.img", bytes(MIB))
+    loop = subprocess.run(["losetup", "-f", "--show", image], check=True, capture_output=True, text=True)
+    try:
+        assert write_to(machine, flag, loop.stdout.strip()) == 3
+    finally:
+        subprocess.run(["losetup", "-d", loop.stdout.strip()], check=True)
+    assert image.read_bytes() == bytes(MIB)
+
+
+@BOTH
+@pytest.mark.root
+@pytest.mark.parametrize("way", ["/tmp/hers", "/tmp/roots", "/tmp/folder/notes", "/tmp/folder/new"])
+def test_root_follows_a_users_link_only_to_that_users_file(machine, flag, way):
+    notes = machine.file("/srv/site/notes", "root's\n")
+    for name, target in (("hers", notes), ("folder", notes.parent), ("roots", "hers")):
+        machine.path(f"/tmp/{name}").symlink_to(target)
+        os.lchown(machine.path(f"/tmp/{name}"), 4321 * (name != "roots"), 0)
+    before = machine.state("/srv")
+    assert (write_to(machine, flag, machine.path(way)), machine.state("/srv")) == (3, before)
+    give(notes.parent, 4321)
+    assert write_to(machine, flag, machine.path(way)) == 0
+
+
+@BOTH
+def test_a_pipe_is_written_to(machine, flag):
+    reading, writing = os.pipe()
+    with open(reading, "rb") as pipe:
+        assert write_to(machine, flag, f"/proc/self/fd/{writing}") == 0
+        os.close(writing)
+        assert pipe.read().startswith((b"[1,2,", b"## Audit"))

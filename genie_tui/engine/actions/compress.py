@@ -8,27 +8,16 @@ from itertools import count
 
 from genie_tui.engine.actions import gzipped
 from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
-from genie_tui.engine.actions.files import (
-    CAREFULLY,
-    NO_ROOM,
-    attributes,
-    draft,
-    has_writer,
-    opened_folder,
-    planned_file,
-    quietly,
-    room,
-    sync_folder,
-    version,
-)
+from genie_tui.engine.actions.files import NO_ROOM, has_writer, planned_file, quietly, room, version
 from genie_tui.engine.actions.gzipped import BLOCK, OVERHEAD, TOO_LARGE, Holds
 from genie_tui.engine.actions.remove import erase
-from genie_tui.engine.errors import GenieError
+from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.model import Check
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import allocated, identity, look, parent_of
 from genie_tui.engine.system.processes import Processes, sweep
+from genie_tui.engine.system.writing import CAREFULLY, copy_access, draft, opened_folder, sync_folder
 from genie_tui.engine.text import iso, show, size
 
 _LONGEST_NAME = 255 - len("-20260101-99.gz")
@@ -169,8 +158,11 @@ def _discard(folder: int, path: str, job: Workbench) -> int:
 
 def _replace(folder: int, source: int, name: str, target: Target, job: Workbench) -> int:
     info = target.contents.info
-    with draft(folder, info) as archive:
-        _copy_access(source, info, archive.fd)
+    with draft(folder, info.st_ino) as archive:
+        try:
+            copy_access(source, archive.fd)
+        except PermissionError as error:
+            raise Unsuitable(cause(error)) from error
         gzipped.write(source, info, os.path.basename(target.path), archive.fd, job)
         now = job.host.clock()  # its age decides when it expires, so it must not inherit the original's
         os.utime(archive.fd, (now, now))
@@ -195,16 +187,3 @@ def _withdraw(folder: int, name: str, archive: int, target: Target) -> None:
         ours = identity(os.lstat(name, dir_fd=folder)) == identity(os.fstat(archive))
         if ours and identity(now) == identity(planned) and now.st_size >= planned.st_size:
             os.unlink(name, dir_fd=folder)
-
-
-def _copy_access(source: int, info: os.stat_result, archive: int) -> None:
-    own = os.fstat(archive)
-    if (own.st_uid, own.st_gid) != (info.st_uid, info.st_gid):
-        try:
-            os.fchown(archive, info.st_uid, info.st_gid)
-        except PermissionError as error:
-            raise Unsuitable("only root could give the archive the same owner and group") from error
-    for name, value in attributes(source).items():
-        with suppress(OSError):  # a security label may not be ours to set
-            os.setxattr(archive, name, value)
-    os.fchmod(archive, info.st_mode & 0o777)

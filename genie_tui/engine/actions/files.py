@@ -5,16 +5,16 @@ import fcntl
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import replace
 
 from genie_tui.engine.actions.base import Target, Unsuitable, Workbench
-from genie_tui.engine.system.paths import identity, open_folder, parent_of
+from genie_tui.engine.system.paths import identity, parent_of
+from genie_tui.engine.system.writing import CAREFULLY
 from genie_tui.engine.text import MIB
 
 CHUNK = MIB
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
-CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 @contextmanager
@@ -74,95 +74,3 @@ def has_writer(fd: int) -> bool | None:
     if granted:
         fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     return None if granted is None else not granted
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A private new file that gets its name only once it is whole."""
-
-    fd: int
-    folder: int
-    working_name: str | None
-
-    def sync(self) -> None:
-        """Put it on the disk and forget the cached copy, so that reading it back reads the disk."""
-        os.fsync(self.fd)
-        os.posix_fadvise(self.fd, 0, 0, os.POSIX_FADV_DONTNEED)
-
-    def publish(self, name: str) -> None:
-        """Name it, durably. Raises `FileExistsError` rather than overwrite."""
-        if self.working_name is None:
-            os.link(f"/proc/self/fd/{self.fd}", name, dst_dir_fd=self.folder, follow_symlinks=True)
-        elif exists(name, self.folder):  # such filesystems often have no hard links either
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), name)
-        else:
-            os.rename(self.working_name, name, src_dir_fd=self.folder, dst_dir_fd=self.folder)
-        os.fsync(self.fd)
-        sync_folder(self.folder)
-
-
-@contextmanager
-def draft(folder: int, source: os.stat_result) -> Iterator[Draft]:
-    """Unless published, it leaves nothing behind, even after `kill -9`.
-
-    Where a file cannot be nameless (NFS, FAT) it has a name made from its source's inode, so that the
-    next attempt at the same source finds what a killed run left, and starts again.
-    """
-    name = None
-    fd = _nameless(folder)
-    if fd is None:
-        name = f".genie-partial-{source.st_ino}"
-        with suppress(FileNotFoundError):
-            os.unlink(name, dir_fd=folder)
-        fd = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW, 0o600, dir_fd=folder)
-    try:
-        yield Draft(fd, folder, name)
-    finally:
-        os.close(fd)
-        if name:
-            with suppress(FileNotFoundError):
-                os.unlink(name, dir_fd=folder)
-
-
-def _nameless(folder: int) -> int | None:
-    if not os.path.isdir("/proc/self/fd"):
-        return None
-    try:
-        return os.open(".", os.O_RDWR | os.O_TMPFILE, 0o600, dir_fd=folder)
-    except OSError as error:
-        if error.errno in (errno.EOPNOTSUPP, errno.EISDIR, errno.EINVAL):
-            return None
-        raise
-
-
-@contextmanager
-def opened_folder(path: str) -> Iterator[int]:
-    fd = open_folder(path)
-    try:
-        yield fd
-    finally:
-        os.close(fd)
-
-
-def sync_folder(fd: int) -> None:
-    try:
-        os.fsync(fd)
-    except OSError as error:
-        if error.errno != errno.EINVAL:  # some network filesystems have nothing to sync for a folder
-            raise
-
-
-def exists(name: str, folder: int) -> bool:
-    try:
-        os.lstat(name, dir_fd=folder)
-    except FileNotFoundError:
-        return False
-    return True
-
-
-def attributes(fd: int) -> dict[str, bytes]:
-    """Extended attributes, access lists among them. Empty where the filesystem has none."""
-    try:
-        return {name: os.getxattr(fd, name) for name in os.listxattr(fd)}
-    except OSError:
-        return {}

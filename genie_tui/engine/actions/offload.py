@@ -7,7 +7,7 @@ from itertools import count
 
 from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.actions.destination import cleaned_place, objection
-from genie_tui.engine.actions.files import NO_ROOM, draft, exists, opened_folder, quietly, room, version
+from genie_tui.engine.actions.files import NO_ROOM, quietly, room, version
 from genie_tui.engine.actions.remove import erase
 from genie_tui.engine.actions.remove import verify as verify_removed
 from genie_tui.engine.errors import GenieError, cause
@@ -17,6 +17,7 @@ from genie_tui.engine.store.keep_list import bring_home, keep
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.processes import Processes
+from genie_tui.engine.system.writing import draft, exists, opened_folder
 from genie_tui.engine.text import KIB, command_line, iso, show, size
 
 _HEADER = 2 * KIB
@@ -90,7 +91,7 @@ def _copy(target: Target, job: Workbench) -> tuple[str, tuple[int, ...], str]:
     destination = os.path.realpath(target.destination)
     try:
         with opened_folder(destination) as folder:
-            with draft(folder, target.contents.info) as archive:
+            with draft(folder, target.contents.info.st_ino) as archive:
                 packed = packing.pack(target, archive.fd, job)
                 archive.sync()
                 packing.check(target, archive.fd, job)

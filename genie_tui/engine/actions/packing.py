@@ -11,12 +11,13 @@ from functools import partial
 from typing import IO, BinaryIO
 
 from genie_tui.engine.actions.base import Target, Unsuitable, Workbench
-from genie_tui.engine.actions.files import CAREFULLY, CHUNK, attributes
+from genie_tui.engine.actions.files import CHUNK
 from genie_tui.engine.errors import GenieError, check_stop
 from genie_tui.engine.system.contents import Inode, stamp
 from genie_tui.engine.system.log_text import extents
 from genie_tui.engine.system.paths import allocated, identity, parent_of
 from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.system.writing import CAREFULLY, attributes
 from genie_tui.engine.text import show
 
 Ranges = list[tuple[int, int]]

@@ -15,6 +15,7 @@ from genie_tui.engine.settings.values import is_glob
 from genie_tui.engine.store.filesystem_entries import TIERS, Entry
 from genie_tui.engine.store.filesystem_md import Source, sources
 from genie_tui.engine.system.contents import measure
+from genie_tui.engine.system.globbing import matches
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import exact, look, overlap, within
 from genie_tui.engine.text import DAY, HOUR, plain, show
@@ -77,7 +78,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
     for source in (source for source in sources(host, view.settings) if source.managed):
         try:
             entries = [entry for entry in source.read().entries if entry.group in TIERS]
-        except OSError:
+        except (OSError, ValueError):
             continue  # the keep list reports it
         to_study: list[str] = []
         for entry in sorted(entries, key=lambda entry: -TIERS[entry.group]):
@@ -100,7 +101,7 @@ def _named(host: Host, source: Source, entry: Entry) -> list[str]:
         raise ValueError("it has no path")
     origin = source.origin(host)
     path = os.path.join(origin.agent_home or origin.user_home, origin.expand(typed))
-    paths = sorted(glob.glob(path)) if is_glob(path) and not look(path) else [path]
+    paths = matches(path, hidden=False) if is_glob(path) and not look(path) else [path]
     return [os.path.realpath(path) if os.path.isdir(path) else exact(path) for path in paths if look(path)]
 
 
@@ -119,11 +120,12 @@ def _proposals(view: View, source: Source, entry: Entry, folders: list[str]) -> 
         (f"listed in {show(source.path)}, line {entry.line}" + (f": {about}" if about else ""),),
         "It stays beside where it was, as a .gz file."
         if _ACTIONS[action] is Action.COMPRESS
-        else "Only that file says it can go. It is not known to be regenerable, and is gone for good.",
+        else "Only that file says it can go. It is deleted permanently, and may not be regenerable.",
         category="Listed in FILESYSTEM.md",
         action=_ACTIONS[action],
         tier=TIERS[entry.group],
         proposed=True,
+        rule="filesystem-md.listed",
         idle_before=view.now - age if age else None,
     )
     for folder in filter(view.wants, folders):
@@ -151,7 +153,7 @@ def _members(host: Host, source: Source, entry: Entry, folder: str) -> list[str]
     if not pattern.startswith("/"):
         # The original script wrote `logs/*.log` for the path `.../logs`.
         pattern = os.path.join(glob.escape(folder), pattern.removeprefix(os.path.basename(folder) + "/"))
-    return [path for path in map(exact, sorted(glob.glob(pattern))) if within(path, folder)]
+    return [path for path in matches(pattern, hidden=False) if within(path, folder)]
 
 
 def _suits(action: str, path: str) -> bool:

@@ -4,17 +4,30 @@ import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from genie_tui.engine.errors import BadInput
-from genie_tui.engine.settings.values import READERS, Origin, Typed, Value, split_list
+from genie_tui.engine.settings.retention import Retention
+from genie_tui.engine.settings.values import (
+    APPROVALS,
+    KEYS,
+    PROTECTIONS,
+    READERS,
+    Origin,
+    Typed,
+    Value,
+    retention_entry,
+    split_list,
+)
 from genie_tui.engine.text import plain, show
 
 _BLOCK = ("skills", "config", "genie")
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_DEEPEST, _MOST_MERGES, _MOST_KEYS = 64, 64, 100_000
 _QUOTED_WORD = re.compile(r" '[^'<]{3,}'")
 
 
@@ -25,6 +38,11 @@ class Layer:
     values: dict[str, Value] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
+    origins: dict[str, str] = field(default_factory=dict)
+    """The file and line of each value."""
+
+    def listed(self, key: str) -> tuple[str, ...]:
+        return tuple(map(str, value)) if isinstance(value := self.values.get(key), tuple) else ()
 
 
 @dataclass(frozen=True)
@@ -36,17 +54,22 @@ class _Pair:
 
 def read_layer(path: str, text: str, origin: Origin) -> Layer:
     """Raises `BadInput` only if the file is not YAML. A file of genie's own may have keys at its top."""
-    pairs = [pair for top in _compose(path, text) for pair in _pairs(top)]
+    pairs = _all_pairs(path, text)
     own = origin.agent_home is None
     wrapped = any(pair.names[0] == _BLOCK[0] for pair in pairs)
     has_block = any(pair.names[:3] == _BLOCK for pair in pairs)
-    layer, first_lines = Layer(), dict[str, int]()
+    layer = Layer()
     for pair in pairs:
         where, above, key = f"{show(path)}, line {pair.line}", pair.names[:-1], pair.names[-1]
         in_place = above == _BLOCK or (own and above in ((), ("genie",)))
-        if in_place and key in READERS:
+        if in_place and key in APPROVALS and not own:
+            why = "is not read from an agent's home; move it to genie's own config.yaml"
+            layer.unknown += [] if _empty(pair.value) else [f"{where}: {key} {why}"]
+        elif in_place and key in KEYS:
             try:
-                _store(layer, pair, origin, first_lines)
+                _store(layer, pair, origin, path)
+            except BadInput as error:
+                layer.errors.append(str(error))
             except ValueError as error:
                 layer.errors.append(f"{where}: {key}: {error}")
         elif pair.names == _BLOCK or (own and pair.names == ("genie",)):
@@ -63,20 +86,44 @@ def read_layer(path: str, text: str, origin: Origin) -> Layer:
 
 def value_at(text: str, names: tuple[str, ...]) -> str:
     """One of Hermes's own settings, as it was written; empty if it is not set. Raises `BadInput`."""
-    found = [pair.value for top in _compose("", text) for pair in _pairs(top) if pair.names == names]
+    found = [pair.value for pair in _all_pairs("", text) if pair.names == names]
     return str(found[-1].value) if found and isinstance(found[-1], ScalarNode) else ""
 
 
-def _store(layer: Layer, pair: _Pair, origin: Origin, first_lines: dict[str, int]) -> None:
+def _store(layer: Layer, pair: _Pair, origin: Origin, path: str) -> None:
     key = pair.names[-1]
     if _blank(pair.value):
         return
-    value = READERS[key](_typed(pair.value), origin)
+    value = (
+        _limits(pair.value, origin, path) if key == "retention" else READERS[key](_typed(pair.value), origin)
+    )
     if layer.values.setdefault(key, value) != value:
-        if isinstance(earlier := layer.values[key], tuple) and isinstance(value, tuple):
-            layer.values[key] = earlier + value  # where an error does not stop the run, both still protect
-        raise ValueError(f"it is already set on line {first_lines[key]}; keep one of the two")
-    first_lines.setdefault(key, pair.line)
+        if key in PROTECTIONS and isinstance(value, tuple):  # where an error stops no run, both still protect
+            layer.values[key] = (*layer.listed(key), *map(str, value))
+        raise ValueError(
+            f"it is already set on {layer.origins[key].rpartition(', ')[2]}; keep one of the two"
+        )
+    layer.origins.setdefault(key, f"{show(path)}, line {pair.line}")
+
+
+def _limits(node: Node, origin: Origin, path: str) -> tuple[Retention, ...]:
+    entries = []
+    for item in node.value if isinstance(node, SequenceNode) else [node]:
+        where = f"{show(path)}, line {item.start_mark.line + 1}"
+        try:
+            if not isinstance(item, MappingNode):
+                raise ValueError("write each entry like - {path: /srv/exports, keep_newest: 7}")
+            pairs = _merged(item)
+            if len(typed := {str(key.value): _typed(value) for key, value in pairs}) < len(pairs):
+                raise ValueError("this entry has a key twice; start each entry with '- '")
+            entries.append(retention_entry(typed, origin, where))
+        except ValueError as error:
+            raise BadInput(f"{where}: retention: {error}") from None
+    return tuple(entries)
+
+
+def _empty(node: Node) -> bool:
+    return _blank(node) or not node.value
 
 
 def _blank(node: Node) -> bool:
@@ -94,7 +141,7 @@ def _typed(node: Node) -> Typed:
 
 
 def _nearest(key: str, cutoff: float) -> str:
-    return "".join(difflib.get_close_matches(key.lower().replace("-", "_"), READERS, 1, cutoff))
+    return "".join(difflib.get_close_matches(key[:100].lower().replace("-", "_"), KEYS, 1, cutoff))
 
 
 def _misplaced(pair: _Pair, has_block: bool) -> bool:
@@ -104,7 +151,22 @@ def _misplaced(pair: _Pair, has_block: bool) -> bool:
         return False  # the key above it has been reported
     if any("genie" in name.lower() or sorted(name) == sorted("genie") for name in above):
         return bool(_nearest(key, 0.8))
-    return key in READERS and above == _BLOCK[: len(above)] and (has_block or key != "dry_run")
+    return key in KEYS and above == _BLOCK[: len(above)] and (has_block or key != "dry_run")
+
+
+@lru_cache(maxsize=64)  # the files are read again before every deletion
+def _all_pairs(path: str, text: str) -> list[_Pair]:
+    pairs: list[_Pair] = []
+    try:
+        for pair in (pair for top in _compose(path, text) for pair in _pairs(top)):
+            if len(pair.names) > _DEEPEST:
+                raise ValueError(f"line {pair.line}: a key is nested more than {_DEEPEST} deep")
+            if len(pairs) > _MOST_KEYS:
+                raise ValueError(f"line {pair.line}: the file has more than {_MOST_KEYS:,} keys")
+            pairs.append(pair)
+    except ValueError as error:
+        raise BadInput(f"{show(path)}, {error}") from None
+    return pairs
 
 
 def _pairs(top: MappingNode) -> Iterator[_Pair]:
@@ -122,7 +184,7 @@ def _pairs(top: MappingNode) -> Iterator[_Pair]:
         seen.add(visit)
         if isinstance(pair.value, MappingNode):
             waiting += [
-                _Pair((*pair.names, *str(key.value).split(".")), key.start_mark.line + 1, value)
+                _Pair((*pair.names, *str(key.value).split(".", _DEEPEST)), key.start_mark.line + 1, value)
                 for key, value in reversed(_merged(pair.value))
             ]
         elif isinstance(pair.value, SequenceNode) and pair.names[-1] in _BLOCK:
@@ -133,8 +195,13 @@ def _merged(mapping: MappingNode) -> list[tuple[Node, Node]]:
     """A mapping's own pairs, then those that `<<` brings in and that it does not override."""
     pairs: list[tuple[Node, Node]] = []
     sources, seen = [mapping], {id(mapping)}
+    taken: set[str] = set()
     for source in sources:
-        taken = {key.value for key, _ in pairs}
+        if len(sources) > _MOST_MERGES:
+            raise ValueError(
+                f"line {mapping.start_mark.line + 1}: << merges more than {_MOST_MERGES} mappings"
+            )
+        first = len(pairs)
         for key, value in source.value:
             if key.tag == _MERGE:
                 for node in value.value if isinstance(value, SequenceNode) else [value]:
@@ -143,6 +210,7 @@ def _merged(mapping: MappingNode) -> list[tuple[Node, Node]]:
                         sources.append(node)
             elif isinstance(key, ScalarNode) and key.value not in taken:
                 pairs.append((key, value))
+        taken.update(key.value for key, _ in pairs[first:])
     return pairs
 
 
@@ -186,5 +254,5 @@ def _explain(path: str, text: str, error: yaml.MarkedYAMLError) -> str:
         problem = "take out the ``` lines around it"
     elif re.search(r"[:,\[-]\s*\*", line):
         problem = "a value that starts with * must be in quotes"
-    about = f"{key}: " if key in READERS else ""
+    about = f"{key}: " if key in KEYS else ""
     return f"{show(path)}, line {number + 1}: {about}not valid YAML: {plain(problem)}"

@@ -1,81 +1,112 @@
 """Read the settings files, later ones winning key by key."""
 
 import os
+import stat
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from genie_tui.engine.errors import BadInput, cause
-from genie_tui.engine.settings.encoding import decode
+from genie_tui.engine.settings.accounts import only_for
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.settings.values import PROTECTIONS, Origin
+from genie_tui.engine.settings.values import APPROVALS, PROTECTIONS, Origin
+from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Home, Host
-from genie_tui.engine.system.paths import read_whole
+from genie_tui.engine.system.paths import lineage, look
+from genie_tui.engine.system.writing import read_owned
 from genie_tui.engine.text import MIB, show
 
 if TYPE_CHECKING:
     from genie_tui.engine.settings.document import Layer
 
+NAME = "config.yaml"
 _LARGEST = 2 * MIB
 
 
 def load_settings(host: Host, config: str | None = None) -> Settings:
     """The settings in force, with `config` read last. Raises `BadInput` naming file, line and key."""
-    first = _usual(os.path.join(host.config_dir, "config.yaml"), Origin(host))
+    own = os.path.join(host.config_dir, NAME)
+    first = [_vouched(layer, own, host) for layer in _usual(own, Origin(host))]
     of_home = {home.path: _of_home(host, home) for home in host.homes}
-    last = [] if config is None else [_named(host, config)]
+    last = [] if config is None else [_vouched(_named(host, config), _expanded(host, config), host)]
     every = [*first, *(layer for layers in of_home.values() for layer in layers), *last]
     if errors := [error for layer in every for error in layer.errors]:
         raise BadInput(errors[0])
     common: dict[str, Any] = {
-        key: tuple(dict.fromkeys(item for layer in every for item in _listed(layer, key)))
+        key: tuple(dict.fromkeys(item for layer in every for item in layer.listed(key)))
         for key in PROTECTIONS
     }
     common["unknown_keys"] = tuple(dict.fromkeys(line for layer in every for line in layer.unknown))
+    if config is not None and os.path.isfile(named := os.path.realpath(_expanded(host, config))):
+        common["config_file"] = named
     protections_set = {key for key in PROTECTIONS if common[key]}
 
     def governing(root: str, home: str) -> Settings:
         values: dict[str, Any] = {}
+        origins: dict[str, str] = {}
         for layer in [*first, *of_home.get(root, []), *of_home.get(home, []), *last]:
-            values |= layer.values
+            values, origins = values | layer.values, origins | layer.origins
         defaults: dict[str, Any] = {
             "git_clones_path": os.path.join(host.home, "projects"),
             "backup_paths": (os.path.join(host.home, "backup"), os.path.join(host.home, "backups")),
             "backup_stamps_path": os.path.join(root, "logs/stamps"),
         }
-        return Settings(**(defaults | values | common), chosen=frozenset({*values, *protections_set}))
+        chosen = frozenset({*values, *protections_set})
+        return Settings(**(defaults | values | common), chosen=chosen, origins=origins)
 
     by_home = {home.path: governing(home.root, home.path) for home in host.homes}
     return replace(governing(host.hermes_root, host.active_home), by_home=by_home)
 
 
-def _listed(layer: "Layer", key: str) -> tuple[str, ...]:
-    value = layer.values.get(key)
-    return value if isinstance(value, tuple) else ()
+def _vouched(layer: "Layer", path: str, host: Host) -> "Layer":
+    """Root takes no standing approval from a file that another user could have written."""
+    keys = [key for key in APPROVALS if layer.values.get(key)]
+    if not keys or host.uid or not os.path.isfile(path):
+        return layer
+    for place in lineage(os.path.realpath(path)):
+        info = look(place)
+        shared = info and (info.st_mode & stat.S_IWOTH or (info.st_gid and info.st_mode & stat.S_IWGRP))
+        if info and (info.st_uid or (shared and not info.st_mode & stat.S_ISVTX)):
+            why = f"root does not take it from here, because another user can change {show(place)}"
+            layer.unknown += [f"{layer.origins[key]}: {key}: {why}" for key in keys]
+            return replace(layer, values={key: one for key, one in layer.values.items() if key not in keys})
+    return layer
 
 
 def _of_home(host: Host, home: Home) -> list["Layer"]:
-    path, origin = os.path.join(home.path, "config.yaml"), Origin(host, home.path)
+    path, origin = os.path.join(home.path, NAME), Origin(host, home.path)
     if home.managed:
         return _usual(path, origin)
-    # Someone else's mistake must not stop this run, but what they protect stays protected.
+    # Someone else's mistake must not stop this run. `read_protections` applies it to their files.
     try:
-        return [replace(layer, errors=[], unknown=[]) for layer in _usual(path, origin)]
+        layers = _usual(path, origin)
     except BadInput:
         return []
+    left_out = () if only_for(host, home.uid) is None else PROTECTIONS
+    return [
+        replace(one, values={k: v for k, v in one.values.items() if k not in left_out}, errors=[], unknown=[])
+        for one in layers
+    ]
 
 
 def _usual(path: str, origin: Origin) -> list["Layer"]:
-    if not os.path.lexists(path):
-        return []
+    return [read_settings_file(path, origin)] if os.path.lexists(path) else []
+
+
+def read_settings_file(path: str, origin: Origin) -> "Layer":
+    """Raises `BadInput` if it cannot be read, or is not YAML."""
     try:
-        return [_parse(path, read_whole(path, _LARGEST), origin)]
+        return _parse(path, read_owned(path, _LARGEST), origin)
     except OSError as error:
         raise BadInput(f"cannot read the settings in {show(path)}: {cause(error)}") from None
 
 
+def _expanded(host: Host, config: str) -> str:
+    """The shell leaves the ~ of --config=~/x alone."""
+    return host.home + config[1:] if config.startswith("~/") else config
+
+
 def _named(host: Host, config: str) -> "Layer":
-    # The shell leaves the ~ of --config=~/x alone.
-    path = host.home + config[1:] if config.startswith("~/") else config
+    path = _expanded(host, config)
     try:
         with open(path, "rb") as file:  # may be a pipe, as in --config <(...)
             data = file.read(_LARGEST + 1)
@@ -84,11 +115,15 @@ def _named(host: Host, config: str) -> "Layer":
     if len(data) > _LARGEST:
         raise BadInput(f"--config {show(config)}: too large to be a settings file")
     folder, name = os.path.split(os.path.realpath(path))
-    is_agents = name == "config.yaml" and any(home.path == folder for home in host.homes)
+    is_agents = name == NAME and any(home.path == folder for home in host.homes)
     return _parse(path, data, Origin(host, folder if is_agents else None))
 
 
 def _parse(path: str, data: bytes, origin: Origin) -> "Layer":
     from genie_tui.engine.settings.document import read_layer  # PyYAML is slow to import
 
-    return read_layer(path, decode(data), origin)
+    try:
+        text = decode(data)
+    except ValueError as error:
+        raise BadInput(f"{show(path)}: {error}") from None
+    return read_layer(path, text, origin)

@@ -3,7 +3,7 @@
 import os
 
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.settings.values import READERS
+from genie_tui.engine.settings.values import KEYS
 from genie_tui.engine.system.host import Host
 
 _IN_HOME = {
@@ -19,7 +19,10 @@ _IN_HOME = {
 
 def in_force(host: Host, settings: Settings) -> dict[str, str]:
     """Every value as Python's `str` gives it, which is what readers of the original script's JSON expect."""
-    values = {key: getattr(settings, key) for key in READERS}
+    values = {key: getattr(settings, key) for key in KEYS}
+    values["retention"] = tuple(
+        f"{one.path}: {one.then} {one.match}, {one.in_words}" for one in settings.retention
+    )
     return {
         **{key: str(list(value) if isinstance(value, tuple) else value) for key, value in values.items()},
         **{key: os.path.join(host.active_home, name) for key, name in _IN_HOME.items()},

@@ -1,17 +1,21 @@
 """Turn what someone typed into a setting's value. Each reader raises `ValueError` with the fix."""
 
+import difflib
 import os
 import pwd
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from genie_tui.engine.model import Action
+from genie_tui.engine.settings.retention import Retention
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import show
 
 Typed = str | tuple[str, ...]
-Value = float | bool | str | tuple[str, ...]
+Value = float | bool | str | tuple[str, ...] | tuple[Retention, ...]
 
 _NUMBER = re.compile(r"\+?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-z%]*)", re.ASCII)
 _SWITCH = {
@@ -20,8 +24,10 @@ _SWITCH = {
 }
 _VARIABLE = re.compile(r"\$(?:\$|\{([^}]*)\}?|([A-Za-z_]\w*))", re.ASCII)
 _QUOTES = {"''", '""', "``", "‘’", "“”"}
-_LISTED = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|$)""")
-_SEPARATOR = re.compile(r"[,;\n]|[\s:]+(?=~?/)")
+_LISTED = re.compile(r"""\s*+(?:"([^"]*+)"|'([^']*+)'|([^,]*+))\s*+(?:,|$)""")
+_SEPARATOR = re.compile(r"[,;\n]|(?<![\s:])[\s:]++(?=~?/)")
+LONGEST_PATH = 4096
+_MOST_BRACKETS = 64  # fnmatch takes quadratic time over them
 
 
 @dataclass(frozen=True)
@@ -30,9 +36,13 @@ class Origin:
 
     host: Host
     agent_home: str | None = None
+    home: str | None = None
+    """Set for another user's own file."""
 
     @property
     def user_home(self) -> str:
+        if self.home:
+            return self.home
         holding = (
             home for home in self.host.user_homes if home != "/" and within(self.agent_home or "", home)
         )
@@ -42,6 +52,8 @@ class Origin:
         """Replace `~`, `$NAME` and `${NAME}`. The result may still be relative."""
         if "\0" in typed:
             raise ValueError("a path cannot hold a NUL character")
+        if len(typed) > LONGEST_PATH or typed.count("[") > _MOST_BRACKETS:
+            raise ValueError(f"'{show(typed[:20])}...' is too long to be a path or a glob")
         start, typed = "", _as_file_name(typed)
         if typed.startswith("~"):
             user, slash, typed = typed[1:].partition("/")
@@ -167,6 +179,62 @@ READERS: dict[str, Callable[[Typed, Origin], Value]] = {
     "filesystem_md": _path,
     "protected_paths": _paths_or_globs,
     "min_usage_percent": _amount("a percentage from 0 to 100", ("%",), 100),
+    "critical_percent": _amount("a percentage from 0 to 100", ("%",), 100),
+    "approved_rules": lambda typed, _: tuple(word for item in split_list(typed) for word in item.split()),
 }
+KEYS = (*READERS, "retention")
+APPROVALS = ("approved_rules", "retention")
+"""These let `--clean` do more, so only the operator's own file may set them."""
 PROTECTIONS = ("protected_paths", "git_clones_protected")
 """These add up over all files. For every other key, the last file wins."""
+
+
+def _newest(typed: Typed, _: Origin) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,8}", word := _one(typed)):
+        raise ValueError(f"'{show(word)}' is not a whole number of files, 1 or more")
+    return int(word)
+
+
+def _then(typed: Typed, _: Origin) -> Action:
+    if (word := _one(typed).lower()) not in (Action.DELETE, Action.COMPRESS, Action.OFFLOAD):
+        raise ValueError(f"'{show(word)}' is not delete, compress or offload")
+    return Action(word)
+
+
+def _name_glob(typed: Typed, _: Origin) -> str:
+    if "/" in (pattern := _one(typed)) or len(pattern) > 255 or not pattern:
+        raise ValueError("it is matched against a file's name alone, such as 'feed-*.xml'")
+    return _as_file_name(pattern)
+
+
+_LIMIT_KEYS: dict[str, Callable[[Typed, Origin], Any]] = {
+    "path": lambda typed, origin: os.path.realpath(_path(typed, origin)),
+    "match": _name_glob,
+    "older_than_days": _days,
+    "keep_newest": _newest,
+    "then": _then,
+    "to": lambda typed, origin: os.path.realpath(_path(typed, origin)),
+    "compress": _switch,
+}
+
+
+def retention_entry(typed: Mapping[str, Typed], origin: Origin, where: str) -> Retention:
+    values: dict[str, Any] = {}
+    for key, value in typed.items():
+        if key not in _LIMIT_KEYS:
+            nearest = difflib.get_close_matches(key[:100], _LIMIT_KEYS, 1, 0)[0]
+            raise ValueError(f"unknown key '{show(key)}'; did you mean {nearest}?")
+        try:
+            values["packed" if key == "compress" else key] = _LIMIT_KEYS[key](value, origin)
+        except ValueError as error:
+            raise ValueError(f"{key}: {error}") from None
+    if "path" not in values:
+        raise ValueError("this entry has no path")
+    entry = Retention(**values, origin=where)
+    if not (entry.older_than_days or entry.keep_newest):
+        raise ValueError("this entry has no limit; give older_than_days, keep_newest or both, above 0")
+    if entry.then is Action.OFFLOAD and not entry.to:
+        raise ValueError("'then: offload' needs 'to', a folder on another volume")
+    if entry.then is not Action.OFFLOAD and (entry.to or entry.packed):
+        raise ValueError("'to' and 'compress' need 'then: offload'; to gzip in place, write 'then: compress'")
+    return entry

@@ -4,10 +4,17 @@ import json
 import re
 from collections.abc import Sequence
 
-from genie_tui.engine.settings.encoding import decode, encoding_of
-from genie_tui.engine.store.filesystem_entries import GROUPS, Block, Entry, fenced_blocks, group_of, parse
+from genie_tui.engine.store.filesystem_entries import (
+    GROUPS,
+    MAP_LABEL,
+    Block,
+    Entry,
+    fenced_blocks,
+    group_of,
+    parse,
+)
+from genie_tui.engine.system.encoding import decode, encoding_of
 
-_MAP_FENCE = "```text genie-map"
 _MAP_LINE = re.compile(r"Measured on [\d-]+\.|/.*:|  [ >\d.]+ \w*B  (?:\S+|[^/]+/)|")
 _ORIGINAL_MAP = re.compile(
     r"^Generated from filesystem walk at [^\n]*:\n\n"
@@ -31,12 +38,11 @@ What lives where on this machine, for people and for genie. Write what you like 
 def updated(data: bytes, entries: Sequence[Entry], directory_map: Sequence[str]) -> bytes:
     """The file with these entries and this map, in its own encoding and line ends."""
     encoding = encoding_of(data)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
-    text = data.decode(encoding, errors)
+    text = data.decode(encoding)
     lines = re.split("\r\n|\r|\n", text)
     _add_entries(lines, parse(decode(data)).blocks, entries)
     renewed = _with_map("\n".join(lines), directory_map)
-    return renewed.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(encoding, errors)
+    return renewed.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(encoding)
 
 
 def _add_entries(lines: list[str], blocks: list[Block], entries: Sequence[Entry]) -> None:
@@ -84,10 +90,10 @@ def _quoted(value: str) -> str:
 
 
 def _with_map(text: str, directory_map: Sequence[str]) -> str:
-    block = [_MAP_FENCE, *directory_map, "```"]
+    block = ["```" + MAP_LABEL, *directory_map, "```"]
     lines = text.split("\n")
     for old in fenced_blocks(lines):
-        if lines[old.start - 1].strip() == _MAP_FENCE:
+        if old.label == MAP_LABEL:
             notes = [line for line in lines[old.start : old.end] if not _MAP_LINE.fullmatch(line)]
             notes = [line for line in notes if line not in directory_map]
             lines[old.start - 1 : old.end + 1] = [*block, *([""] if notes else []), *notes]

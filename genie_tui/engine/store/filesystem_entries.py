@@ -4,12 +4,17 @@ import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
-from genie_tui.engine.settings.values import split_list, unquote
+from markdown_it import MarkdownIt
+
+from genie_tui.engine.settings.values import LONGEST_PATH, split_list, unquote
+from genie_tui.engine.store.never_touch_prose import read_prose
 from genie_tui.engine.text import show
 
 NEVER_TOUCH = "never_touch"
 TIERS = {"tier_1_safe": 1, "tier_2_low_risk": 2, "tier_3_analysis_only": 3}
+MAP_LABEL = "text genie-map"
 GROUPS = (*TIERS, NEVER_TOUCH)
 
 _PROSE_KEYS = ("description", "reason")
@@ -17,13 +22,13 @@ _KEYS = (
     *("id", "path", "pattern", "action", "requires_confirmation", *_PROSE_KEYS),
     *("max_age_days", "max_age_hours", "compress_age_days", "delete_compressed_age_days"),
 )
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
 _HEADING = re.compile(r"""\s*["']?(\w[\w -]*?)["']?\s*:(.*)""")
 _FIELD = re.compile(r"""["']?([A-Za-z_][\w-]*)["']?\s*:(?:\s+(.*)|([/~].*))?""")
-_FLOW_FIELD = re.compile(r"""["']?(\w+)["']?\s*:\s*("[^"]*"|'[^']*'|[^,]*)""")
+_FLOW_FIELD = re.compile(r"""["']?\b(\w+)["']?\s*:\s*("[^"]*"|'[^']*'|[^,]*)""")
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:#.*)?""")
 _COMMENT = re.compile(r"(?:^|\s+)#.*")
-_BULLET = re.compile(r"\s*[-*+]\s+(?:`([^`]+)`|([/~]\S*))")
+_LONG_GAP = re.compile(r"\s{65,}")
+_MOST_LINES, _MOST_ENTRIES = 50_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Block:
 
     start: int
     end: int
+    label: str
 
 
 @dataclass
@@ -49,20 +55,30 @@ class Listing:
     blocks: list[Block] = field(default_factory=list)
 
 
+@lru_cache(maxsize=16)  # the files are read again before every deletion
 def parse(text: str) -> Listing:
-    """Every entry that can be understood, from every block that has one of the four groups."""
-    lines, manifest = text.split("\n"), Listing()
+    """Every entry that can be understood. Raises `ValueError` if the file is too big to be searched."""
+    if text.count("\n") > _MOST_LINES:
+        raise ValueError(f"it has more than {_MOST_LINES:,} lines")
+    lines, manifest = [_LONG_GAP.sub(" " * 64, line) for line in text.split("\n")], Listing()
     if "\0" in text:
         manifest.problems.append((text.count("\n", 0, text.index("\0")) + 1, "it is not text"))
-    fenced: set[int] = set()
+    prose = lines.copy()
     for block in fenced_blocks(lines):
-        fenced.update(range(block.start, block.end))
-        if any(_resembles_group(line) for line in lines[block.start : block.end]):
+        inside = range(block.start, block.end)
+        if is_manifest := any(_resembles_group(lines[index]) for index in inside):
             manifest.blocks.append(block)
             reader = _Reader(manifest)
-            for index in range(block.start, block.end):
+            for index in inside:
                 reader.take(index + 1, lines[index].expandtabs(2).rstrip())
-    _read_prose(manifest, [(index + 1, line) for index, line in enumerate(lines) if index not in fenced])
+        for index in inside:  # in any other block, a path counts as it does outside; a comment is no heading
+            is_prose = not is_manifest and block.label != MAP_LABEL and not lines[index].startswith("#")
+            prose[index] = lines[index] if is_prose else ""
+        prose[block.start - 1] = ""
+        prose[block.end : block.end + 1] = [""]
+    _read_prose(manifest, prose)
+    if len(manifest.entries) > _MOST_ENTRIES:
+        raise ValueError(f"it has more than {_MOST_ENTRIES:,} entries")
     manifest.problems += [
         (entry.line, "this never_touch entry has no path")
         for entry in manifest.entries
@@ -73,17 +89,11 @@ def parse(text: str) -> Listing:
 
 def fenced_blocks(lines: list[str]) -> Iterator[Block]:
     """A block that is never closed ends with the file."""
-    fence, start = "", 0
-    for index, line in enumerate(lines):
-        if not (match := _FENCE.fullmatch(line)):
-            continue
-        if not fence:
-            fence, start = match[1], index + 1
-        elif match[1].startswith(fence) and not match[2].strip():
-            yield Block(start, index)
-            fence = ""
-    if fence:
-        yield Block(start, len(lines))
+    markdown = MarkdownIt("zero").enable("fence").disable("inline")
+    for token in markdown.parse("".join(line[:200] + "\n" for line in lines)):
+        if token.type == "fence" and token.map:
+            start = token.map[0] + 1
+            yield Block(start, start + token.content.count("\n"), token.info.strip())
 
 
 def group_of(line: str) -> str | None:
@@ -93,7 +103,7 @@ def group_of(line: str) -> str | None:
 
 
 def _heading_name(line: str) -> str:
-    match = _HEADING.fullmatch(line)
+    match = _HEADING.fullmatch(line[:LONGEST_PATH])
     return re.sub("[ -]", "_", match[1].lower()) if match else ""
 
 
@@ -102,16 +112,16 @@ def _resembles_group(line: str) -> bool:
     return len(name) < 30 and bool(difflib.get_close_matches(name, GROUPS, 1, 0.85))
 
 
-def _read_prose(manifest: Listing, lines: list[tuple[int, str]]) -> None:
+def _read_prose(manifest: Listing, lines: list[str]) -> None:
     """The original script also listed paths under a "Never touch" heading, and people add theirs there."""
-    listing = False
-    for number, line in lines:
-        if re.match(r"#+\s", line):
-            listing = bool(re.match(r"#+\s+never[ _-]touch", line, re.IGNORECASE))
-        elif listing and (bullet := _BULLET.match(line)):
-            manifest.entries.append(Entry(NEVER_TOUCH, number, {"path": bullet[1] or bullet[2]}))
-        elif line.strip().startswith(NEVER_TOUCH + ":"):
-            manifest.problems.append((number, "never_touch is outside a ```yaml block"))
+    prose = read_prose(lines)
+    manifest.entries += [Entry(NEVER_TOUCH, number, {"path": path}) for number, path in prose.paths]
+    manifest.problems += prose.problems
+    manifest.problems += [
+        (number, "never_touch is outside a ```yaml block")
+        for number, line in enumerate(lines, 1)
+        if line.strip().startswith(NEVER_TOUCH + ":")
+    ]
 
 
 @dataclass
@@ -127,6 +137,8 @@ class _Reader:
         if not content or content.startswith("#") or content in ("---", "..."):
             return
         try:
+            if len(line) > LONGEST_PATH:
+                raise ValueError(f"this line is longer than {LONGEST_PATH:,} characters")
             if group := group_of(line):
                 self._open(group, number, _COMMENT.sub("", line.partition(":")[2]).strip())
             elif not self._continues_prose(line):
@@ -197,6 +209,8 @@ class _Reader:
             self.prose = (key, column)
         elif key == "path" and typed.startswith("[") and typed.endswith("]"):
             raise ValueError("path takes one value; give each path an entry of its own")
+        elif key not in _KEYS and self.group == NEVER_TOUCH and typed.lstrip("[\"' ").startswith(("/", "~/")):
+            raise ValueError(f"a path is kept only as 'path: ...', not as '{show(key)}: ...'")
         else:
             entry.fields[key] = _scalar(typed)
 

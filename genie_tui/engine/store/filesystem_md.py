@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from genie_tui.engine.errors import cause
-from genie_tui.engine.settings.encoding import decode
+from genie_tui.engine.settings.accounts import Account
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.settings.values import Origin, is_glob, split_list
+from genie_tui.engine.settings.protections import Doubt, Keep, Wishes, hidden_by_right, home_binds, once_each
+from genie_tui.engine.settings.values import Origin, is_glob
+from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Home, Host
-from genie_tui.engine.system.paths import read_whole
+from genie_tui.engine.system.writing import read_owned
 from genie_tui.engine.text import MIB, show
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 NAME = "FILESYSTEM.md"
 LARGEST = 4 * MIB
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,14 @@ class Source:
         return Origin(host, self.home.path if self.home else None)
 
     def read(self) -> "Listing":
-        """Raises `OSError`."""
-        from genie_tui.engine.store.filesystem_entries import parse  # most boxes have no such file
+        return _read(self.path)
 
-        return parse(decode(read_whole(self.path, LARGEST)))
+
+def _read(path: str) -> "Listing":
+    """Raises `OSError` or `ValueError`."""
+    from genie_tui.engine.store.filesystem_entries import parse  # most boxes have no such file
+
+    return parse(decode(read_owned(path, LARGEST)))
 
 
 def sources(host: Host, settings: Settings) -> list[Source]:
@@ -59,40 +66,52 @@ def sources(host: Host, settings: Settings) -> list[Source]:
     return list(found.values())
 
 
-def never_touch(host: Host, settings: Settings) -> tuple[list[tuple[str, str]], list[str]]:
-    """Each protected path or glob with the file that says so, and what could not be read or understood."""
-    kept: list[tuple[str, str]] = []
-    problems: list[str] = []
-    for source in sources(host, settings):
-        try:
-            manifest = source.read()
-        except OSError as error:
-            if source.managed or not isinstance(error, PermissionError):  # another user's private file
-                problems.append(f"cannot read {show(source.path)}: {cause(error)}")
-            continue
-        trouble = list(manifest.problems)
-        for entry in manifest.entries:
-            typed = entry.fields.get("path") or entry.fields.get("pattern")
-            if entry.group == "never_touch" and typed:
-                try:
-                    kept += [(path, source.path) for path in _meanings(host, source, typed)]
-                except ValueError as error:
-                    trouble.append((entry.line, str(error)))
-        problems += [f"{show(source.path)}, line {line}: {what}" for line, what in sorted(trouble)[:1]]
-    return list(dict.fromkeys(kept)), problems
+def read_never_touch(wishes: Wishes, host: Host, settings: Settings, users: list[Account]) -> None:
+    """Add what every user's FILESYSTEM.md protects, and what in them cannot be read or understood."""
+    files = [(one.path, one.origin(host), home_binds(host, one.home)) for one in sources(host, settings)]
+    files += wishes.maps
+    for user in users:
+        files += [
+            (os.path.join(one, NAME), Origin(host, home=user.home), user.only_for) for one in user.folders
+        ]
+    for file in once_each(files):
+        _add(wishes, *file)
 
 
-def _meanings(host: Host, source: Source, typed: str) -> list[str]:
+def _add(wishes: Wishes, path: str, origin: Origin, uid: int | None) -> None:
+    try:
+        listing = _read(path)
+    except (OSError, ValueError) as error:
+        if not hidden_by_right(origin.host, path, uid):
+            wishes.doubts.append(Doubt(f"cannot read {show(path)}: {cause(error)}", uid, blind=True))
+        return
+    trouble, source = list(listing.problems), f"never_touch in {show(path)}"
+    for entry in listing.entries:
+        typed = entry.fields.get("path") or entry.fields.get("pattern")
+        if entry.group == "never_touch" and typed:
+            try:
+                wishes.keeps += [Keep(meaning, source, uid) for meaning in _meanings(origin, typed)]
+            except ValueError as error:
+                trouble.append((entry.line, str(error)))
+    first_of_each_line = dict(reversed(trouble))
+    for line in sorted(first_of_each_line)[:_MOST_NAMED]:
+        wishes.doubts.append(Doubt(f"{show(path)}, line {line}: {first_of_each_line[line]}", uid))
+
+
+def _meanings(origin: Origin, typed: str) -> list[str]:
     """A relative entry, such as `auth.json`, is protected in every place that its writer can have meant.
 
     Not at every depth, though: each snapshot holds a `state.db`, and none could ever go.
     """
-    origin = source.origin(host)
-    path = origin.expand(typed)
+    from genie_tui.engine.store.never_touch_prose import paths_in
+
+    host, path = origin.host, origin.expand(typed)
+    inside = [origin.expand(part) for part in paths_in(typed, relative=False)]  # as in `path: /a, /b`
     if path.startswith(("/", "*")):
-        parts = [origin.expand(part) for part in split_list(typed) if part.startswith(("/", "~/"))]
-        return [path, *parts] if len(parts) > 1 else [path]  # it may be several, as in `path: /a, /b`
-    root = source.home.root if source.home else host.hermes_root
+        return list(dict.fromkeys([path, *inside]))
+    own = host.home_of(origin.agent_home or "")
+    root = own.root if own else host.hermes_root
     bases = [*(home.path for home in host.homes if home.root == root), origin.user_home]
+    bases += [host.root] if "/" in path else []  # its first slash may have been forgotten
     anywhere = [path] if is_glob(path) and "/" not in path else []
-    return [*(os.path.normpath(os.path.join(base, path)) for base in bases), *anywhere]
+    return [*(os.path.normpath(os.path.join(base, path)) for base in bases), *anywhere, *inside]

@@ -3,8 +3,8 @@
 import json
 import os
 
-from genie_tui.engine.store.folder import write_whole
 from genie_tui.engine.system.paths import read_whole
+from genie_tui.engine.system.writing import write_file
 from genie_tui.engine.text import MIB
 
 _LARGEST = 64 * MIB
@@ -20,7 +20,7 @@ def join_runs(first: str | None, second: str | None) -> str | None:
         intent = json.loads(opening)
         intent["items"] += json.loads(next_opening)["items"]
         opening = json.dumps(intent, separators=(",", ":")).encode() + b"\n"
-        write_whole(first, b"".join([opening, *records, *next_records, end]))
+        write_file(first, b"".join([opening, *records, *next_records, end]))
         os.unlink(second)
     except (OSError, ValueError):
         return second

@@ -2,14 +2,24 @@
 
 import json
 import os
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from genie_tui.engine.errors import GenieError, cause
-from genie_tui.engine.store.folder import existing_state_folders, make_folder, state_folders, write_whole
+from genie_tui.engine.settings.accounts import Account, leave_signposts, only_for
+from genie_tui.engine.settings.protections import Doubt, Keep, Wishes, hidden_by_right
+from genie_tui.engine.store.folder import (
+    existing_state_folders,
+    is_private,
+    make_folder,
+    spare_folders_in_use,
+    state_folders,
+)
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.locks import locked
 from genie_tui.engine.system.mounts import read_mounts
-from genie_tui.engine.system.paths import read_whole
+from genie_tui.engine.system.paths import look
+from genie_tui.engine.system.writing import read_owned, write_file
 from genie_tui.engine.text import iso, show
 
 FORMAT = 1
@@ -19,22 +29,27 @@ _LARGEST = 64 << 20
 Entry = dict[str, str]
 
 
-@dataclass(frozen=True)
-class KeepList:
-    paths: dict[str, str]
-    """Each path, with why it is kept."""
-    problems: tuple[str, ...]
-
-
-def read_keep_list(host: Host) -> KeepList:
-    paths: dict[str, str] = {}
-    problems = []
-    for folder in existing_state_folders(host):
+def read_keep_lists(wishes: Wishes, host: Host, users: list[Account]) -> None:
+    """Add every user's list, from their state folder and their spare ones."""
+    folders: dict[str, int | None] = {host.state_dir: None}
+    for folder, uid in spare_folders_in_use(host):
+        folders[folder] = only_for(host, uid)
+    for user in users:
+        for folder in user.folders:
+            # Under `sudo -E`, earlier releases kept root's own list in the user's home.
+            roots = is_private(folder, 0) and os.path.realpath(folder) == folder
+            folders.setdefault(folder, None if roots else user.only_for)
+    for folder, binds in folders.items():
+        path = os.path.join(folder, _NAME)
         try:
-            paths |= {entry["path"]: str(entry.get("why", "")) for entry in _read(folder)}
+            for entry in _read(folder):
+                why = show(str(entry.get("why") or "kept for good"))
+                source = why if folder == host.state_dir else f"{why}, in {show(path)}"
+                wishes.keeps.append(Keep(entry["path"], source, binds, typed=False))
         except GenieError as error:
-            problems.append(str(error))
-    return KeepList(paths, tuple(problems))
+            owner = (info := look(folder)) and info.st_uid
+            private = folder != host.state_dir and owner != host.uid and hidden_by_right(host, path, owner)
+            wishes.doubts += [] if private else [Doubt(str(error), binds, blind=True)]
 
 
 def keep(host: Host, path: str, why: str) -> str:
@@ -51,6 +66,7 @@ def keep(host: Host, path: str, why: str) -> str:
         except OSError as error:
             failure = failure or f"the keep list in {show(folder)} could not be saved: {cause(error)}"
             continue
+        leave_signposts(host)
         lasting = not read_mounts().holding(folder).in_memory
         until = "" if lasting else ", which a reboot empties, until genie has freed some space"
         return failure and f"{failure}. The entry is in {show(folder)}{until}."
@@ -59,6 +75,7 @@ def keep(host: Host, path: str, why: str) -> str:
 
 def bring_home(host: Host) -> None:
     """Move entries from the spare folders into the state folder, if it has room now."""
+    leave_signposts(host)
     for folder in existing_state_folders(host)[1:]:
         try:
             if entries := _read(folder):
@@ -72,7 +89,7 @@ def _add(host: Host, folder: str, new: list[Entry]) -> None:
     with locked(make_folder(host, folder), wait=True):
         entries = {entry["path"]: entry for entry in [*_read(folder), *new]}
         document = {"format": FORMAT, "keep": list(entries.values())}
-        write_whole(os.path.join(folder, _NAME), json.dumps(document, indent=1).encode() + b"\n")
+        write_file(os.path.join(folder, _NAME), json.dumps(document, indent=1).encode() + b"\n")
 
 
 def _read(folder: str) -> list[Entry]:
@@ -80,17 +97,33 @@ def _read(folder: str) -> list[Entry]:
     if not os.path.islink(path) and not os.path.exists(path) and _can_see(folder):
         return []
     try:
-        document = json.loads(read_whole(path, _LARGEST))
+        document = _parsed(read_owned(path, _LARGEST))
         if document["format"] != FORMAT:
             raise ValueError(f"it has format {document['format']}, and this genie reads {FORMAT}")
         entries: list[Entry] = document["keep"]
         if not isinstance(entries, list) or not all(_is_path(entry["path"]) for entry in entries):
             raise ValueError("an entry has no absolute path")
+    except json.JSONDecodeError as error:
+        raise GenieError(
+            f"the keep list {show(path)} is unreadable: line {error.lineno}: {error.msg}"
+        ) from None
     except (OSError, ValueError, RecursionError) as error:
         raise GenieError(f"the keep list {show(path)} is unreadable: {cause(error)}") from None
     except (KeyError, TypeError):
         raise GenieError(f"the keep list {show(path)} is unreadable: it is not a keep list") from None
     return entries
+
+
+@lru_cache(maxsize=16)  # the lists are read again before every deletion
+def _parsed(data: bytes) -> Any:
+    return json.loads(data, object_pairs_hook=_without_twins)
+
+
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """json would keep only the last of two `path` keys, which a hand edit easily makes."""
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise ValueError("an entry has the same key twice")
+    return mapping
 
 
 def _is_path(text: str) -> bool:

@@ -10,9 +10,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from genie_tui.engine.model import Result
-from genie_tui.engine.store.folder import existing_state_folders, make_folder, state_folders, write_whole
+from genie_tui.engine.store.folder import existing_state_folders, make_folder, state_folders
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import children, look, open_regular, read_head, write_all
+from genie_tui.engine.system.writing import write_file
 from genie_tui.engine.text import MIB, iso
 
 FORMAT = 1
@@ -149,7 +150,7 @@ def _bring_home(path: str, home: str) -> str:
         with open_regular(path) as file:
             data = file.read()
         if not (there := look(at_home)) or there.st_size < len(data):
-            write_whole(at_home, data)
+            write_file(at_home, data)
     except OSError:
         return path
     _discard(path)

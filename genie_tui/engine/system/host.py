@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from genie_tui.engine.errors import BadInput
-from genie_tui.engine.system.paths import children, read_head, within
+from genie_tui.engine.system.encoding import decode
+from genie_tui.engine.system.paths import children, lineage, look, read_head, within
 from genie_tui.engine.text import show
 
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -67,13 +68,17 @@ class Host:
             value = env.get(name, "")
             return os.path.realpath(value if os.path.isabs(value) and within(value, root) else default)
 
-        home = located("HERMES_REAL_HOME", located("HOME", os.path.join(root, _own_home().lstrip("/"))))
+        home = located("HERMES_REAL_HOME", located("HOME", _own_home(root)))
         named = hermes_home or env.get("HERMES_HOME") or "~/.hermes"
         named = os.path.abspath(home + named[1:] if (named + "/").startswith("~/") else named)
         if hermes_home and not os.path.isdir(named):
             raise BadInput(f"--hermes-home {show(hermes_home)}: no such folder")
         hermes_root, active = _choose_home(named, profile, env.get("HERMES_PROFILE"))
         user_homes = _user_homes(root, home)
+        state = located("XDG_STATE_HOME", os.path.join(home, ".local/state"))
+        if os.geteuid() == 0 and next(filter(None, map(look, lineage(state)))).st_uid:
+            # Under `sudo -E` that is a user's folder. Root's records belong where root's cron finds them.
+            state = os.path.join(_own_home(root), ".local/state")
         return cls(
             root=root,
             home=home,
@@ -83,7 +88,7 @@ class Host:
             active_home=active,
             homes=_all_homes(root, hermes_root, user_homes),
             config_dir=os.path.join(located("XDG_CONFIG_HOME", os.path.join(home, ".config")), "genie"),
-            state_dir=os.path.join(located("XDG_STATE_HOME", os.path.join(home, ".local/state")), "genie"),
+            state_dir=os.path.join(state, "genie"),
             cache_dir=located("XDG_CACHE_HOME", os.path.join(home, ".cache")),
             search_path=tuple(
                 folder for folder in env.get("PATH", os.defpath).split(":") if folder[:1] == "/"
@@ -103,6 +108,11 @@ class Host:
         return max(holding, key=lambda home: len(home.path), default=None)
 
     @property
+    def own_home(self) -> str:
+        """The home of the user that genie runs as, whatever `HOME` says."""
+        return _own_home(self.root)
+
+    @property
     def managed_homes(self) -> tuple[Home, ...]:
         return tuple(home for home in self.homes if home.managed)
 
@@ -116,11 +126,12 @@ class Host:
         return _in_container(self.root)
 
 
-def _own_home() -> str:
+def _own_home(root: str) -> str:
     try:
-        return pwd.getpwuid(os.geteuid()).pw_dir
+        listed = pwd.getpwuid(os.geteuid()).pw_dir
     except KeyError:
-        return "/nonexistent"
+        listed = "/nonexistent"
+    return os.path.realpath(os.path.join(root, listed.lstrip("/")))
 
 
 def _user_homes(root: str, home: str) -> tuple[str, ...]:
@@ -148,7 +159,10 @@ def _choose_home(named: str, profile: str | None, from_environment: str | None) 
         raise BadInput(f"--profile {show(profile)}: no such profile in {show(root)}/profiles")
     if is_profile:
         return root, os.path.realpath(named)
-    sticky = read_head(os.path.join(root, "active_profile"), 256).decode("utf-8-sig", "replace").strip()
+    try:
+        sticky = decode(read_head(os.path.join(root, "active_profile"), 256)).strip()
+    except ValueError:
+        sticky = ""
     return root, folder(from_environment or "") or folder(sticky) or root
 
 

@@ -1,17 +1,120 @@
-"""Locks that need no lock file, and so no free space."""
+"""Locks that need no lock file, and so no free space; and the lock that Hermes takes on its own files."""
 
+import errno
 import fcntl
+import glob
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from genie_tui.engine.errors import Refused
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.paths import parent_of, read_head
+from genie_tui.engine.system.writing import CAREFULLY, give_like, resolve
+from genie_tui.engine.text import MIB, show
+
+PATIENCE = 5.0
+
+
+@dataclass(frozen=True)
+class Holder:
+    uid: int
+    sentence: str
+
+
+_rivals: dict[str, tuple[Holder, ...]] = {}
 
 
 @contextmanager
 def locked(folder: str, wait: bool = False) -> Iterator[None]:
-    """Hold a folder's `flock`. Unless told to wait, raises `BlockingIOError` if someone else has it."""
+    """Hold a folder's `flock`. Raises `BlockingIOError` if someone else has it, or keeps it too long."""
     fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(fd, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        _take(fd, PATIENCE * wait, "another process has locked it")
         yield
     finally:
         os.close(fd)
+
+
+@contextmanager
+def machine_lock(host: Host) -> Iterator[None]:
+    """Be the only genie that changes this user's files. Raises `Refused`, naming whoever has the lock.
+
+    Anyone can lock `/`. So another user's lock keeps genie only from that user's files (see `rivals`),
+    and a second lock, on this user's own home, still keeps two of this user's runs apart.
+    """
+    with ExitStack() as stack:
+        others: list[Holder] = []
+        for folder in dict.fromkeys([host.root, host.own_home]):
+            try:
+                stack.enter_context(locked(folder))
+            except BlockingIOError:
+                holders = list(_holders(folder))
+                deciding = [one.sentence for one in holders if one.uid in (0, host.uid)]
+                if deciding or not holders:
+                    who = next(iter(deciding), f"another process holds the lock on {show(folder)}")
+                    raise Refused(
+                        f"another genie may be changing this machine: {who}; try again when it has finished"
+                    ) from None
+                others += holders
+            except OSError:
+                if folder == host.root:  # a user need not have a home
+                    raise
+        _rivals[host.root] = tuple(others)
+        stack.callback(_rivals.pop, host.root, None)
+        yield
+
+
+def rivals(host: Host) -> tuple[Holder, ...]:
+    """While `machine_lock` is held: the other users who hold it too, and may be changing their own files."""
+    return _rivals.get(host.root, ())
+
+
+def _holders(folder: str) -> Iterator[Holder]:
+    info = os.stat(folder)
+    file = f"{os.major(info.st_dev):02x}:{os.minor(info.st_dev):02x}:{info.st_ino}"
+    rows = [line.split() for line in read_head("/proc/locks", 16 * MIB).decode().splitlines()]
+    pids = {row[4] for row in rows if row[1] == "FLOCK" and row[5] == file}
+    # That table names who took a lock, and `flock 9` hands it to its shell and exits.
+    for path in glob.iglob("/proc/[0-9]*/fdinfo/*"):
+        if b"FLOCK" in read_head(path, 1024):
+            with suppress(OSError):
+                if os.path.samestat(os.stat(path.replace("fdinfo", "fd")), info):
+                    pids.add(path.split("/")[2])
+    for pid in sorted(pids):
+        lines = os.fsdecode(read_head(f"/proc/{pid}/status", 4096)).split("\n")
+        status = dict(line.partition(":\t")[::2] for line in lines)
+        if "Uid" in status:
+            uid = int(status["Uid"].split()[0])
+            yield Holder(
+                uid, f"{show(status['Name'])} (pid {pid}, uid {uid}) holds the lock on {show(folder)}"
+            )
+
+
+@contextmanager
+def hermes_lock(path: str) -> Iterator[None]:
+    """Hold the `flock` on `<path>.lock` that Hermes holds while it edits `path`. Raises `OSError`."""
+    with parent_of(resolve(path + ".lock")) as (folder, name):
+        try:
+            fd = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL | CAREFULLY, 0o666, dir_fd=folder)
+            give_like(fd, os.fstat(folder))
+        except FileExistsError:
+            fd = os.open(name, os.O_RDONLY | CAREFULLY, dir_fd=folder)
+    try:
+        _take(fd, PATIENCE, "Hermes is editing it")
+        yield
+    finally:
+        os.close(fd)
+
+
+def _take(fd: int, patience: float, why_not: str) -> None:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            return fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                raise BlockingIOError(errno.EAGAIN, why_not) from None
+            time.sleep(0.05)

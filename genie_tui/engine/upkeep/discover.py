@@ -13,13 +13,13 @@ from genie_tui.engine.run.executor import exclusive
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
-from genie_tui.engine.settings.encoding import decode
-from genie_tui.engine.store import owned_files
 from genie_tui.engine.store.filesystem_edit import INTRODUCTION, updated
 from genie_tui.engine.store.filesystem_entries import GROUPS, NEVER_TOUCH, Entry, Listing, parse
 from genie_tui.engine.store.filesystem_md import LARGEST, NAME, Source, sources
+from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import allocated, children, read_whole, within
+from genie_tui.engine.system.paths import allocated, children, within
+from genie_tui.engine.system.writing import edit_file, make_folders, read_owned, resolve
 from genie_tui.engine.text import MIB, iso, show, size
 
 _WORTH_A_LOOK = 100 * MIB
@@ -52,10 +52,10 @@ def discover(session: Session, stop: Event | None = None) -> Discovery:
     """Work out the new file. Writes nothing. Raises `BadInput` if the old one cannot be understood."""
     host, source = session.host, _target(session)
     try:
-        old = read_whole(source.path, LARGEST) if os.path.lexists(source.path) else None
-    except OSError as error:
+        old = read_owned(source.path, LARGEST) if os.path.lexists(source.path) else None
+        before = parse(decode(old or b""))
+    except (OSError, ValueError) as error:
         raise BadInput(f"cannot read {show(source.path)}: {cause(error)}") from None
-    before = parse(decode(old or b""))
     for line, what in before.problems:
         raise BadInput(f"{show(source.path)}, line {line}: {what}; the file was left as it is")
     rows = _measure(host, stop)
@@ -79,11 +79,11 @@ def save(session: Session, discovery: Discovery) -> None:
         if session.rehearsing or discovery.new == discovery.old:
             return
         try:
-            path = owned_files.resolve(discovery.path)
+            path = resolve(discovery.path)
             if not within(path, session.host.root):
                 raise GenieError(f"{show(path)} is outside {show(session.host.root)}")
-            owned_files.make_folders(os.path.dirname(path))
-            owned_files.write_file(path, discovery.new, discovery.old)
+            make_folders(os.path.dirname(path))
+            edit_file(path, discovery.new, discovery.old)
         except OSError as error:
             raise GenieError(
                 f"cannot write {show(discovery.path)}: {cause(error)}; nothing was lost"

@@ -10,10 +10,11 @@ from itertools import combinations
 
 from genie_tui.engine.errors import BadInput, GenieError, cause
 from genie_tui.engine.settings.document import value_at
-from genie_tui.engine.settings.encoding import decode
-from genie_tui.engine.store import owned_files
+from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Home, Host
-from genie_tui.engine.system.paths import look, read_head, read_whole
+from genie_tui.engine.system.locks import hermes_lock
+from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.system.writing import edit_file, make_folders, read_owned, resolve
 from genie_tui.engine.text import KIB, MIB, count, iso, plain, show, size
 from genie_tui.engine.upkeep.keywords import alike, keywords
 from genie_tui.engine.upkeep.model import ActionItem, Chore, Section
@@ -57,13 +58,13 @@ def parse(data: bytes, limit: int) -> Memory:
 
 def check(host: Host, home: Home) -> Section:
     section = Section("memory")
-    config = decode(read_head(os.path.join(home.path, "config.yaml"), _LARGEST))
+    config = read_head(os.path.join(home.path, "config.yaml"), _LARGEST)
     for name, (key, limit) in _FILES.items():
         with suppress(BadInput, ValueError):
-            limit = max(1, int(value_at(config, ("memory", key))))
+            limit = max(1, int(value_at(decode(config), ("memory", key))))
         path = os.path.join(home.path, "memories", name)
         try:
-            memory = parse(read_whole(path, _LARGEST), limit)
+            memory = parse(read_owned(path, _LARGEST), limit)
         except OSError as error:
             exists = os.path.lexists(path)
             trouble = f"cannot be read: {cause(error)}" if exists else "is missing"
@@ -124,24 +125,24 @@ def _advice(entries: tuple[str, ...]) -> str:
 
 
 def _dedupe(host: Host, path: str, limit: int) -> str:
-    real = owned_files.resolve(path)
-    with owned_files.hermes_lock(path):
-        memory = parse(read_whole(real, _LARGEST), limit)  # the agent may have written since the check
+    real = resolve(path)
+    with hermes_lock(path):
+        memory = parse(read_owned(real, _LARGEST), limit)  # the agent may have written since the check
         if memory.fault:
             raise GenieError(memory.fault)
         if not memory.duplicates:
             return "Hermes had removed the duplicates already"
         copy = _back_up(host, path, memory.data)
         text = DELIMITER.join(memory.distinct).replace("\n", "\r\n" if b"\r\n" in memory.data else "\n")
-        owned_files.write_file(real, text.encode(), memory.data)
+        edit_file(real, text.encode(), memory.data)
     return f"removed {_duplicates(memory)}; the old file is {show(copy)}"
 
 
 def _back_up(host: Host, path: str, data: bytes) -> str:
-    folder = owned_files.resolve(os.path.join(os.path.dirname(path), "backups"))
+    folder = resolve(os.path.join(os.path.dirname(path), "backups"))
     stem, moment = os.path.basename(path).removesuffix(".md"), host.clock()
     while look(copy := f"{folder}/{stem}-{iso(moment)[:19].replace('T', '-').replace(':', '')}.md"):
         moment += 1
-    owned_files.make_folders(folder, 0o700)
-    owned_files.write_file(copy, data, None, stat.S_IMODE(os.stat(path).st_mode))
+    make_folders(folder, 0o700)
+    edit_file(copy, data, None, stat.S_IMODE(os.stat(path).st_mode))
     return copy

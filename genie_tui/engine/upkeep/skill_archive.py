@@ -9,10 +9,11 @@ from functools import partial
 from typing import Any
 
 from genie_tui.engine.errors import BadInput, GenieError, Refused
-from genie_tui.engine.store import owned_files
 from genie_tui.engine.system.host import Home, Host
-from genie_tui.engine.system.paths import look, parent_of, read_whole, within
+from genie_tui.engine.system.locks import hermes_lock
+from genie_tui.engine.system.paths import look, parent_of, within
 from genie_tui.engine.system.processes import sweep
+from genie_tui.engine.system.writing import edit_file, make_folders, read_owned, resolve
 from genie_tui.engine.text import command_line, iso, show
 from genie_tui.engine.upkeep.model import Chore
 from genie_tui.engine.upkeep.skill_library import ARCHIVE, LARGEST, Library, Skill, read_library, skills_in
@@ -94,8 +95,8 @@ def _no_such(name: str, folder: str, skills: Iterable[Skill]) -> BadInput:
 
 
 def _archive(host: Host, home: Home, skill: Skill) -> str:
-    folder = owned_files.resolve(os.path.join(home.path, "skills"))
-    with owned_files.hermes_lock(os.path.join(folder, ".usage.json")):
+    folder = resolve(os.path.join(home.path, "skills"))
+    with hermes_lock(os.path.join(folder, ".usage.json")):
         library = read_library(home)  # it may have been pinned since the check
         if _archivable(library, skill.folder).name != skill.name:
             raise GenieError("it changed in the meantime")
@@ -111,8 +112,8 @@ def _archive(host: Host, home: Home, skill: Skill) -> str:
 
 
 def _restore(home: Home, name: str, approved: Skill) -> str:
-    folder = owned_files.resolve(os.path.join(home.path, "skills"))
-    with owned_files.hermes_lock(os.path.join(folder, ".usage.json")):
+    folder = resolve(os.path.join(home.path, "skills"))
+    with hermes_lock(os.path.join(folder, ".usage.json")):
         library = read_library(home)
         skill, place = _restorable(library, name)
         if skill.folder != approved.folder:
@@ -123,14 +124,14 @@ def _restore(home: Home, name: str, approved: Skill) -> str:
 
 def _move(library: Library, skill: Skill, place: str, state: dict[str, Any]) -> None:
     """The folder and its usage record change together, or neither does."""
-    path = owned_files.resolve(os.path.join(library.folder, ".usage.json"))
-    was = read_whole(path, LARGEST) if look(path) else None
+    path = resolve(os.path.join(library.folder, ".usage.json"))
+    was = read_owned(path, LARGEST) if look(path) else None
     record = library.usage.get(skill.name)
     usage = {**library.usage, skill.name: {**(record if isinstance(record, dict) else {}), **state}}
-    owned_files.make_folders(os.path.dirname(place))
+    make_folders(os.path.dirname(place))
     _rename(skill.folder, place)
     try:
-        owned_files.write_file(path, json.dumps(usage, indent=2, sort_keys=True).encode(), was, 0o600)
+        edit_file(path, json.dumps(usage, indent=2, sort_keys=True).encode(), was, 0o600)
     except OSError:
         _rename(place, skill.folder)
         raise

@@ -11,8 +11,10 @@ from typing import Any
 import yaml
 
 from genie_tui.engine.errors import cause
+from genie_tui.engine.system.encoding import decode, tidied
 from genie_tui.engine.system.host import Home
-from genie_tui.engine.system.paths import children, read_whole
+from genie_tui.engine.system.paths import children
+from genie_tui.engine.system.writing import read_owned
 from genie_tui.engine.text import KIB, MIB, show
 
 ARCHIVE = ".archive"
@@ -100,7 +102,7 @@ def _read_skill(folder: str) -> Skill:
     path, name, modified = os.path.join(folder, "SKILL.md"), os.path.basename(folder), 0.0
     try:
         modified = os.stat(path).st_mtime
-        text = re.sub("\r\n?", "\n", read_whole(path, LARGEST).decode("utf-8-sig"))
+        text = tidied(read_owned(path, LARGEST).decode())  # Hermes reads nothing but UTF-8
         if not (front := _FRONT_MATTER.match(text)):
             fault = "its front matter is not closed" if text.startswith("---") else ""
             return Skill(name, folder, "", modified, fault)
@@ -110,7 +112,7 @@ def _read_skill(folder: str) -> Skill:
         return Skill(named.strip(), folder, description.strip(), modified)
     except OSError as error:
         return Skill(name, folder, "", modified, cause(error))
-    except UnicodeDecodeError:
+    except ValueError:
         return Skill(name, folder, "", modified, "it is not UTF-8")
     except (yaml.YAMLError, AttributeError, RecursionError):
         return Skill(name, folder, "", modified, "its front matter is not valid YAML")
@@ -122,8 +124,8 @@ class _Records:
 
     def text(self, path: str) -> str:
         try:
-            return read_whole(path, LARGEST).decode("utf-8-sig", "replace")
-        except OSError as error:
+            return decode(read_owned(path, LARGEST))
+        except (OSError, ValueError) as error:
             if os.path.lexists(path) or isinstance(error, PermissionError):
                 self.unread.append(f"{show(path)} cannot be read: {cause(error)}")
             return ""

@@ -7,11 +7,11 @@ from functools import partial
 from threading import Event
 
 from genie_tui.engine.errors import GenieError
-from genie_tui.engine.store import owned_files
 from genie_tui.engine.system.git.run import Git, GitFailed, Repository, enclosing, locate, tracks_anything
 from genie_tui.engine.system.host import Home, Host
-from genie_tui.engine.system.paths import look, read_whole
+from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.system.writing import edit_file, make_folders, read_owned, resolve
 from genie_tui.engine.text import DAY, MIB, count, iso, show, size, span
 from genie_tui.engine.upkeep.model import ActionItem, Chore, Section, some
 from genie_tui.engine.upkeep.never_commit import GITIGNORE, ignored_as, why_withheld
@@ -135,12 +135,12 @@ def _withheld(git: Git, home: Home, changes: dict[str, str]) -> dict[str, str]:
 
 
 def _initialise(host: Host, home: Home) -> Repository:
-    ignore = owned_files.resolve(os.path.join(home.path, ".gitignore"))
-    was = read_whole(ignore, MIB) if look(ignore) else None
+    ignore = resolve(os.path.join(home.path, ".gitignore"))
+    was = read_owned(ignore, MIB) if look(ignore) else None
     if GITIGNORE.encode() not in (was or b""):
-        owned_files.write_file(ignore, GITIGNORE.encode() + (was or b""), was)  # later lines, the user's, win
+        edit_file(ignore, GITIGNORE.encode() + (was or b""), was)  # later lines, the user's, win
     git_dir = os.path.join(home.path, ".git")
-    owned_files.make_folders(git_dir, 0o700)  # it will hold copies of private files
+    make_folders(git_dir, 0o700)  # it will hold copies of private files
     repository = Repository(home.path, git_dir, git_dir, home.uid)
     try:
         Git(host, repository, settings=_QUIET).ask("init", "-q", "--template=")

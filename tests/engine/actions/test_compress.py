@@ -5,9 +5,10 @@ import signal
 
 import pytest
 
-from genie_tui.engine.actions import compress, files, gzipped
+from genie_tui.engine.actions import compress, gzipped
 from genie_tui.engine.actions.base import Applied, Unsuitable
 from genie_tui.engine.errors import GenieError, Stopped
+from genie_tui.engine.system import writing
 from genie_tui.engine.system.processes import Processes, sweep
 from tests.support.acting import act, job, log_lines, target
 from tests.support.machine import DAY, MIB
@@ -23,7 +24,7 @@ def log(machine):
 @pytest.fixture(params=["nameless", "named"])
 def either_draft(request, monkeypatch):
     if request.param == "named":
-        monkeypatch.setattr(files, "_nameless", lambda folder: None)
+        monkeypatch.setattr(writing, "_nameless", lambda *_: None)
 
 
 def names(log):
@@ -190,7 +191,7 @@ def test_stopping_leaves_no_partial_file(machine, log, either_draft):
 
 
 def test_an_archive_that_reads_back_wrong_is_not_trusted(machine, log, monkeypatch):
-    monkeypatch.setattr(files.Draft, "sync", lambda draft: os.pwrite(draft.fd, b"rot", 500))
+    monkeypatch.setattr(writing.Draft, "sync", lambda draft: os.pwrite(draft.fd, b"rot", 500))
     interfering(machine, log, lambda _: None, GenieError, "did not read back")
 
 
@@ -246,13 +247,13 @@ def test_a_log_that_grows_while_a_twin_archive_is_read_stays(machine, log, monke
 
 
 def test_a_log_rewritten_under_its_old_time_stays(machine, log, monkeypatch):
-    def publish_and_rewrite(draft, name, publish=files.Draft.publish):
+    def publish_and_rewrite(draft, name, publish=writing.Draft.publish):
         publish(draft, name)
         before = log.stat()
         log.write_bytes(TEXT.lower())
         os.utime(log, ns=(before.st_atime_ns, before.st_mtime_ns))
 
-    monkeypatch.setattr(files.Draft, "publish", publish_and_rewrite)
+    monkeypatch.setattr(writing.Draft, "publish", publish_and_rewrite)
     with pytest.raises(Unsuitable, match="changed"):
         act(compress, machine, log)
     assert names(log) == ["a.log.1"] and log.read_bytes() == TEXT.lower()

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from genie_tui.engine.actions import files, offload, packing
+from genie_tui.engine.actions import offload, packing
 from genie_tui.engine.actions.base import Unsuitable
 from genie_tui.engine.actions.destination import _same_storage
 from genie_tui.engine.errors import GenieError, Stopped
-from genie_tui.engine.store.keep_list import read_keep_list
+from genie_tui.engine.system import writing
 from genie_tui.engine.system.log_text import extents
 from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.system.walk import Blocked, Listed, walk
@@ -87,7 +87,7 @@ def test_the_printed_command_restores_everything(machine, spare):
     assert not top.exists() and machine.path("/keep/file").exists() and applied.freed > 3 * MIB
     assert archives(spare) == [os.path.basename(applied.made)]
     assert os.stat(applied.made).st_mode & 0o777 == 0o600 and os.stat(applied.made).st_size < 4 * MIB
-    assert applied.made in read_keep_list(machine.host()).paths
+    assert machine.view().keeps.covering(applied.made)
     restore(applied)
     assert portrait(top.parent) == before
 
@@ -136,7 +136,7 @@ def test_a_copy_that_reads_back_wrong_removes_nothing(machine, spare, data, plac
         else:
             os.pwrite(draft.fd, b"rot", MIB // 2 if place == "content" else 1024)
 
-    monkeypatch.setattr(files.Draft, "sync", rot)
+    monkeypatch.setattr(writing.Draft, "sync", rot)
     before = machine.state(data)
     with pytest.raises(GenieError, match="nothing was removed"):
         act(offload, machine, data, spare)
@@ -144,7 +144,7 @@ def test_a_copy_that_reads_back_wrong_removes_nothing(machine, spare, data, plac
 
 
 def test_a_source_that_changes_meanwhile_stays_whole(machine, spare, data, monkeypatch):
-    monkeypatch.setattr(files.Draft, "sync", lambda draft: machine.file(data / "sub/two", "newer\n"))
+    monkeypatch.setattr(writing.Draft, "sync", lambda draft: machine.file(data / "sub/two", "newer\n"))
     with pytest.raises(Unsuitable, match="changed"):
         act(offload, machine, data, spare)
     assert (data / "one").exists() and not archives(spare)
@@ -160,9 +160,9 @@ def test_what_arrives_after_the_copy_stays_and_the_archive_is_named(machine, spa
 @pytest.mark.parametrize("nameless", [True, False])
 def test_stopping_leaves_nothing_half_made(machine, spare, data, nameless, monkeypatch):
     if not nameless:
-        monkeypatch.setattr(files, "_nameless", lambda folder: None)
+        monkeypatch.setattr(writing, "_nameless", lambda *_: None)
     work = job(machine)
-    monkeypatch.setattr(files.Draft, "sync", lambda draft: work.stop.set())
+    monkeypatch.setattr(writing.Draft, "sync", lambda draft: work.stop.set())
     with pytest.raises(Stopped):
         offload.apply(target(data, spare), work)
     assert (data / "one").exists() and not archives(spare)
@@ -181,7 +181,7 @@ def test_a_full_source_volume_that_holds_the_keep_list(machine, spare):
     data = machine.file("~/dump.sql", 4 * MIB)
     machine.fill("~/filler")
     applied = act(offload, machine, data, spare)
-    assert applied.made in machine.path("~/.local/state/genie/keep.json").read_text()
+    assert machine.view().keeps.covering(applied.made)
 
 
 def test_a_keep_list_that_cannot_be_saved_is_loud(machine, spare, data, monkeypatch):

@@ -13,7 +13,7 @@ from genie_tui.engine.errors import BadInput
 from genie_tui.engine.settings.load import load_settings
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.settings.report import in_force
-from genie_tui.engine.settings.values import READERS
+from genie_tui.engine.settings.values import KEYS
 
 SHIPPED = Path(__file__).parents[3] / "config.yaml"
 OWN = "~/.config/genie/config.yaml"
@@ -32,10 +32,10 @@ def load(machine, text, name=OWN):
 def test_the_shipped_file_lists_every_key_with_its_default_and_a_comment(machine):
     host, lines = machine.host(), SHIPPED.read_text().splitlines()
     listed = yaml.safe_load(SHIPPED.read_text())["skills"]["config"]["genie"]
-    assert list(listed) == list(READERS) == [field.name for field in fields(Settings)][: len(READERS)]
+    assert list(listed) == list(KEYS) and set(KEYS) < {field.name for field in fields(Settings)}
     assert replace(load_settings(host, str(SHIPPED)), chosen=frozenset()) == load_settings(host)
     for above, line in pairwise(lines):
-        assert line.strip().partition(":")[0] not in READERS or above.strip().startswith("#")
+        assert line.strip().partition(":")[0] not in KEYS or above.strip().startswith("#")
 
 
 def test_later_files_win_key_by_key_and_each_home_has_its_own(machine):
@@ -220,3 +220,65 @@ def test_yaml_is_not_imported_when_there_is_no_file(machine):
         "load_settings(Host.detect(root=sys.argv[1], environ={})); assert 'yaml' not in sys.modules"
     )
     subprocess.run([sys.executable, "-B", "-c", code, machine.root], check=True)
+
+
+def test_retention_entries_as_people_write_them(machine):
+    text = """approved_rules: a.b, c.d
+retention:
+  - {path: /srv/exports/, match: "feed-*.xml", keep_newest: '7'}
+  - path: ~/old
+    older_than_days: 14 days
+    then: Offload
+    to: /mnt/cold
+    compress: yes
+"""
+    settings = load(machine, text)
+    first, second = settings.retention
+    assert (first.path, first.match, first.keep_newest, first.then) == (
+        "/srv/exports",
+        "feed-*.xml",
+        7,
+        "delete",
+    )
+    assert (second.path, second.older_than_days, second.packed) == (str(machine.path("~/old")), 14, True)
+    assert second.origin.endswith("config.yaml, line 4") and settings.origins["approved_rules"].endswith(
+        "line 1"
+    )
+    assert settings.approved_rules == ("a.b", "c.d")
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("{path: /a}", "no limit"),
+        ("{path: /a, older_than_days: 0}", "no limit"),
+        ("{path: /a, older_than_days: 3, keep_newest: 0}", "keep_newest: '0'"),
+        ("{path: a, keep_newest: 1}", "not a full path"),
+        ("{keep_newest: 1}", "no path"),
+        ("{path: /a, keep_newest: 1, mach: x}", "did you mean match"),
+        ("{path: /a, keep_newest: 1, match: }", "match: "),
+        ("{path: /a, keep_newest: 1, then: offload}", "needs 'to'"),
+        ("{path: /a, keep_newest: 1, to: /b}", "need 'then: offload'"),
+        ("{path: /a, keep_newest: 1, compress: true}", "then: compress"),
+        ("{path: /a, keep_newest: 1, path: /b}", "a key twice"),
+        ("/a", "write each entry like"),
+    ],
+)
+def test_a_bad_retention_entry_names_its_own_line(machine, entry, message):
+    with pytest.raises(BadInput, match=f"line 3: retention: .*{message}"):
+        load(machine, f"retention:\n- {{path: /fine, keep_newest: 1}}\n- {entry}")
+
+
+def test_an_agents_home_approves_nothing(machine):
+    settings = load(machine, nested("approved_rules: a.b\nretention: [{path: /a, keep_newest: 1}]"), ROOT)
+    assert (settings.approved_rules, settings.retention, len(settings.unknown_keys)) == ((), (), 2)
+    assert not load(machine, SHIPPED.read_text(), ROOT).unknown_keys
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("place", [OWN, "~/.config"])
+def test_root_takes_no_approval_that_another_user_could_have_written(machine, place):
+    assert load(machine, "approved_rules: a.b").approved_rules == ("a.b",)
+    os.chown(machine.path(place), 4321, 4321)
+    settings = load_settings(machine.host())
+    assert not settings.approved_rules and "another user can change" in settings.unknown_keys[0]

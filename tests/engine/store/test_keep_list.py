@@ -1,7 +1,7 @@
 import pytest
 
 from genie_tui.engine.errors import GenieError
-from genie_tui.engine.store.keep_list import bring_home, keep, read_keep_list
+from genie_tui.engine.store.keep_list import bring_home, keep
 from tests.support.verdicts import clean, ruling
 
 LIST = "~/.local/state/genie/keep.json"
@@ -11,7 +11,8 @@ def test_entries_outlive_their_paths(machine):
     for path in ("/gone", "/caf\udce9"):
         assert keep(machine.host(), path, "mine") == ""
     clean(machine)
-    assert read_keep_list(machine.host()).paths == {"/gone": "mine", "/caf\udce9": "mine"}
+    for path in ("/gone", "/caf\udce9"):
+        assert machine.view().keeps.covering(path) == (path, "mine")
 
 
 @pytest.mark.parametrize(

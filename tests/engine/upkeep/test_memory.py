@@ -1,7 +1,7 @@
 import pytest
 
 from genie_tui.engine.errors import GenieError
-from genie_tui.engine.store import owned_files
+from genie_tui.engine.system import locks
 from genie_tui.engine.upkeep import memory
 from tests.support.agent_home import give, home_of
 
@@ -58,7 +58,7 @@ def test_an_entry_added_since_the_check_stays(machine):
 
 
 def test_nothing_is_written_while_hermes_holds_its_lock(machine, monkeypatch):
-    monkeypatch.setattr(owned_files, "LOCK_PATIENCE", 0)
+    monkeypatch.setattr(locks, "PATIENCE", 0)
     path = machine.file(FILE, TWICE)
     machine.spawn("import fcntl; f = open(sys.argv[1], 'a+'); fcntl.flock(f, fcntl.LOCK_EX)", f"{path}.lock")
     with pytest.raises(OSError, match="Hermes is editing it"):

@@ -4,9 +4,8 @@ from dataclasses import replace
 import pytest
 
 from genie_tui.engine.errors import BadInput, GenieError, Refused
-from genie_tui.engine.store import owned_files
 from genie_tui.engine.text import DAY, iso
-from genie_tui.engine.upkeep import skills
+from genie_tui.engine.upkeep import skill_archive, skills
 from genie_tui.engine.upkeep.skill_archive import archiving, restoring
 from tests.support.agent_home import home_of, skill
 
@@ -152,7 +151,7 @@ def test_a_skill_moves_back_if_its_record_cannot_be_written(machine, monkeypatch
         raise OSError("no room")
 
     folder = skill(machine, "pdf")
-    monkeypatch.setattr(owned_files, "write_file", fail)
+    monkeypatch.setattr(skill_archive, "edit_file", fail)
     with pytest.raises(OSError, match="no room"):
         archive(machine, "pdf").do()
     assert (folder / "SKILL.md").exists()

@@ -1,75 +1,110 @@
 """Everything that the user asked to keep, from all the places where they can ask."""
 
 import fnmatch
-import glob
 import os
 import re
+import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 
 from genie_tui.engine.rules.judge.hooks import OwnKeepList
+from genie_tui.engine.settings.accounts import accounts
 from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.settings.protections import Doubt, Keep, Wishes, read_protections
 from genie_tui.engine.settings.values import is_glob
-from genie_tui.engine.store.filesystem_md import never_touch
-from genie_tui.engine.store.keep_list import read_keep_list
+from genie_tui.engine.store.filesystem_md import read_never_touch
+from genie_tui.engine.store.keep_list import read_keep_lists
+from genie_tui.engine.system.globbing import matches
 from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.locks import rivals
 from genie_tui.engine.system.paths import exact, lineage, look, within
 from genie_tui.engine.text import show
 
 Retained = tuple[dict[str, str], str | None]
 """A project's kept paths with where each is listed, and why its list cannot be trusted."""
 
+_REMARK = re.compile(r"""(?=[.:;,!?)\]>"'”’»]*+(?:\s|$))|(?<!/)(?=[:;,—]|\]\()""")
+_MOST_READINGS = 24
+
 
 class Keeps:
+    """Every list, as it is at this moment. `owners` are the users who own something inside a path."""
+
     def __init__(self, host: Host, settings: Settings, own_lists: Sequence[OwnKeepList]) -> None:
-        stored = read_keep_list(host)
-        listed, problems = never_touch(host, settings)
-        typed = [(pattern, "protected_paths") for pattern in settings.protected_paths]
-        typed += [(pattern, f"never_touch in {show(source)}") for pattern, source in listed]
+        wishes, users = Wishes(), accounts(host)
+        read_keep_lists(wishes, host, users)
+        read_protections(wishes, host, settings, users)
+        read_never_touch(wishes, host, settings, users)
         self._host, self._own_lists = host, own_lists
-        self.problems = (*stored.problems, *problems)
-        self._paths: dict[str, str] = {}
-        self._globs: dict[str, str] = {}
+        self._doubts = [*wishes.doubts, *(Doubt(one.sentence, one.uid, blind=True) for one in rivals(host))]
+        self._paths: dict[str, list[Keep]] = {}
+        self._globs: dict[str, list[Keep]] = {}
         self._projects: dict[str, Retained] = {}
-        for path, why in stored.paths.items():
-            self._paths |= dict.fromkeys(_spellings(path), show(why) or "kept for good")
-        for pattern, why in typed:
-            for spelling in _spellings(pattern):
-                self._paths.setdefault(spelling, why)  # brackets may be part of a real name
-                if is_glob(spelling):
-                    self._globs[spelling] = why
-                    self._paths = dict.fromkeys(_matching(spelling), why) | self._paths
+        for keep in dict.fromkeys(wishes.keeps):
+            self._add(keep)
+
+    def _add(self, keep: Keep) -> None:
+        for spelling in {one for reading in _readings(keep) for one in _spellings(reading)}:
+            paths = {spelling}  # brackets may be part of a real name
+            if keep.typed and is_glob(spelling):
+                self._globs.setdefault(spelling, []).append(keep)
+                try:
+                    paths |= _matching(spelling)
+                except ValueError as error:
+                    self._doubts.append(
+                        Doubt(f"{show(keep.pattern)} ({keep.source}): {error}", keep.only_for)
+                    )
+            for path in paths:
+                self._paths.setdefault(path, []).append(keep)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What could not be read or understood, each with what follows from it."""
+        return list(dict.fromkeys(map(_warning, self._doubts)))
 
     @cached_property
     def pattern(self) -> re.Pattern[str] | None:
         """Matches the paths that a glob keeps, for a walk to test each entry against."""
         return re.compile("|".join(map(fnmatch.translate, self._globs))) if self._globs else None
 
-    def covering(self, path: str) -> tuple[str, str] | None:
+    def covering(self, path: str, owners: Collection[int] = ()) -> tuple[str, str] | None:
         """The kept path at or above this one, and where it is listed."""
         for here in lineage(path):
-            if here in self._paths:
-                return here, self._paths[here]
+            keeps = self._paths.get(here, [])
             if self.pattern and self.pattern.match(here):
-                return here, next(why for one, why in self._globs.items() if fnmatch.fnmatchcase(here, one))
+                keeps = keeps + [
+                    k for one, ks in self._globs.items() if fnmatch.fnmatchcase(here, one) for k in ks
+                ]
+            for keep in keeps:
+                if _binds(keep.only_for, path, owners) and (not keep.clones_only or _in_clone(path, here)):
+                    return here, keep.source
         for kept, source in (row for rows, _ in self._around(path, ()) for row in rows.items()):
             if within(path, kept):
                 return kept, source
         return None
 
     def under(self, path: str, projects: list[str]) -> Iterator[str]:
-        """The kept paths under a folder that can be found without a walk. `projects` lie under it too."""
+        """The listed paths under a folder that can be found without a walk. `projects` lie under it too."""
         from_projects = [kept for rows, _ in self._around(path, projects) for kept in rows]
         first, last = (bisect_left(self._sorted, path.rstrip("/") + edge) for edge in "/0")
         for kept in [*self._sorted[first:last], *from_projects]:
             if within(kept, path) and look(kept):
                 yield kept
 
-    def problem(self, path: str, projects: list[str]) -> str | None:
+    def blindness(self, path: str, owners: Collection[int] = ()) -> str | None:
+        """Why a path may not be changed at all: a list that could hold it is unreadable."""
+        return next(
+            (one.why for one in self._doubts if one.blind and _binds(one.only_for, path, owners)), None
+        )
+
+    def problem(self, path: str, projects: list[str], owners: Collection[int] = ()) -> str | None:
         """Why we cannot be sure that a path is not kept."""
+        doubts = (one.why for one in self._doubts if _binds(one.only_for, path, owners))
         in_projects = (problem for _, problem in self._around(path, projects))
-        return next(filter(None, (*self.problems, *in_projects)), None)
+        return next(doubts, None) or next(filter(None, in_projects), None)
 
     @cached_property
     def _sorted(self) -> list[str]:
@@ -90,11 +125,41 @@ class Keeps:
         return self._projects[folder]
 
 
+def _binds(uid: int | None, path: str, owners: Collection[int]) -> bool:
+    """A user's files are those that they own, and whatever lies in a folder of theirs."""
+    return (
+        uid is None or uid in owners or any(info and info.st_uid == uid for info in map(look, lineage(path)))
+    )
+
+
+def _in_clone(path: str, named: str) -> bool:
+    return any(look(f"{folder}/.git") for folder in lineage(path) if within(folder, named))
+
+
+def _warning(doubt: Doubt) -> str:
+    what = "nothing" if doubt.only_for is None else f"no file of uid {doubt.only_for}"
+    return f"{doubt.why}. Until that changes, {what} is removed{'' if doubt.blind else ' unasked'}."
+
+
+def _readings(keep: Keep) -> set[str]:
+    """Every path that the writer can have meant. `/srv/a: mine` is a file's name only if there is one."""
+    typed = keep.pattern
+    if not keep.typed or (typed.startswith("/") and look(typed)):
+        return {typed}
+    ends = (match.start() for match in islice(_REMARK.finditer(typed), _MOST_READINGS))
+    readings = {typed, *(typed[:end].rstrip() for end in ends if typed[:end].strip("*"))}
+    for reading in [one for one in readings if not one.isascii()]:
+        readings |= {unicodedata.normalize(form, reading) for form in ("NFC", "NFD")}
+        with suppress(UnicodeError):  # a file that two editors saved has two encodings, and is read as cp1252
+            readings.add(os.fsdecode(reading.encode("cp1252")))
+    return readings
+
+
 def _matching(pattern: str) -> set[str]:
     """What a glob matches now, resolved: a name that it matches may be, or lie under, a symlink."""
     if not pattern.startswith("/") or "**" in pattern:
         return set()
-    found = {exact(path) for path in glob.glob(pattern, include_hidden=True)}
+    found = set(matches(pattern))
     return found | {os.path.realpath(path) for path in found if os.path.islink(path)}
 
 

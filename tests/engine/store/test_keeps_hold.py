@@ -1,0 +1,280 @@
+"""A keep holds however it was written, whoever runs genie, and up to the moment of deletion."""
+
+import json
+import os
+from threading import Thread
+
+import pytest
+
+from genie_tui.engine import Refused, Session, execute, load_settings, plan_paths
+from genie_tui.engine.run.executor import exclusive
+from genie_tui.engine.store.keep_list import keep
+from tests.support.agent_home import give
+from tests.support.verdicts import clean, plan, ruling, run
+
+MAP = "~/.config/genie/FILESYSTEM.md"
+ANN = 4321
+LOCK = "import fcntl; fd = os.open(sys.argv[1], os.O_RDONLY); os.setuid(int(sys.argv[2])); fcntl.flock(fd, 1)"
+
+
+def written(machine, text, place=MAP):
+    return machine.file(place, text.replace("@", str(machine.path("/srv"))))
+
+
+def kept(machine, name):
+    return machine.view().keeps.covering(str(machine.path(name))) is not None
+
+
+@pytest.mark.parametrize("name", ["x", "my café_1.v2"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("- {}", "- {}: mine", "- {} - why", "- {}—why", "- {} (mine)", "- {}.", "- {}/", "-{}", "• {}"),
+        *("1. {}", "2) {}, and more", "- [x] {}", "> - {}", "    - {}", "{}", "- `{}`: mine", "- ``{}``"),
+        *("- **{}**", "- *{}* mine", "- __{}__", "- **`{}`**", '- "{}"', "- “{}”!", "- <{}>", "<li>{}</li>"),
+        *("- [mine]({})", "- [{}](file://{})", "- Photos: {}", "- @/other, {}", "- `@/other` and `{}`"),
+        *("| path | why |\n|---|---|\n| {} | mine |", "why | path\n--|--\nmine | `{}`", "### Photos\n- {}"),
+        *(
+            "### {}",
+            "Photos:\n  - {}",
+            "```\n# mine\n{}\n```",
+            "Leave {} alone.",
+            "- {}\n---",
+            "- {}/*",
+            "***\n{}",
+        ),
+    ],
+)
+def test_a_path_under_never_touch_is_kept_and_its_neighbour_is_not(machine, line, name):
+    machine.file(f"/srv/{name}/file")
+    written(machine, "## Never touch\n\n" + line.replace("{}", f"@/{name}") + "\n\n## Other\n- @/neighbour\n")
+    assert kept(machine, f"/srv/{name}/file")
+    assert not kept(machine, "/srv/neighbour") and not kept(machine, f"/srv/{name}2")
+    assert not machine.view().keeps.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{title}\n- @/x" for title in ("# NEVER TOUCH!", "#Never touch", "## 5. ⛔ Never-touch list")),
+        *(f"{title}\n- @/x" for title in ("**Never touch**", "Never touch these:", "## Do not delete")),
+        *("Never touch\n===\n- @/x", "Never touch: @/x", "Please don't delete @/x.", "- @/x: never touch"),
+        *(
+            f"```yaml\nnever_touch:\n  - {entry}\n```"
+            for entry in ("@/x - why", "@/x: why", "@/x why", "path: @/x (mine)", "`@/x` mine", "@/a, @/x")
+        ),
+        "<details>\n    ```yaml\n    never_touch: @/x\n    ```\n</details>",
+        "```yaml\ndo_not_touch:\n  - @/x\n```",
+    ],
+)
+def test_every_way_to_open_the_list(machine, text):
+    written(machine, text)
+    assert kept(machine, "/srv/x") and not kept(machine, "/srv/y")
+
+
+def test_a_remark_after_a_protected_path_loses_nothing_and_a_real_name_is_exact(machine):
+    machine.configure(protected_paths=[f"{machine.root}/srv/x - mine", str(machine.file("/srv/y - copy"))])
+    assert [kept(machine, f"/srv/{name}") for name in ("x", "y - copy", "y")] == [True, True, False]
+
+
+def test_a_file_that_two_editors_saved_keeps_both_names(machine):
+    top = machine.path("/srv")
+    machine.file(MAP, f"## Never touch\n- {top}/café\n".encode() + f"- {top}/thé\n".encode("cp1252"))
+    assert kept(machine, "/srv/café") and kept(machine, "/srv/thé")
+
+
+@pytest.mark.parametrize(
+    "line", ["- my thesis", "| photos | mine |", "- @/{a,b}", "- @/<user>/x", "All my photos."]
+)
+def test_an_unclear_line_is_named_and_then_nothing_goes_unasked(machine, line):
+    wheel, named = machine.file("~/.cache/pip/wheel"), machine.file("/srv/file")
+    written(machine, f"## Never touch\n\n{line}\n")
+    assert "FILESYSTEM.md, line 3: genie cannot tell" in " ".join(clean(machine)["warnings"])
+    assert wheel.exists() and ruling(machine, named).verdict == "owner"
+    written(machine, "## Never touch\n\nThese are mine, and/or ours / theirs.\n\n- `state.db` (live)\n")
+    clean(machine)
+    assert not wheel.exists()
+
+
+def test_a_damaged_keep_list_refuses_with_its_file_and_line(machine):
+    file = machine.file("/srv/file")
+    machine.file("~/.local/state/genie/keep.json", '{"format": 1, "keep": [\n{"path": "/x"},\n]}')
+    ran = machine.genie("--remove", file, "--accept-loss", file, "--yes")
+    assert (ran.code, file.exists()) == (3, True)
+    assert "keep.json is unreadable: line " in ran.err
+
+
+def keep_json(path):
+    return json.dumps({"format": 1, "keep": [{"path": str(path)}]})
+
+
+LISTS = {
+    ".local/state/genie/keep.json": keep_json,
+    ".config/genie/config.yaml": lambda path: f"protected_paths: ['{path}']",
+    ".config/genie/FILESYSTEM.md": lambda path: f"## Never touch\n- `{path}`",
+    ".hermes/config.yaml": lambda path: f"skills.config.genie.protected_paths: ['{path}']",
+    ".hermes/FILESYSTEM.md": lambda path: f"```yaml\nnever_touch: ['{path}']\n```",
+}
+
+
+def anns(machine, place, text):
+    """Ann's list, a file of hers, a file of root's, and root's folder that holds one of hers."""
+    machine.file(f"/home/ann/{place}", text)
+    give(machine.path("/home/ann"), ANN)
+    for name in ("/srv/hers", "/srv/mixed/hers"):
+        os.chown(machine.file(name), ANN, ANN)
+    machine.file("/srv/roots")
+    return [ruling(machine, f"/srv/{name}") for name in ("hers", "mixed", "roots")]
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("place", LISTS)
+def test_root_honours_a_users_list_for_that_users_files_only(machine, place):
+    assert [one.verdict for one in anns(machine, place, LISTS[place]("/"))] == ["never", "never", "owner"]
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("place", LISTS)
+def test_a_users_damaged_list_binds_only_that_users_files_and_is_named(machine, place):
+    hers, mixed, roots = anns(machine, place, "[" if place.endswith(("yaml", "json")) else "x" * (5 << 20))
+    assert (hers.verdict, mixed.verdict, roots.verdict) == ("never", "never", "owner")
+    wheel = machine.file("~/.cache/pip/wheel")
+    assert place in hers.reason and place in " ".join(clean(machine)["warnings"])
+    assert not wheel.exists()
+
+
+@pytest.mark.root
+def test_a_users_list_is_not_read_through_her_link_to_roots_file(machine):
+    secret = machine.file("/etc/secret", "```yaml\nnever_touch:\nhunter2_touch: 1\n  - $HUNTER2/x\n```")
+    (machine.folder("/home/ann/.hermes") / "FILESYSTEM.md").symlink_to(secret)
+    give(machine.path("/home/ann"), ANN)
+    [warning] = machine.view().keeps.warnings
+    assert "another user's files" in warning
+
+
+def test_a_list_under_a_moved_state_folder_is_found_without_the_variable(machine):
+    machine.environ["XDG_STATE_HOME"] = str(machine.folder("/data/state"))
+    keep(machine.host(), str(machine.path("/srv/x")), "mine")
+    del machine.environ["XDG_STATE_HOME"]
+    assert kept(machine, "/srv/x")
+    keep(machine.host(), str(machine.path("/srv/y")), "mine")
+    machine.environ["XDG_STATE_HOME"] = str(machine.folder("/data/other"))
+    assert kept(machine, "/srv/y")
+
+
+def test_settings_under_a_folder_that_a_profile_moves_are_found(machine):
+    machine.file("/home/ann/.profile", 'export XDG_CONFIG_HOME="$HOME/etc"\n')
+    machine.file("/home/ann/etc/genie/config.yaml", "protected_paths: ~/x")
+    assert kept(machine, "/home/ann/x")
+
+
+@pytest.mark.root
+def test_under_sudo_e_roots_records_stay_out_of_the_users_home(machine):
+    file = machine.file("/home/ann/file")
+    machine.file("/home/ann/.local/state/genie/keep.json", keep_json(file))
+    give(machine.path("/home/ann"), ANN)
+    machine.environ["HOME"] = str(machine.path("/home/ann"))
+    before = machine.state("/home")
+    assert machine.genie("--remove", file, "--yes").code == 3
+    assert machine.genie("--remove", machine.file("/srv/junk"), "--yes").code == 0
+    keep(machine.host(), str(machine.path("/srv/x")), "mine")
+    assert machine.state("/home") == before
+    machine.environ["HOME"] = str(machine.home)
+    assert kept(machine, "/srv/x")
+
+
+@pytest.mark.parametrize("place", ["~/.config/genie/config.yaml", "~/.hermes/config.yaml", "/etc/named.yaml"])
+@pytest.mark.parametrize("value", ["'{}'", "[broken"])
+def test_settings_are_read_again_at_the_moment_of_deletion(machine, place, value):
+    file, host = machine.file("/srv/file"), (machine.folder("~/.hermes"), machine.host())[1]
+    session = Session(host, load_settings(host, str(machine.file("/etc/named.yaml", ""))))
+    made = plan_paths(session, [str(file)])
+    machine.file(place, f"skills.config.genie.protected_paths: {value.format(file)}")
+    assert [result.outcome for result in execute(session, made).results] == ["skipped"]
+    machine.file(place, "")
+    assert [result.outcome for result in execute(session, made).results] == ["done"]
+
+
+def test_a_clone_protected_while_the_question_is_open_stays(machine):
+    machine.file("/srv/app/.git/HEAD"), machine.file("/srv/other/app/file")
+    session, made = machine.session(), plan(machine, "/srv/app", "/srv/other/app")
+    machine.configure(git_clones_protected="app")
+    results = execute(session, made, [item.path for item in made.items]).results
+    assert {os.path.relpath(one.path, machine.root): one.outcome for one in results} == {
+        "srv/app": "skipped",
+        "srv/other/app": "done",
+    }
+
+
+@pytest.mark.root
+def test_a_users_lock_on_the_machine_binds_only_that_users_files(machine):
+    hers, roots = machine.file("/srv/hers"), machine.file("/srv/roots")
+    os.chown(hers, ANN, ANN)
+    holder = machine.spawn(LOCK, machine.root, ANN)
+    results = {one.path: one for one in run(machine, plan(machine, hers, roots))}
+    assert f"pid {holder.pid}, uid {ANN}" in results[str(hers)].error
+    assert (hers.exists(), roots.exists()) == (True, False)
+    with exclusive(machine.session()), pytest.raises(Refused, match=f"pid {os.getpid()}"):
+        run(machine, plan(machine, hers))  # two runs of root's still exclude each other
+
+
+def test_this_users_own_lock_refuses_and_names_its_holder(machine):
+    holder = machine.spawn(LOCK, machine.root, os.geteuid())
+    ran = machine.genie("--remove", machine.file("/srv/file"), "--yes")
+    assert (ran.code, f"pid {holder.pid}" in ran.err) == (3, True)
+
+
+def test_of_two_threads_that_share_a_session_one_holds_the_lock(machine):
+    session, outcomes = machine.session(), []
+
+    def second():
+        try:
+            with exclusive(session):
+                outcomes.append("held")
+        except Refused:
+            outcomes.append("refused")
+
+    def in_a_thread():
+        (thread := Thread(target=second)).start()
+        thread.join()
+
+    with exclusive(session), exclusive(session):
+        in_a_thread()
+    in_a_thread()
+    assert outcomes == ["refused", "held"]
+
+
+@pytest.mark.parametrize(
+    ("place", "text", "message"),
+    [
+        (MAP, "## Never touch\n- " + "[" * 200_000, "line 2"),
+        (MAP, "```yaml\nnever_touch:\n- /" + "[" * 4000, "line 3"),
+        (MAP, "```yaml\nnever_touch:\n" + "a " * 40_000 + "b\n```", "line 3: this line is longer"),
+        (MAP, "\n" * 60_000, "more than 50,000 lines"),
+        (
+            "~/.hermes/config.yaml",
+            "a0: &a0 {}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: *a{n}, k{n}: 1}}\n" for n in range(1000)),
+            "merges more than",
+        ),
+        ("~/.hermes/config.yaml", "? " + "a." * 100_000 + "\n: 1", "line 1: a key is nested more than"),
+    ],
+    ids=range(6),
+)
+def test_input_past_a_limit_is_refused(machine, place, text, message):
+    machine.file(place, text)
+    ran = machine.genie("--assess", machine.folder("/srv"))
+    assert message in ran.out + ran.err
+
+
+def test_a_gap_of_any_width_is_a_gap(machine):
+    written(machine, "```yaml\nnever_touch:\n- @/x" + " " * 40_000 + "# mine\n```")
+    assert kept(machine, "/srv/x") and not machine.view().keeps.warnings
+
+
+def test_a_glob_over_a_loop_of_links_finds_what_is_there(machine):
+    real, top = machine.file("/data/real.key"), machine.folder("/srv/loop")
+    for name in "abcdefgh":
+        (top / name).symlink_to(".")
+    (top / "link.key").symlink_to(real)
+    machine.configure(protected_paths=[str(top) + "/*" * 30 + ".key"])
+    assert kept(machine, real) and not kept(machine, "/data/other.key")
