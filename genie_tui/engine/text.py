@@ -45,6 +45,11 @@ def _escape(char: str) -> str:
     return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
 
 
+def markdown_text(line: str) -> str:
+    """Text that stays text in Markdown: no link, emphasis, code, table cell or HTML."""
+    return re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
+
+
 def command_line(*words: str) -> str:
     """A command that can be pasted into bash or zsh, whatever its arguments hold."""
     return " ".join(map(_quote, words))

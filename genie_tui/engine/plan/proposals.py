@@ -157,8 +157,7 @@ def goes_unasked(ruling: Ruling, approved: Collection[str], tier: int = 2) -> bo
 
 
 def _blind_spots(view: View) -> Iterator[Note]:
-    for why in view.keeps.problems:
-        yield Note(f"Nothing is safe to remove unasked while {why}", True)
+    yield from (Note(warning, True) for warning in view.keeps.warnings)
     if view.host.uid and (hidden := view.processes.unreadable):
         number = count(len(hidden), "process", "processes")
         yield Note(f"Without root, {number} cannot be inspected; none is taken to use your own files.")

@@ -39,6 +39,8 @@ def find(view: View) -> Iterator[Ruling]:
 def ruling(path: str, view: View) -> Ruling:
     hold = view.fact(_logs)[path].hold
     was = recognise(hold.path, view, Claims(), Action.TRIM)
+    if blind := view.keeps.blindness(hold.path):
+        return Ruling(path, was.kind, Verdict.NEVER, (blind,), "")
     if view.keeps.covering(hold.path) or was.verdict is Verdict.NEVER:
         why = was.reasons if was.verdict is Verdict.NEVER else ("its old name is on the keep list",)
         return Ruling(path, was.kind, Verdict.NEVER, why, f"Restart {hold.process} to get the space back.")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
-from threading import Event
+from threading import Event, get_ident
 from typing import Any
 
 from genie_tui.engine.actions.base import Unsuitable, Workbench
 from genie_tui.engine.actions.handlers import handler_for
-from genie_tui.engine.errors import Refused, Stopped, cause
+from genie_tui.engine.errors import Stopped, cause
 from genie_tui.engine.model import Action, Check, Result
 from genie_tui.engine.plan.model import REMOVALS, Item, Plan
 from genie_tui.engine.run import verify
@@ -20,7 +20,7 @@ from genie_tui.engine.session import Session
 from genie_tui.engine.store import keep_list
 from genie_tui.engine.store.manifest import Manifest
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.locks import locked
+from genie_tui.engine.system.locks import machine_lock
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.volumes import Volume
@@ -79,15 +79,11 @@ def exclusive(session: Session) -> Iterator[None]:
     """Be the only genie that changes this machine. Raises `Refused` if another is, or if this one may not."""
     session.allow_changes()
     with ExitStack() as stack:
-        if not session.rehearsing and "lock" not in session.memo:
-            try:
-                stack.enter_context(locked(session.host.root))
-            except BlockingIOError:
-                raise Refused(
-                    "another genie is changing this machine; try again when it has finished"
-                ) from None
-            session.memo["lock"] = True
-            stack.callback(session.memo.pop, "lock")
+        held = ("lock", get_ident())  # a thread that shares the session must not share the lock
+        if not session.rehearsing and held not in session.memo:
+            stack.enter_context(machine_lock(session.host))
+            session.memo[held] = True
+            stack.callback(session.memo.pop, held)
         yield
 
 

@@ -39,6 +39,10 @@ class Settings:
     critical_percent: float = 90
     approved_rules: tuple[str, ...] = ()
     retention: tuple[Retention, ...] = ()
+    origins: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """For each key that the user set, the file and line."""
+    config_file: str = field(default="", compare=False)
+    """The file that `--config` named. What it protects is read again before each change."""
 
     def for_home(self, path: str) -> "Settings":
         """The settings that govern one agent home."""

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
-from genie_tui.engine.store.folder import make_folder, write_whole
+from genie_tui.engine.store.folder import make_folder
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import children, read_whole
 from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.system.writing import write_file
 from genie_tui.engine.text import HOUR, MIB, show
 
 APART = 12 * HOUR
@@ -62,7 +63,7 @@ def save_summary(session: Session, tree: Tree) -> None:
         if _has_room(host) and (data := _packed(tree, now)):
             folder = make_folder(host, host.state_dir, _FOLDER)
             file = os.path.join(folder, f"{_key(tree.path)}-{int(now):012}.summary")
-            write_whole(file, data)
+            write_file(file, data)
             for path in damaged.keys() - {file}:
                 os.unlink(path)
             for path in _surplus(folder, file):

@@ -1,12 +1,13 @@
 """aioson's own keep list: the `retained` rows of a Markdown table in `context/hygiene-retention.md`."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
 
 from genie_tui.engine.errors import cause
-from genie_tui.engine.system.paths import exact, read_whole
+from genie_tui.engine.system.encoding import decode
+from genie_tui.engine.system.paths import exact
+from genie_tui.engine.system.writing import read_owned
 from genie_tui.engine.text import MIB, show
 
 LIST = "context/hygiene-retention.md"
@@ -21,13 +22,12 @@ def retained(aioson_folder: str, home: str = "") -> tuple[list[str], str | None]
     """The kept paths, and a problem if the list may name more than could be read. `home` stands for `~`."""
     path, project = os.path.join(aioson_folder, LIST), os.path.dirname(aioson_folder)
     try:
-        data = read_whole(path, 4 * MIB)
-        text = data.decode("utf-16" if data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
+        text = decode(read_owned(path, 4 * MIB))
     except (FileNotFoundError, NotADirectoryError):
         return [], f"{show(path)} is a broken link" if os.path.islink(path) else None
     except OSError as error:
         return [], f"{show(path)} cannot be read: {cause(error)}"
-    except UnicodeDecodeError:
+    except ValueError:
         return [], f"{show(path)} is not text"
     if "\0" in text:
         return [], f"{show(path)} is not text"

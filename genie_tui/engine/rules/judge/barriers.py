@@ -48,9 +48,11 @@ def projects_in(seen: Seen) -> list[str]:
 
 
 def _kept(path: str, view: View, seen: Seen) -> Iterator[Objection]:
-    keeps = view.keeps
-    for candidate in (path, *seen.kept[:1], *keeps.under(path, projects_in(seen))):
-        if found := keeps.covering(candidate):
+    keeps, owners = view.keeps, seen.contents.owners if seen.contents else ()
+    if blind := keeps.blindness(path, owners):
+        yield Objection(Verdict.NEVER, blind, "Until that changes, genie cannot be sure that this may go.")
+    for candidate in (path, *seen.kept, *keeps.under(path, projects_in(seen))):
+        if found := keeps.covering(candidate, owners):
             kept, source = found
             if kept == path:
                 why = f"on the keep list ({source})"

@@ -16,7 +16,7 @@ _OURSELVES = {"genie", "genie-tui", "genie_tui", "genie.pyz"}
 
 def needs_owner(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
     host, contents = view.host, seen.contents
-    if problem := view.keeps.problem(ruling.path, projects_in(seen)):
+    if problem := view.keeps.problem(ruling.path, projects_in(seen), contents.owners if contents else ()):
         yield problem
     if (home := host.home_of(ruling.path)) and not home.managed:
         yield f"it is in another agent's home; pass --hermes-home {show(home.root)} to clean that one"
