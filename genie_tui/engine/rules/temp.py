@@ -1,73 +1,195 @@
-"""Entries of /tmp and /var/tmp that nothing has touched for a day."""
+"""Entries of /tmp and /var/tmp that nothing has changed or read for a while, and that nothing relies on."""
 
 import fnmatch
 import os
+import re
 import stat
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 
-from genie_tui.engine.errors import cause
+from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.judge.barriers import in_use
+from genie_tui.engine.rules.judge.reliance import reliances_under
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system.contents import measure
-from genie_tui.engine.system.paths import look
-from genie_tui.engine.text import HOUR, span
+from genie_tui.engine.rules.judge.watch import last_read
+from genie_tui.engine.system import tmpfiles
+from genie_tui.engine.system.kernel import birth
+from genie_tui.engine.system.paths import look, parent_of
+from genie_tui.engine.system.processes import Process
+from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.text import DAY, HOUR, show, span
 
 # These can sit untouched for weeks, with nothing holding them, and still be in use.
 _LIVE_NAMES = {
-    "the system or a login": (
-        *("systemd-private-*", "snap-private-tmp", ".X11-unix", ".X*-lock", ".ICE-unix", ".XIM-unix"),
-        *(".font-unix", ".Test-unix", "tmux-*", "ssh-*", "screens", "uscreens", "krb5cc_*", "hsperfdata_*"),
-        *(".s.PGSQL.*", "lost+found", "aquota.*"),
-    ),
-    "Hermes": ("hermes-*", "hermes_*", "agent-browser-*"),
-    "genie": (".genie-*",),
+    user: re.compile("|".join(map(fnmatch.translate, patterns)))
+    for user, patterns in {
+        "the system or a login": (
+            *("systemd-private-*", "snap-private-tmp", ".X11-unix", ".X*-lock", ".ICE-unix", ".XIM-unix"),
+            *(".font-unix", ".Test-unix", "tmux-*", "ssh-*", "screens", "uscreens", "krb5cc_*"),
+            *("hsperfdata_*", ".s.PGSQL.*", "lost+found", "aquota.*"),
+        ),
+        "Hermes": ("hermes-*", "hermes_*", "agent-browser-*"),
+        "genie": (".genie-*",),
+    }.items()
 }
-_LOSS = "Whatever left it there loses it, for good."
+_LOSS = "Deleted permanently."
+_MAY_BREAK = "What is using it may stop working."
+_UNASKED_AFTER = 10 * DAY  # systemd's own limit for /tmp
+_STARTING = 60  # seconds in which a program makes its temp folders
+_TICK = 0.01  # files are stamped by a clock that can lag by this much
 
 
 def find(view: View) -> Iterator[Ruling | Note]:
-    hours = view.settings.tmp_stale_hours
-    for well_known, verdict in (("/tmp", Verdict.AUTO), ("/var/tmp", Verdict.OWNER)):
-        folder = os.path.realpath(view.host.at(well_known))
-        if hours <= 0 or not view.wants(folder) or not os.access(folder, os.R_OK):
+    for folder, temp in view.fact(_temp_folders).items():
+        if view.settings.tmp_stale_hours <= 0 or not view.wants(folder) or not os.access(folder, os.R_OK):
             continue
         for name in sorted(os.listdir(folder)):
-            path = os.path.join(folder, name)
+            check_stop(view.stop)
+            path = f"{folder}/{name}"
             if path not in view.mounts.by_point and view.wants(path) and (info := look(path)):
-                ruling = _rule(path, info, verdict, view.now - hours * HOUR, view)
-                yield from [ruling] if ruling else []
+                yield from filter(None, [temp.rule(path, name, info)])
 
 
-def _rule(path: str, info: os.stat_result, verdict: Verdict, limit: float, view: View) -> Ruling | None:
-    def kept(why: str, loss: str = _LOSS) -> Ruling:
-        return Ruling(path, Kind.TEMP, Verdict.OWNER, (why,), loss)
+def why_in_use(view: View, path: str) -> str:
+    """What relies on a path, whatever its age. Empty if nothing does, as far as that shows without a walk."""
+    folder, name = os.path.split(path)
+    temp = view.fact(_temp_folders).get(folder)
+    return (temp and (_live_name(name) or temp.why_needed(name))) or in_use(path, view)
 
-    for user, patterns in _LIVE_NAMES.items():
-        if any(fnmatch.fnmatchcase(os.path.basename(path), pattern) for pattern in patterns):
-            return kept(f"{user} uses this name for live files", "What is using it may stop working.")
-    if max(info.st_mtime, info.st_ctime) > limit:
-        return None  # plainly in use, and not worth a line in the report
-    if stat.S_ISSOCK(info.st_mode) or stat.S_ISFIFO(info.st_mode):
-        return kept(
-            "a socket or a pipe, whose times do not show its use", "Its program can no longer be reached."
+
+def _temp_folders(view: View) -> dict[str, "_TempFolder"]:
+    folders = {os.path.realpath(view.host.at(well_known)): well_known for well_known in ("/var/tmp", "/tmp")}
+    return {folder: _TempFolder(view, well_known, folder) for folder, well_known in reversed(folders.items())}
+
+
+def _kept(path: str, why: str, loss: str = _LOSS) -> Ruling:
+    return Ruling(path, Kind.TEMP, Verdict.OWNER, (why,), loss)
+
+
+class _TempFolder:
+    def __init__(self, view: View, well_known: str, folder: str) -> None:
+        self.view, self.well_known, self.folder = view, well_known, folder
+        self.limit = self.unasked_limit = view.now - view.settings.tmp_stale_hours * HOUR
+        if not view.host.managed_homes and "tmp_stale_hours" not in view.settings.chosen:
+            self.unasked_limit = min(self.limit, view.now - _UNASKED_AFTER)
+
+    def rule(self, path: str, name: str, info: os.stat_result) -> Ruling | None:
+        if why := _live_name(name):
+            return _kept(path, why, _MAY_BREAK)
+        changed = max(info.st_mtime, info.st_ctime)
+        if changed > self.limit:
+            return None  # plainly in use, and not worth a line in the report
+        if why := self.why_needed(name) or _ageless(info):
+            return _kept(path, why, _MAY_BREAK)
+        read = info.st_atime if stat.S_ISREG(info.st_mode) else 0
+        if stat.S_ISDIR(info.st_mode):
+            try:
+                if maker := self._maker(path, info):
+                    return _kept(
+                        path, f"it was made just after {maker} started, which is still running", _MAY_BREAK
+                    )
+                changed, read, ageless = self._inside(path, changed)
+            except OSError as error:
+                return _kept(path, f"it cannot be read: {cause(error)}")
+            if ageless:
+                return _kept(path, ageless, _MAY_BREAK)
+        if (touched := max(changed, read)) > self.limit:
+            how = "changed" if changed > self.limit else "was read"
+            return _kept(path, f"something in it {how} {span(self.view.now - touched)} ago")
+        return self._stale(path, touched)
+
+    def why_needed(self, name: str) -> str:
+        return self._needed.get(name) or self._needed.get("", "")
+
+    def _stale(self, path: str, touched: float) -> Ruling:
+        rule = "temp.stale" if touched <= self.unasked_limit else "temp.recent"
+        rule = rule if self.well_known == "/tmp" else "temp.var-tmp"
+        auto = rule == "temp.stale"
+        return Ruling(
+            path,
+            Kind.TEMP,
+            Verdict.AUTO if auto else Verdict.OWNER,
+            _reasons(rule, span(self.view.now - touched)),
+            _LOSS,
+            "Stale temp files",
+            tier=1 if auto else None,
+            proposed=True,
+            idle_before=self.unasked_limit if auto else self.limit,
+            rule=rule,
         )
-    try:
-        contents = measure(path, view.stop, view.mounts)
-    except OSError as error:
-        return kept(f"it cannot be read: {cause(error)}")
-    touched = max(contents.modified, contents.changed)
-    if touched > limit:
-        return kept(f"something in it changed {span(view.now - touched)} ago")
-    why = f"nothing in it has changed for {span(view.now - touched)}"
-    tier = 1 if verdict is Verdict.AUTO else None
-    return Ruling(
-        path,
-        Kind.TEMP,
-        verdict,
-        (why,),
-        _LOSS,
-        "Stale temp files",
-        tier=tier,
-        proposed=True,
-        idle_before=limit,
-    )
+
+    def _inside(self, path: str, changed: float) -> tuple[float, float, str]:
+        """When anything in a folder was last changed and read, and why its times may say nothing."""
+        read, ageless = 0.0, ""
+        for step in walk(path, self.view.stop, self.view.mounts):
+            if isinstance(step, Listed):
+                read = last_read(step, self.view, read)
+                for name, info in step.entries:
+                    changed = max(changed, info.st_mtime, info.st_ctime)
+                    if not ageless and (why := _ageless(info)):
+                        ageless = f"holds {show(name)}: {why}"
+        return changed, read, ageless
+
+    @cached_property
+    def _needed(self) -> dict[str, str]:
+        """Why an entry is needed, by its name. The empty name stands for all of them."""
+        view, folder = self.view, self.folder
+        needed = [
+            (one.path, f"{show(one.path)} is {one.what}")
+            for one in reliances_under(folder, view)
+            if one.path != folder and one.verdict is Verdict.OWNER  # the judge refuses the stricter ones
+        ]
+        jobs = view.jobs.by_path
+        needed += [
+            (path, f"{job} refers to it") for path, job in jobs.items() if os.path.dirname(path) == folder
+        ]
+        try:
+            spared = tmpfiles.spared(view.host, self.well_known)
+            needed += [(path, f"systemd-tmpfiles spares {show(path)} ({line})") for path, line in spared]
+        except OSError as error:
+            why = f"systemd-tmpfiles may spare it, and {show(error.filename)} cannot be read: {cause(error)}"
+            needed.append((folder, why))
+        return {path[len(folder) + 1 :].partition("/")[0]: why for path, why in needed}
+
+    def _maker(self, path: str, info: os.stat_result) -> Process | None:
+        """The running process that probably made a folder as it started, and may come back to it."""
+        with parent_of(path) as (fd, name):
+            made = birth(fd, name)
+        born = made[0] + made[1] / 1e9 if made else min(info.st_mtime, info.st_ctime)
+        fitting = (one for one in self._users.get(info.st_uid, ()) if -_TICK <= born - one[0] <= _STARTING)
+        return next((process for _, process in fitting), None)
+
+    @cached_property
+    def _users(self) -> dict[int, list[tuple[float, Process]]]:
+        """By user, the processes that can take this for their temp folder, youngest first."""
+        processes, found = self.view.processes, dict[int, list[tuple[float, Process]]]()
+        for process in sorted(processes.others, key=lambda one: -one.ticks):
+            if process.pid in processes.callers or process.is_genie:
+                continue
+            if self.view.host.root == "/" or process.environment().get("TMPDIR") == self.folder:
+                # A service that has dropped its privileges shows its files as root's.
+                for uid in {process.uid, *(info.st_uid for info in [look(process.proc)] if info)}:
+                    found.setdefault(uid, []).append((process.started, process))
+        return found
+
+
+@lru_cache(256)
+def _reasons(rule: str, idle: str) -> tuple[str, ...]:
+    """Shared, since a full /tmp can hold a million entries."""
+    waits = (f"--clean waits {span(_UNASKED_AFTER)} unless tmp_stale_hours is set",) * (rule == "temp.recent")
+    return (f"nothing in it has been changed or read for {idle}", *waits)
+
+
+def _live_name(name: str) -> str:
+    users = (user for user, pattern in _LIVE_NAMES.items() if pattern.match(name))
+    return next((f"{user} uses this name for live files" for user in users), "")
+
+
+def _ageless(info: os.stat_result) -> str:
+    mode = info.st_mode
+    if stat.S_ISREG(mode):
+        return "a file with the sticky bit, which asks cleaners to spare it" if mode & stat.S_ISVTX else ""
+    if stat.S_ISDIR(mode) or stat.S_ISLNK(mode):
+        return ""
+    return "a socket, a pipe or a device, whose times do not show its use"

@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from genie_tui.engine.system.paths import lineage, within
 
@@ -21,6 +22,15 @@ class Mount:
     root: str
     """The folder of the filesystem that is mounted here; not `/` for a bind mount."""
     read_only: bool
+    id: str = ""
+    parent: str = ""
+    """The id of the mount that its point lies on."""
+    options: bytes = b""
+    """The filesystem's own, with the kernel's escapes still in."""
+
+    def on_disk(self, path: str) -> str:
+        """A path at or under the mount point, counted from the top of the filesystem."""
+        return _joined(self.root, path[len(self.point) :])
 
     @property
     def in_memory(self) -> bool:
@@ -45,21 +55,36 @@ class Mounts:
         found = (self.by_point[folder] for folder in lineage(path) if folder in self.by_point)
         return next(found, None) or Mount("/", "unknown", "", "", "/", False)  # a chroot lists no root
 
+    @cached_property
+    def hanging(self) -> tuple[str, ...]:
+        """The points of the mounts that may hang, each with a slash, for `startswith`."""
+        return tuple(point + "/" for point, mount in self.by_point.items() if mount.may_hang and point != "/")
+
     def may_hang(self, path: str) -> bool:
         """Whether the way to a path leads through a mount that may hang. If `/` hangs, all is lost anyway."""
-        above = (self.by_point.get(folder) for folder in lineage(path) if folder != "/")
-        return any(mount and mount.may_hang for mount in above)
+        return (path + "/").startswith(self.hanging)
 
     def below(self, path: str) -> list[Mount]:
         """The mounts strictly under a path."""
         return [mount for point, mount in self.by_point.items() if point != path and within(point, path)]
 
-    def bound_from(self, path: str) -> Mount | None:
-        """A bind mount whose source is this path or lies under it."""
-        here = self.holding(path)
-        on_disk = os.path.normpath(f"{here.root.rstrip('/')}/{path[len(here.point) :].lstrip('/')}")
-        binds = (mount for mount in self.table if mount.device == here.device and mount is not here)
-        return next((mount for mount in binds if within(mount.root, on_disk)), None)
+    @cached_property
+    def by_id(self) -> dict[str, Mount]:
+        return {mount.id: mount for mount in self.table}
+
+    @cached_property
+    def _by_source(self) -> dict[tuple[str, str], list[Mount]]:
+        found: dict[tuple[str, str], list[Mount]] = {}
+        for mount in self.by_point.values():
+            found.setdefault((mount.device, mount.root), []).append(mount)
+        return found
+
+    def paths_to(self, device: str, on_disk: str) -> Iterator[str]:
+        """Every path here that shows a place on a filesystem."""
+        for root in lineage(on_disk) if on_disk.startswith("/") else ():
+            for mount in self._by_source.get((device, root), ()):
+                if self.holding(path := _joined(mount.point, on_disk[len(root) :])) is mount:
+                    yield path
 
     def names_by_folder(self, path: str) -> dict[str, set[str]]:
         """For each folder under `path` that has mount points, their names."""
@@ -70,20 +95,30 @@ class Mounts:
         return names
 
 
-def read_mounts() -> Mounts:
+def _joined(folder: str, rest: str) -> str:
+    return os.path.normpath(os.path.join(folder, rest.lstrip("/")))
+
+
+def read_mounts(proc: str = "/proc/self") -> Mounts:
+    """The mounts that one process sees. There are none if they cannot be read."""
     try:
-        with open("/proc/self/mountinfo", "rb") as file:
-            lines = file.read().split(b"\n")
+        with open(f"{proc}/mountinfo", "rb") as file:
+            return _parse_table(file.read())
     except OSError:
         return Mounts(())
-    return Mounts(tuple(_parse(line) for line in lines if line))
+
+
+@lru_cache(512)
+def _parse_table(table: bytes) -> Mounts:
+    return Mounts(tuple(_parse(line) for line in table.split(b"\n") if line))
 
 
 def _parse(line: bytes) -> Mount:
-    fields = [unescape(field) for field in line.split(b" ")]
-    fstype, source, options = fields[fields.index("-", 6) + 1 :][:3]
-    read_only = "ro" in fields[5].split(",") or "ro" in options.split(",")
-    return Mount(fields[4], fstype, source, fields[2], fields[3], read_only)
+    raw = line.split(b" ")
+    fstype, source, options = raw[raw.index(b"-", 6) + 1 :][:3]
+    key, parent, device, root, point = map(unescape, raw[:5])
+    read_only = b"ro" in raw[5].split(b",") or b"ro" in options.split(b",")
+    return Mount(point, unescape(fstype), unescape(source), device, root, read_only, key, parent, options)
 
 
 def unescape(field: bytes) -> str:

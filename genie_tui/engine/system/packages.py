@@ -8,11 +8,11 @@ from functools import cache
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import unescape
-from genie_tui.engine.system.paths import look, read_head, read_whole
-from genie_tui.engine.text import show
+from genie_tui.engine.system.paths import read_head, read_whole
 
 _LARGEST = 256 << 20
-_LAYERS = re.compile(rb"(?:lower|upper|work)dir\+?=([^,]+)")
+_RPM_FILES = "[%{FILEFLAGS} %{FILENAMES}\\n]"
+_RPM_GHOST = 64
 # Most of each list is under these, which are protected as a whole anyway.
 _OUTSIDE_THE_SYSTEM = re.compile(rb"\n(/(?!usr/(?!local/)|etc/|lib/|s?bin/|boot/)[^\n]+)")
 
@@ -27,10 +27,10 @@ def packaged_paths(host: Host) -> frozenset[str] | None:
         return None
     rpm = commands.find_program("rpm", (*host.search_path, "/usr/bin"))
     if rpm and _files(host, "/var/lib/rpm", "*"):
-        answer = commands.run([rpm, "--root", host.root, "-qal"], env={}, timeout=60)
+        answer = commands.run([rpm, "--root", host.root, "-qa", "--qf", _RPM_FILES], env={}, timeout=60)
         if not answer.ok:
             return None
-        lists.append(answer.stdout)
+        lists.append(_rpm(answer.stdout))
     paths = set(_OUTSIDE_THE_SYSTEM.findall(b"\n".join([b"", *lists])))
     listed = [host.at(os.fsdecode(path)) for path in paths]
     resolved = cache(os.path.realpath)  # /opt is often a link to a bigger volume
@@ -46,26 +46,20 @@ def swap_files(host: Host) -> frozenset[str]:
     return frozenset([*map(unescape, active), *listed])
 
 
-def mounted_from() -> dict[str, str]:
-    """The images behind loop devices and the layers of overlays, each with what it is."""
-    found = {}
-    for record in glob.glob("/sys/block/loop*/loop/backing_file"):
-        image = os.fsdecode(read_head(record, 1 << 16).removesuffix(b"\n"))
-        found[image] = f"the image behind /dev/{record.split('/')[3]}"
-    for row in (line.split(b" ") for line in read_head("/proc/self/mounts", 1 << 24).splitlines()):
-        for layers in _LAYERS.findall(row[3]) if row[2:3] == [b"overlay"] else ():
-            what = f"a layer of the overlay at {show(unescape(row[1]))}"
-            found |= {os.path.normpath(unescape(layer)): what for layer in layers.split(b":")}
-    # In a container these name the host's paths. A layer that is all of / would forbid everything.
-    return {path: what for path, what in found.items() if path[:1] == "/" and path != "/" and look(path)}
-
-
 def _files(host: Host, folder: str, pattern: str) -> list[str]:
     return glob.glob(os.path.join(glob.escape(host.at(folder)), pattern))
 
 
 def _records(host: Host, folder: str, pattern: str) -> list[bytes]:
     return [read_whole(path, _LARGEST) for path in _files(host, folder, pattern)]
+
+
+def _rpm(answer: bytes) -> bytes:
+    """A package only claims the name of a `%ghost` file, such as a log. It does not install it."""
+    rows = re.findall(rb"^(?:(\d+) )?(/.*)", answer, re.MULTILINE)
+    return b"\n".join(
+        path for flags, path in rows if not (int(flags or 0) & _RPM_GHOST and path.startswith(b"/var/log/"))
+    )
 
 
 def _pacman(record: bytes) -> bytes:

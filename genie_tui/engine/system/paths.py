@@ -3,10 +3,12 @@
 import errno
 import os
 import stat
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import BinaryIO, Generic, TypeVar
 
+T = TypeVar("T")
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _PASS_THROUGH = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
 
@@ -33,6 +35,28 @@ def region(paths: Iterable[str]) -> Callable[[str], bool]:
     named = set(paths)
     holding = {folder for path in named for folder in lineage(path)}
     return lambda path: path in holding or not named.isdisjoint(lineage(path))
+
+
+class PathIndex(Generic[T]):
+    """Things that belong to paths, found by a path at, above or under theirs."""
+
+    def __init__(self, pairs: Iterable[tuple[str, T]]) -> None:
+        self._at: dict[str, list[T]] = {}
+        for path, thing in pairs:
+            self._at.setdefault(path, []).append(thing)
+        self._keys = sorted(path + "/" for path in self._at)
+
+    def at(self, path: str) -> list[T]:
+        return self._at.get(path, [])
+
+    def under(self, path: str) -> list[T]:
+        """At the path too."""
+        first, last = (bisect_left(self._keys, path.rstrip("/") + edge) for edge in "/0")
+        return [thing for key in self._keys[first:last] for thing in self._at[key[:-1]]]
+
+    def above(self, path: str) -> list[T]:
+        """Not at the path itself. The nearest come first."""
+        return [thing for folder in lineage(path) if folder != path for thing in self._at.get(folder, ())]
 
 
 def exact(path: str) -> str:

@@ -4,21 +4,26 @@ import errno
 import os
 import re
 import stat
-from bisect import bisect_left
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
 from genie_tui.engine.system.commands import own_groups
 from genie_tui.engine.system.mounts import Mounts, read_mounts
-from genie_tui.engine.system.paths import lineage, look, read_head
+from genie_tui.engine.system.paths import PathIndex, look, read_head
 from genie_tui.engine.text import show
 
 _DELETED = " (deleted)"
 _KERNEL_THREAD = 0x00200000
 _INLINE_SCRIPT = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh(?: -\w+)* -\w*c\w* ")
-_BETWEEN_PATHS = re.compile(r"""[\s=:;,'"<>]""")  # sh -c, --flag=path, a class path
+_OURSELVES = {"genie", "genie-tui", "genie_tui", "genie.pyz"}
+# On these, `maps` names the device of the whole filesystem and `stat` that of a subvolume or a layer.
+_MANY_DEVICES = ("btrfs", "bcachefs", "overlay")
+
+Inode = tuple[int, int]
 
 
 class Use(StrEnum):
@@ -27,6 +32,11 @@ class Use(StrEnum):
     PROGRAM = "being run by"
     FOLDER = "the working folder of"
     SOCKET = "a socket of"
+    ROOT = "the root folder of"
+
+
+_LINKS = {"cwd": Use.FOLDER, "exe": Use.PROGRAM, "root": Use.ROOT}
+_SURROUNDINGS = ("ns/net", "ns/mnt", "root")
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,23 @@ class Process:
     argv: tuple[str, ...]
     proc: str
     """The folder in /proc that shows its files."""
+    ticks: int = 0
+    """When it started, in clock ticks since boot."""
+
+    @property
+    def started(self) -> float:
+        """By the clock that stamps files, which is why `Host.clock` has no say."""
+        return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + self.ticks / os.sysconf("SC_CLK_TCK")
+
+    @property
+    def is_genie(self) -> bool:
+        """Another genie, or the sudo, timeout or nice that started one."""
+        return not _OURSELVES.isdisjoint(map(os.path.basename, self.argv))
+
+    def environment(self) -> dict[str, str]:
+        """The variables that it was started with. Asks the kernel now."""
+        entries = os.fsdecode(read_head(f"{self.proc}/environ", 1 << 21)).split("\0")
+        return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
 
     def __str__(self) -> str:
         return f"{show(self.name)} ({self.pid})"
@@ -48,7 +75,7 @@ class Hold:
     use: Use
     path: str
     """As the process sees it; inside a container that may be no path of ours."""
-    inode: tuple[int, int] | None
+    inode: Inode | None
     """Device and inode, when they could be read."""
     fd: int | None = None
     writing: bool = False
@@ -69,10 +96,30 @@ class Processes:
     holds: tuple[Hold, ...]
     unreadable: tuple[Process, ...]
     """Processes whose files we may not see."""
+    namespaces: tuple[tuple[Process, Mounts], ...] = ()
+    """Each mount table that differs from genie's own, with a process that sees it."""
+    hidden: bool = False
+    """/proc does not even list other users' processes."""
+
+    @property
+    def blind(self) -> str:
+        """Why nothing can be known to be unused, or an empty string."""
+        if not self.running:
+            return "genie cannot read the process table in /proc"
+        return "/proc is mounted with hidepid, which hides other users' processes" if self.hidden else ""
 
     @cached_property
-    def by_inode(self) -> dict[tuple[int, int], list[Hold]]:
-        found: dict[tuple[int, int], list[Hold]] = {}
+    def by_pid(self) -> dict[int, Process]:
+        return {process.pid: process for process in self.running}
+
+    @cached_property
+    def callers(self) -> frozenset[int]:
+        """The process that started genie, the one that started that, and so on."""
+        return frozenset(_callers())
+
+    @cached_property
+    def by_inode(self) -> dict[Inode, list[Hold]]:
+        found: dict[Inode, list[Hold]] = {}
         for hold in self.holds:
             if hold.inode:
                 found.setdefault(hold.inode, []).append(hold)
@@ -84,28 +131,15 @@ class Processes:
         return frozenset(number for _, number in self.by_inode)
 
     @cached_property
-    def _by_path(self) -> list[Hold]:
-        return sorted((hold for hold in self.holds if not hold.deleted), key=_path_key)
+    def _by_path(self) -> PathIndex[Hold]:
+        return PathIndex((hold.path, hold) for hold in self.holds if not hold.deleted)
 
     @cached_property
     def others(self) -> list[Process]:
         """All but genie and the shell that runs it from `-c`, whose argument is the whole script."""
-        callers = set(_callers())
-        shells = (one for one in self.running if one.pid in callers)
+        shells = (one for one in self.running if one.pid in self.callers)
         scripts = {one.argv for one in shells if _INLINE_SCRIPT.match(" ".join(one.argv))}
         return [one for one in self.running if one.pid != os.getpid() and one.argv not in scripts]
-
-    @cached_property
-    def by_argument(self) -> dict[str, list[Process]]:
-        """Each path on a command line, and each folder above it, with the processes that were given it."""
-        found: dict[str, list[Process]] = {}
-        for process in self.others:
-            words = {*process.argv, *_BETWEEN_PATHS.split(" ".join(process.argv))}
-            words |= {word.partition("=")[2] for word in process.argv}
-            paths = (os.path.normpath(word) for word in words if word[:1] == "/" and len(word) < 4096)
-            for folder in {folder for path in paths for folder in lineage(path)}:
-                found.setdefault(folder, []).append(process)
-        return found
 
     def holding(self, info: os.stat_result) -> list[Hold]:
         """The holds on one file, under any of its names."""
@@ -113,36 +147,40 @@ class Processes:
 
     def under(self, path: str) -> list[Hold]:
         """The holds on a path or on anything under it, by name."""
-        top = path.rstrip("/")
-        first, last = (bisect_left(self._by_path, top + edge, key=_path_key) for edge in "/0")
-        return self._by_path[first:last]
-
-
-def _path_key(hold: Hold) -> str:
-    return hold.path + "/"
+        return self._by_path.under(path)
 
 
 def sweep(mounts: Mounts | None = None) -> Processes:
     """Read the process table. With no /proc, `running` is empty and nothing is known."""
-    slow = tuple(m.point + "/" for m in (mounts or read_mounts()).table if m.may_hang and m.point != "/")
+    mounts = mounts or read_mounts()
     try:
-        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()] if mounts.table else []
     except OSError:
         pids = []
-    running: list[Process] = []
+    running = tuple(filter(None, map(_describe, pids)))
+    reader = _Reader(mounts)
+    for process in running:  # first, because a socket can be handed from one namespace to another
+        reader.enter(process)
     holds: list[Hold] = []
     unreadable: list[Process] = []
-    sockets = _bound_sockets()
-    for pid in pids:
-        if process := _describe(pid):
-            running.append(process)
-            try:
-                holds += _holds(process, sockets, slow)
-            except PermissionError:
-                unreadable.append(process)
-            except OSError:
-                continue  # it ended while we looked
-    return Processes(tuple(running), tuple(holds), tuple(unreadable))
+    for process in running:
+        try:
+            holds += reader.holds(process)
+        except PermissionError:
+            unreadable.append(process)
+        except OSError:
+            continue  # it ended while we looked
+    others = tuple((process, table) for table, process in reader.tables.items() if table != mounts)
+    return Processes(running, tuple(holds), tuple(unreadable), others, _hides_processes(mounts))
+
+
+def _hides_processes(mounts: Mounts) -> bool:
+    proc = mounts.by_point.get("/proc")
+    options = dict(re.findall(rb"(\w+)=(\w+)", proc.options)) if proc else {}
+    if os.geteuid() == 0 or b"hidepid" not in options:  # the kernel lists it only when it is on
+        return False
+    exempt = int(options.get(b"gid", 0)) in (os.getegid(), *os.getgroups())
+    return not exempt or options[b"hidepid"] == b"ptraceable"
 
 
 def _callers() -> Iterator[int]:
@@ -170,7 +208,8 @@ def _describe(pid: int) -> Process | None:
             return None
         proc = f"/proc/{thread}"
         argv = os.fsdecode(_read(f"{proc}/cmdline")).rstrip("\0").split("\0")
-        return Process(pid, os.fsdecode(name), os.stat(f"{proc}/fd").st_uid, tuple(argv), proc)
+        uid = os.stat(f"{proc}/fd").st_uid
+        return Process(pid, os.fsdecode(name), uid, tuple(argv), proc, int(fields[19]))
     except (OSError, IndexError):
         return None
 
@@ -180,71 +219,116 @@ def _other_thread(pid: int) -> int | None:
     return next((thread for thread in map(int, os.listdir(f"/proc/{pid}/task")) if thread != pid), None)
 
 
-def _holds(process: Process, sockets: dict[str, str], slow: tuple[str, ...]) -> Iterator[Hold]:
-    base = process.proc
-    links: list[tuple[Use, str, int | None]] = [(Use.FOLDER, "cwd", None), (Use.PROGRAM, "exe", None)]
-    links += [(Use.OPEN, f"fd/{fd}", int(fd)) for fd in os.listdir(f"{base}/fd")]
-    for use, link, fd in links:
+class _Reader:
+    """Reads what processes hold. What many of them share is read once."""
+
+    def __init__(self, mounts: Mounts) -> None:
+        self.tables: dict[Mounts, Process] = {}
+        self._mounts = mounts
+        self._sockets: dict[str, str] = {}
+        self._networks: set[str] = set()
+        self._views: dict[int, object] = {}
+        self._seen_views: set[object] = set()
+        self._unsure_devices: set[int] = set()
+        self._true_inodes: dict[tuple[object, Inode, str], Inode] = {}
+
+    def enter(self, process: Process) -> None:
+        """Read a process's mounts and bound sockets, unless another process has shown the same."""
         try:
-            target = _target(f"{base}/{link}")
-            if target in sockets:
-                yield _socket_hold(process, base, sockets[target])
-            elif target.startswith("/") and (hold := _link_hold(process, use, link, target, fd, slow)):
-                yield hold
+            network, space, root = (os.readlink(f"{process.proc}/{name}") for name in _SURROUNDINGS)
+        except OSError:  # only its owner may read those links, but anyone may read its mounts
+            network, space, root = "", str(process.pid), ""
+        if network and network not in self._networks and (sockets := _bound_sockets(process)) is not None:
+            self._networks.add(network)
+            self._sockets |= sockets
+        self._views[process.pid] = view = (space, root)
+        if view not in self._seen_views and (mounts := read_mounts(process.proc)).table:
+            self._seen_views.add(view)
+            if self.tables.setdefault(mounts, process) is process:
+                unsure = (one.device.split(":") for one in mounts.table if one.fstype in _MANY_DEVICES)
+                self._unsure_devices.update(os.makedev(int(major), int(minor)) for major, minor in unsure)
+
+    def holds(self, process: Process) -> list[Hold]:
+        links: list[tuple[Use, str, int | None]] = [(use, link, None) for link, use in _LINKS.items()]
+        base = os.open(process.proc, os.O_PATH | os.O_DIRECTORY)
+        try:
+            links += [(Use.OPEN, f"fd/{fd}", int(fd)) for fd in os.listdir(f"{process.proc}/fd")]
+            found = [self._link_hold(process, base, *link) for link in links]
+        finally:
+            os.close(base)
+        return [*filter(None, found), *self._mapped(process)]
+
+    def _link_hold(self, process: Process, base: int, use: Use, link: str, fd: int | None) -> Hold | None:
+        try:
+            target = _target(process, link, base)
+            if target in self._sockets:
+                return _socket_hold(process, self._sockets[target], _target(process, "cwd", base))
+            if target[0] != "/" or target == "/dev/null" or (target == "/" and use is Use.ROOT):
+                return None
+            writing = fd is not None and bool(os.lstat(link, dir_fd=base).st_mode & stat.S_IWUSR)
         except (FileNotFoundError, ProcessLookupError):
-            continue
-    yield from _mapped(process)
+            return None
+        if fd is not None and not writing and process.pid == os.getpid():
+            return None  # genie's own reading, in another thread
+        try:
+            info = None if self._mounts.may_hang(target) else os.stat(link, dir_fd=base)
+        except OSError:
+            info = None  # a stale handle, say; the name still counts
+        if info is None:
+            return Hold(process, use, target, None, fd, writing)
+        deleted = info.st_nlink == 0  # the suffix alone can be part of a real name
+        path = target.removesuffix(_DELETED) if deleted else target
+        return Hold(process, use, path, (info.st_dev, info.st_ino), fd, writing, deleted)
+
+    def _mapped(self, process: Process) -> Iterator[Hold]:
+        rows = (line.split(None, 5) for line in _read(f"{process.proc}/maps").split(b"\n") if b"/" in line)
+        for (device, inode, name), span in {(row[3], row[4], row[5]): row[0] for row in rows}.items():
+            major, minor = device.split(b":")
+            path = os.fsdecode(name).replace("\\012", "\n")
+            key = (os.makedev(int(major, 16), int(minor, 16)), int(inode))
+            if key[0] in self._unsure_devices:
+                same = (self._views[process.pid], key, path)
+                if same not in self._true_inodes:
+                    self._true_inodes[same] = _as_stat_has_it(process, key, path, span)
+                key = self._true_inodes[same]
+            deleted = path.endswith(_DELETED) and not os.path.lexists(path)
+            yield Hold(
+                process, Use.MAPPED, path.removesuffix(_DELETED) if deleted else path, key, deleted=deleted
+            )
 
 
-def _target(link: str) -> str:
+def _target(process: Process, link: str, base: int) -> str:
     try:
-        return os.readlink(link)
+        return os.readlink(link, dir_fd=base)
     except OSError as error:
         if error.errno != errno.ENAMETOOLONG:
             raise
-        return link  # too deep for the kernel to name, but its inode still counts
+        return f"{process.proc}/{link}"  # too deep for the kernel to name, but its inode still counts
 
 
-def _link_hold(
-    process: Process, use: Use, link: str, target: str, fd: int | None, slow: tuple[str, ...]
-) -> Hold | None:
-    link = f"{process.proc}/{link}"
-    writing = fd is not None and bool(os.lstat(link).st_mode & stat.S_IWUSR)
-    if process.pid == os.getpid() and fd is not None and not writing:
-        return None  # genie's own reading, in another thread
+def _as_stat_has_it(process: Process, key: Inode, path: str, span: bytes) -> Inode:
+    """A mapped file's device and inode. Only root may follow `map_files`, which also leads to a moved one."""
+    start, end = (int(edge, 16) for edge in span.split(b"-"))
+    with suppress(OSError):
+        info = os.stat(f"{process.proc}/map_files/{start:x}-{end:x}")
+        return info.st_dev, info.st_ino
+    named = look(f"{process.proc}/root{path}")
+    return (named.st_dev, named.st_ino) if named and named.st_ino == key[1] else key
+
+
+def _bound_sockets(process: Process) -> dict[str, str] | None:
+    """The names of the sockets in a process's network namespace. None if it has just ended."""
     try:
-        info = None if (target + "/").startswith(slow) else os.stat(link)
+        rows = [line.split(None, 7) for line in _read(f"{process.proc}/net/unix").split(b"\n")[1:]]
     except OSError:
-        info = None  # a stale handle, say; the name still counts
-    if info is None:
-        return Hold(process, use, target, None, fd, writing)
-    deleted = info.st_nlink == 0  # the suffix alone can be part of a real name
-    path = target.removesuffix(_DELETED) if deleted else target
-    return Hold(process, use, path, (info.st_dev, info.st_ino), fd, writing, deleted)
-
-
-def _mapped(process: Process) -> Iterator[Hold]:
-    lines = _read(f"{process.proc}/maps").split(b"\n")
-    for device, inode, name in {tuple(line.split(None, 5)[3:]) for line in lines if b"/" in line}:
-        major, minor = (int(part, 16) for part in device.split(b":"))
-        path = os.fsdecode(name).replace("\\012", "\n")
-        key = (os.makedev(major, minor), int(inode))
-        deleted = path.endswith(_DELETED) and not os.path.lexists(path)
-        yield Hold(
-            process, Use.MAPPED, path.removesuffix(_DELETED) if deleted else path, key, deleted=deleted
-        )
-
-
-def _bound_sockets() -> dict[str, str]:
-    try:
-        rows = [line.split(None, 7) for line in _read("/proc/net/unix").split(b"\n")[1:]]
-    except OSError:
-        return {}
+        return None
     named = (row for row in rows if len(row) == 8 and not row[7].startswith(b"@"))
     return {f"socket:[{os.fsdecode(row[6])}]": os.fsdecode(row[7]) for row in named}
 
 
-def _socket_hold(process: Process, base: str, name: str) -> Hold:
-    path = os.path.realpath(os.path.join(_target(f"{base}/cwd"), name))
-    info = look(path)
+def _socket_hold(process: Process, name: str, cwd: str) -> Hold:
+    """The name is the process's own, so it is looked up among its mounts first."""
+    path = os.path.realpath(os.path.join(cwd, name))
+    found = (look(f"{process.proc}/{'root' if name[0] == '/' else 'cwd'}/{name}"), look(path))
+    info = next((one for one in found if one and stat.S_ISSOCK(one.st_mode)), None)
     return Hold(process, Use.SOCKET, path, info and (info.st_dev, info.st_ino), deleted=info is None)

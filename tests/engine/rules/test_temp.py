@@ -94,7 +94,7 @@ def test_a_backup_root_in_tmp_stays_even_if_retention_fails(machine, monkeypatch
     monkeypatch.setitem(RULES, "backups", lambda view: 1 / 0)
     stale = machine.file("~/.cache/pip/wheel")
     machine.ahead = 2 * DAY
-    machine.configure(min_usage_percent=0, backup_paths=[str(machine.path(root))])
+    machine.configure(min_usage_percent=0, tmp_stale_hours=24, backup_paths=[str(machine.path(root))])
     ran = machine.genie("--clean", "--json")
     assert (ran.code, ran.json["status"]) == (1, "partial")
     assert file.exists() and not stale.exists()

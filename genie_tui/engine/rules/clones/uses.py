@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from genie_tui.engine.jobs.sources import Jobs, read_jobs
+from genie_tui.engine.jobs.sources import Jobs
 from genie_tui.engine.rules.clones.places import FoundClone
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import commands
@@ -15,7 +15,19 @@ from genie_tui.engine.system.paths import read_head, within
 from genie_tui.engine.text import MIB, show
 
 _LOADED_BY_HERMES = ("skills", "skill-bundles", "plugins", "hooks", "scripts")
-_SHELL_FILES = (".profile", ".bash_profile", ".bashrc", ".zshenv", ".zshrc", ".config/fish/config.fish")
+# Files that start or serve a program: login scripts, wrappers, and the settings of supervisors and servers.
+_USER_FILES = (
+    *(".profile", ".bash_profile", ".bash_login", ".bashrc", ".bash_aliases", ".zshenv", ".zprofile"),
+    *(".zshrc", ".config/fish/config.fish", ".config/environment.d/*", ".config/autostart/*"),
+    *(".config/containers/systemd/*", ".pm2/dump.pm2", "bin/*", ".local/bin/*"),
+)
+_SYSTEM_FILES = (
+    *("/etc/environment", "/etc/profile", "/etc/profile.d/*", "/etc/rc.local", "/etc/rc.d/rc.local"),
+    *("/etc/init.d/*", "/etc/local.d/*", "/etc/sv/*/run", "/etc/supervisor/conf.d/*", "/etc/supervisord.d/*"),
+    *("/etc/incron.d/*", "/var/spool/incron/*", "/etc/containers/systemd/*", "/etc/fstab", "/etc/exports"),
+    *("/etc/nginx/nginx.conf", "/etc/nginx/conf.d/*", "/etc/nginx/sites-enabled/*", "/etc/caddy/Caddyfile"),
+    *("/etc/apache2/sites-enabled/*", "/etc/httpd/conf.d/*", "/usr/local/bin/*", "/usr/local/sbin/*"),
+)
 _USER_PYTHONS = (".local", ".venv", ".local/share/uv/tools/*", ".local/share/pipx/venvs/*")
 _INSTALL_RECORDS = ("*.pth", "*.egg-link", "__editable__*.py")
 _OWN_ARGUMENTS = re.compile(r"(\bgenie(?:[-_]tui|\.pyz)?)\s[^;&|\n]*--(?:clean|assess|remove)\b[^;&|\n]*")
@@ -36,20 +48,22 @@ class Uses:
 
     def of(self, place: FoundClone) -> dict[str, str]:
         """Each sign that a clone is in use, with what would clear it."""
-        named = re.compile(f"(?:{'|'.join(map(re.escape, self._spellings(place)))})(?![\\w.+-])")
+        configured = place.settings.git_clones_path.rstrip("/")  # which may lead through a link
+        return self.of_path(place.path, *([configured + place.path[len(place.root) :]] if place.root else []))
+
+    def of_path(self, path: str, *aliases: str) -> dict[str, str]:
+        """The same for any resolved path, which may also be spelled as one of `aliases`."""
+        named = re.compile(f"(?:{'|'.join(map(re.escape, self._spellings({path, *aliases})))})(?![\\w.+-])")
         found = {f"{text.who} refers to it": text.remedy for text in self.texts if named.search(text.text)}
-        for reference in self.jobs.referring_to(place.path):
+        for reference in self.jobs.referring_to(path):
             found[f"{reference} refers to it"] = "remove that job"
         for sentence in self.jobs.unread:
             # Other users' tables are closed to us for good; our own is read through `crontab -l`.
             if self.host.uid == 0 or not sentence.endswith("Permission denied"):
                 found[f"a job may refer to it, since {sentence}"] = "repair that file"
-        return found | self._by_location(place.path)
+        return found | self._by_location(path)
 
-    def _spellings(self, place: FoundClone) -> set[str]:
-        paths = {place.path}
-        if place.root:  # as configured, which may be through a link
-            paths.add(place.settings.git_clones_path.rstrip("/") + place.path[len(place.root) :])
+    def _spellings(self, paths: set[str]) -> set[str]:
         homes = self.host.user_homes
         in_home = [path[len(home) :] for path in paths for home in homes if within(path, home)]
         return paths | {home + rest for rest in in_home for home in ("~", "$HOME", "${HOME}", '$HOME"')}
@@ -65,7 +79,7 @@ class Uses:
 
 def read_uses(view: View) -> Uses:
     texts = (*_processes(view), *_settings_files(view.host), *_own_crontab(view))
-    return Uses(view.host, read_jobs(view.host, view.stop), texts)
+    return Uses(view.host, view.jobs, texts)
 
 
 def _processes(view: View) -> Iterator[_Text]:
@@ -79,8 +93,11 @@ def _settings_files(host: Host) -> Iterator[_Text]:
     for home in host.homes:
         path = f"{home.path}/config.yaml"  # external skills and MCP servers
         yield _Text(show(path), "take it out of that file", _read(path))
-    for path in (f"{home}/{name}" for home in host.user_homes for name in _SHELL_FILES):
-        yield _Text(show(path), "take it out of that file", _read(path))
+    patterns = [f"{glob.escape(home)}/{name}" for home in host.user_homes for name in _USER_FILES]
+    patterns += [glob.escape(host.root.rstrip("/")) + name for name in _SYSTEM_FILES]
+    for path in (path for pattern in patterns for path in glob.glob(pattern)):
+        if b"\0" not in read_head(path, 512):
+            yield _Text(show(path), "take it out of that file", _read(path))
     prefixes = [f"{glob.escape(home)}/{prefix}" for home in host.user_homes for prefix in _USER_PYTHONS]
     prefixes += [f"{glob.escape(home.root)}/hermes-agent/venv" for home in host.homes]
     for prefix in {*prefixes, glob.escape(host.at("/usr/local"))}:

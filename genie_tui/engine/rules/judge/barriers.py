@@ -1,7 +1,9 @@
-"""What outranks every rule: holders, mounts, the keep list and the targets of symlinks."""
+"""What outranks every rule: holders, mounts, the keep list, and whatever else relies on a path."""
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
@@ -9,8 +11,18 @@ from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.files import is_database
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.recognise import recognise
+from genie_tui.engine.rules.judge.reliance import (
+    IN_PLACE,
+    LINK_BREAKS,
+    Reliance,
+    reliances_above,
+    reliances_in,
+    reliances_under,
+)
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system.paths import look, overlap, within
+from genie_tui.engine.rules.judge.watch import lock
+from genie_tui.engine.system.kernel import HERE, locked_among
+from genie_tui.engine.system.paths import is_folder, look, within
 from genie_tui.engine.system.processes import Hold, Use
 from genie_tui.engine.text import show
 
@@ -35,12 +47,49 @@ def barriers(own: Ruling, action: Action, view: View, seen: Seen) -> Iterator[Ob
     if action is Action.COMPRESS and view.keeps.covering(archive := own.path + ".gz") and look(archive):
         why = "its archive is on the keep list, and compressing could replace it"
         yield Objection(Verdict.NEVER, why, "Take the archive off that list if the log should be compressed.")
+    if why := view.processes.blind:
+        yield Objection(
+            Verdict.GUARDED, f"{why}, so it may be in use", "A program that uses it loses it.", own.kind
+        )
     if action is Action.COMMAND:  # the tool knows its own store, and its daemon always holds it
         return
     yield from _holders(own, action, view, seen)
     yield from _mounts(own.path, view, seen)
+    yield from _relied_on(own, action, view, seen)
     if action is not Action.TRIM:  # the file stays where its links point
         yield from _links(own, view)
+    if is_service_log_folder(own.path, view):
+        why = "a service may not start without its folder in /var/log"
+        if action is Action.EMPTY:
+            yield Objection(Verdict.OWNER, f"{why}, so the folder is emptied and stays", kind=own.kind)
+        elif action is Action.OFFLOAD:
+            yield Objection(Verdict.GUARDED, why, "Offload the files in it instead.", own.kind)
+
+
+def is_service_log_folder(path: str, view: View) -> bool:
+    return os.path.dirname(path) == view.fact(_system_logs) and is_folder(path)
+
+
+def _system_logs(view: View) -> str:
+    return os.path.realpath(view.host.at("/var/log"))
+
+
+def in_use(path: str, view: View) -> str:
+    """Why something relies on a path, as far as that shows without a walk. Empty if nothing does."""
+    own, seen = Ruling(path, Kind.OTHER, Verdict.OWNER, (), ""), Seen()
+    found = chain(
+        _holders(own, Action.DELETE, view, seen),
+        _relied_on(own, Action.DELETE, view, seen),
+        _links(own, view),
+    )
+    return next((objection.why for objection in found), "")
+
+
+def relied_on_in(folder: str, view: View) -> Iterator[str]:
+    """Among others, each entry of a folder that a barrier knows by its path."""
+    yield from (hold.path for hold in view.processes.under(folder))
+    yield from (link.target for link in view.links_into(folder))
+    yield from (one.path for one in reliances_in(folder, view))
 
 
 def projects_in(seen: Seen) -> list[str]:
@@ -97,12 +146,30 @@ def _mounts(path: str, view: View, seen: Seen) -> Iterator[Objection]:
     elif blocked:
         why = f"{inner_name(blocked[0].path, path) or 'it'} cannot be read ({blocked[0].why})"
         yield Objection(Verdict.NEVER, why, "What cannot be seen cannot be judged; run genie as its owner.")
-    elif source := view.mounts.bound_from(path):
-        why = f"it is, or holds, what is mounted at {show(source.point)}"
-        yield Objection(Verdict.NEVER, why, "Unmount that first.")
-    for source_path, user in view.mounted_from.items():
-        if overlap(source_path, path):
-            yield Objection(Verdict.NEVER, f"{show(source_path)} is {user}", "Unmount or detach that first.")
+
+
+def _relied_on(own: Ruling, action: Action, view: View, seen: Seen) -> Iterator[Objection]:
+    path, folder = own.path, os.path.dirname(own.path)
+    found: list[Reliance] = [*reliances_under(path, view), *reliances_above(path, view)]
+    # A backup or a cache may hold a copy of a pid file.
+    found += [one for one in seen.relied if one.verdict is Verdict.NEVER or not own.whole]
+    if seen.contents and action not in IN_PLACE:
+        found += [replace(lock(*one), inside=Verdict.NEVER) for one in locked_among(HERE, [folder])]
+    said = set()
+    for one in found:
+        verdict = one.verdict_on(path, own.kind, action)
+        if verdict is None or (one.path, verdict) in said:
+            continue
+        said.add((one.path, verdict))
+        if one.path == path:
+            why = one.what
+        elif within(one.path, path):
+            why = f"holds {inner_name(one.path, path)}, {one.what}"
+        else:
+            why = f"in {show(one.path)}, {one.what}"
+        yield Objection(
+            verdict, why, one.consequence, own.kind if verdict is Verdict.OWNER else Kind.PROTECTED
+        )
 
 
 def _links(own: Ruling, view: View) -> Iterator[Objection]:
@@ -116,7 +183,7 @@ def _links(own: Ruling, view: View) -> Iterator[Objection]:
         if through and through.verdict is Verdict.NEVER:
             yield Objection(Verdict.NEVER, f"{why} ({through.reason})", through.consequence, through.kind)
             return
-        yield Objection(Verdict.GUARDED, why, "That link breaks, and so does whatever relies on it.")
+        yield Objection(Verdict.GUARDED, why, LINK_BREAKS)
     if own.kind in (Kind.CLONE, Kind.TEMP):
         for link in view.home_links_above(os.path.dirname(path))[:1]:
             why = f"an agent uses it through the symlink {show(link.path)}"

@@ -1,4 +1,4 @@
-"""What the symlinks in agent homes, backup roots and PATH point at. Someone is relying on those paths."""
+"""What symlinks point at. Someone is relying on those paths."""
 
 import os
 from collections import deque
@@ -13,6 +13,12 @@ _NOT_ENTERED = {".git", "__pycache__", "site-packages", "state-snapshots"}
 _PACKAGE_LINKS = "node_modules"  # `npm link` and `npm install ../x` leave their links at its top
 _MOST_FOLDERS = 200_000
 _MOST_HOPS = 8
+# cron's PATH is not the operator's, so the usual folders count whether or not they are on it.
+_SYSTEM_BINS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/bin")
+_USER_BINS = ("bin", ".bin", ".local/bin", ".cargo/bin", ".npm-global/bin", ".bun/bin", ".deno/bin", "go/bin")
+# Where settings and sites are linked from, each with how deep to look.
+_SYSTEM_SETTINGS = {"/etc": 3, "/var/www": 2, "/srv": 2, "/opt": 3, "/usr/local/lib/node_modules": 2}
+_USER_SETTINGS = {"": 1, ".config": 3, ".local/share": 2}
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,8 @@ def find_links(host: Host, backup_roots: Sequence[str], mounts: Mounts) -> list[
     in_homes = [link for top in sorted(tops) for link in _links_under(top, 64, mounts)]
     in_homes += [os.path.join(home, name) for home in host.user_homes for name in (".ssh", ".gnupg", ".aws")]
     elsewhere = [link for root in backup_roots for link in _links_under(root, 2, mounts)]
-    folders = dict.fromkeys(map(os.path.realpath, (*host.search_path, os.path.join(host.home, ".local/bin"))))
+    bins = [f"{home}/{name}" for home in (host.home, *host.user_homes) for name in _USER_BINS]
+    folders = dict.fromkeys(map(os.path.realpath, (*host.search_path, *map(host.at, _SYSTEM_BINS), *bins)))
     elsewhere += [link for folder in folders for link in _links_under(folder, 1, mounts)]
     return [
         Link(path, target, paths is in_homes)
@@ -38,6 +45,21 @@ def find_links(host: Host, backup_roots: Sequence[str], mounts: Mounts) -> list[
         for path in paths
         for target in _hops(path, mounts)
     ]
+
+
+def links_in(folder: str, depth: int, mounts: Mounts) -> Iterator[Link]:
+    for path in _links_under(folder, depth, mounts):
+        yield from (Link(path, target, False) for target in _hops(path, mounts))
+
+
+def links_from_settings(host: Host, mounts: Mounts) -> Iterator[Link]:
+    """Dotfiles and enabled sites are often links into a clone."""
+    places = {host.at(folder): depth for folder, depth in _SYSTEM_SETTINGS.items()}
+    places |= {
+        os.path.join(home, name): deep for home in host.user_homes for name, deep in _USER_SETTINGS.items()
+    }
+    for folder, depth in places.items():
+        yield from links_in(os.path.normpath(folder), depth, mounts)
 
 
 def _inside(path: str, folder: str) -> bool:
@@ -71,7 +93,7 @@ def _hops(link: str, mounts: Mounts) -> Iterator[str]:
             return
         link = os.path.join(os.path.dirname(link), written)
         if "/" in written or written.startswith("."):  # a plain name needs no resolving, and most are
-            if mounts.holding(os.path.normpath(link)).may_hang:
+            if mounts.may_hang(os.path.normpath(link)):
                 yield os.path.normpath(link)
                 return
             if (resolved := exact(link)) != os.path.normpath(link):

@@ -1,6 +1,5 @@
 """Reasons why something that a rule would remove unasked needs a person after all."""
 
-import os
 from collections.abc import Iterator
 
 from genie_tui.engine.model import Kind, Ruling
@@ -11,8 +10,6 @@ from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.processes import Process
 from genie_tui.engine.text import count, show
 
-_OURSELVES = {"genie", "genie-tui", "genie_tui", "genie.pyz"}
-
 
 def needs_owner(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
     host, contents = view.host, seen.contents
@@ -22,8 +19,6 @@ def needs_owner(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
         yield f"it is in another agent's home; pass --hermes-home {show(home.root)} to clean that one"
     if home and view.session.settings.for_home(home.path).dry_run > view.session.settings.dry_run:
         yield "its home's settings say dry_run"
-    if user := _names_it(ruling.path, view):
-        yield f"{user} was started on it and is still running"
     if folder := next((folder for folder in host.search_path if within(folder, ruling.path)), None):
         yield f"{show(folder)} is on PATH"
     if contents is None:
@@ -32,21 +27,11 @@ def needs_owner(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
         yield f"another user (uid {min(others)}) owns it, or part of it"
     if ruling.idle_before is not None and contents.modified > ruling.idle_before:
         yield "something in it was modified while it was being checked"
-    if not view.processes.running:
-        yield "the process table cannot be read, so it may be in use"
-    elif hidden := _hidden_users(contents.owners, view):
+    if ruling.kind is Kind.TEMP and ruling.idle_before is not None and seen.read > ruling.idle_before:
+        yield "something in it was read while it was being checked"
+    if hidden := _hidden_users(contents.owners, view):
         number = count(len(hidden), "process", "processes")
         yield f"{number}, such as {hidden[0]}, cannot be inspected and may use it"
-
-
-def _names_it(path: str, view: View) -> Process | None:
-    """An interpreter closes its script once it has read it, so only the command line tells."""
-    return next((one for one in view.processes.by_argument.get(path, ()) if not _is_genie(one)), None)
-
-
-def _is_genie(process: Process) -> bool:
-    """The sudo, timeout or nice that started genie, or another genie."""
-    return not _OURSELVES.isdisjoint(map(os.path.basename, process.argv))
 
 
 def _hidden_users(owners: frozenset[int], view: View) -> list[Process]:

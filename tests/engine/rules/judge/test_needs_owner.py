@@ -7,7 +7,7 @@ import pytest
 from genie_tui.engine import Kind, Ruling, Verdict
 from genie_tui.engine.plan.planner import plan_rulings
 from genie_tui.engine.rules.judge import view as view
-from genie_tui.engine.system.processes import Process, Processes, sweep
+from genie_tui.engine.system.processes import Process, sweep
 from tests.support.backups import snapshot
 from tests.support.verdicts import clean, ruling, why_kept
 
@@ -55,12 +55,6 @@ def test_evidence_of_idleness_lapses_when_something_was_modified(machine):
     path = str(machine.file("/tmp/job/file").parent)
     claim = Ruling(path, Kind.TEMP, Verdict.AUTO, ("idle",), "", idle_before=machine.now() - 60)
     assert plan_rulings(machine.session(), [claim]).items[0].verdict == "owner"
-
-
-def test_nothing_is_auto_while_holders_cannot_be_seen(machine, monkeypatch):
-    machine.file("~/.cache/pip/wheel")
-    monkeypatch.setattr(view, "sweep", lambda mounts: Processes((), (), ()))
-    assert ruling(machine, "~/.cache/pip").verdict == "owner"
 
 
 @pytest.mark.root

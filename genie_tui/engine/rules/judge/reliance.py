@@ -1,0 +1,203 @@
+"""What is relied on with no file open: the paths that mounts, links, processes and containers name."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from genie_tui.engine.model import Action, Kind, Verdict
+from genie_tui.engine.rules.judge.links import Link, links_from_settings, links_in
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system import namespaces
+from genie_tui.engine.system.container_mounts import container_mounts
+from genie_tui.engine.system.namespaces import Overlay
+from genie_tui.engine.system.paths import PathIndex, lineage, look, within
+from genie_tui.engine.system.processes import Process
+from genie_tui.engine.text import show
+
+_BETWEEN_PATHS = re.compile(r"""[\s=:;,'"<>]""")  # sh -c, --flag=path, a class path
+_ONLY_HISTORY = {"_", "PWD", "OLDPWD", "SUDO_COMMAND", "SSH_ORIGINAL_COMMAND"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_LOADS_NODE_MODULES = ("node", "nodejs", "bun", "deno")
+_MOST_RELATIVE_WORDS = 16
+IN_PLACE = (Action.EMPTY, Action.TRIM)
+LINK_BREAKS = "That link breaks, and so does whatever relies on it."
+_DETACH = "Unmount or detach that first."
+_BREAKS = "That program may stop working."
+
+
+@dataclass(frozen=True, slots=True)
+class Reliance:
+    path: str
+    verdict: Verdict
+    what: str
+    """Completes `it is ...`."""
+    consequence: str
+    inside: Verdict | None = None
+    """The verdict on what lies under the path. `owner` speaks only of clones and temp entries."""
+    allows: tuple[Action, ...] = ()
+    """What may still be done to the path itself, since it stays where it is."""
+
+    def verdict_on(self, path: str, kind: Kind, action: Action) -> Verdict | None:
+        """For a path that is this one, holds it, or lies in it."""
+        if len(path) > len(self.path):
+            return (
+                None if self.inside is Verdict.OWNER and kind not in (Kind.CLONE, Kind.TEMP) else self.inside
+            )
+        return None if path == self.path and action in self.allows else self.verdict
+
+
+def reliances_under(path: str, view: View) -> list[Reliance]:
+    """Those on a path and on what is under it."""
+    found = [*view.fact(_index).under(path), *view.slow_fact(_by_settings).under(path)]
+    for folder in lineage(os.path.dirname(path)):
+        if within(folder, view.host.root):
+            found += view.slow_fact(_by_links_in, folder).under(path)
+    return found
+
+
+def reliances_in(folder: str, view: View) -> list[Reliance]:
+    """For judging a folder's entries one by one, when the links beside them count too."""
+    return [*reliances_under(folder, view), *view.slow_fact(_by_links_in, folder).under(folder)]
+
+
+def reliances_above(path: str, view: View) -> list[Reliance]:
+    """Those on a folder above a path that speak for what is inside, and any relative layer on the way."""
+    above = [one for one in view.fact(_index).above(path) if one.inside]
+    above = [one for one in above if one.inside is not Verdict.OWNER or not view.is_wide(one.path)]
+    folders = lineage(path) if has_relative_layers(view) else ()
+    return [*above, *filter(None, (relative_layer(folder, view) for folder in folders))]
+
+
+def has_relative_layers(view: View) -> bool:
+    return bool(view.fact(_by_relative_layer))
+
+
+def relative_layer(folder: str, view: View) -> Reliance | None:
+    """An overlay's layer that was given as a relative path can only be recognised when it is met."""
+    by_name = view.fact(_by_relative_layer)
+    for overlay in (*by_name.get(folder.rpartition("/")[2], ()), *by_name.get(".", ())):
+        if overlay.has_relative_layer(folder) and view.mounts.holding(folder).point != overlay.top:
+            return Reliance(folder, Verdict.NEVER, overlay.what, _DETACH, Verdict.NEVER)
+    return None
+
+
+def _overlays(view: View) -> list[Overlay]:
+    return namespaces.overlays(view.mounts, view.processes)
+
+
+def _by_relative_layer(view: View) -> dict[str, list[Overlay]]:
+    return namespaces.with_relative_layers(view.fact(_overlays))
+
+
+def _index(view: View) -> PathIndex[Reliance]:
+    found = (*_by_mounts(view), *_by_processes(view), *view.slow_fact(_by_containers))
+    return PathIndex((one.path, one) for one in found)
+
+
+def _by_mounts(view: View) -> Iterator[Reliance]:
+    mounts, processes, never = view.mounts, view.processes, Verdict.NEVER
+    for path, what in namespaces.bind_sources(mounts, processes):
+        yield Reliance(
+            path, never, what, "Unmount that, or stop what mounted it, first.", Verdict.OWNER, (Action.TRIM,)
+        )
+    for path, what in namespaces.foreign_points(mounts, processes):
+        yield Reliance(path, never, what, "Stop that process first.", allows=IN_PLACE)
+    for path, what in namespaces.loop_images():
+        yield Reliance(path, never, what, _DETACH)
+    for overlay in view.fact(_overlays):
+        for path in namespaces.absolute_layers(overlay, mounts):
+            yield Reliance(path, never, overlay.what, _DETACH, never)
+
+
+def _by_containers(view: View) -> list[Reliance]:
+    loss = "The container no longer starts, or starts without its data."
+    return [
+        Reliance(path, Verdict.GUARDED, f"mounted by {who}", loss, Verdict.OWNER, (Action.TRIM,))
+        for path, who in container_mounts(view.host)
+    ]
+
+
+def _by_links_in(view: View, folder: str) -> PathIndex[Reliance]:
+    """A link such as `current` picks one of the things beside it."""
+    links = links_in(folder, 1, view.mounts)
+    return _by_links((link for link in links if within(link.target, folder)), Verdict.GUARDED, view)
+
+
+def _by_settings(view: View) -> PathIndex[Reliance]:
+    return _by_links(links_from_settings(view.host, view.mounts), Verdict.OWNER, view)
+
+
+def _by_links(links: Iterable[Link], verdict: Verdict, view: View) -> PathIndex[Reliance]:
+    return PathIndex(
+        (
+            link.target,
+            Reliance(
+                link.target,
+                verdict,
+                f"the target of the symlink {show(link.path)}",
+                LINK_BREAKS,
+                allows=IN_PLACE,
+            ),
+        )
+        for link in links
+        if link.target != link.path and not view.mounts.may_hang(link.target) and look(link.target)
+    )
+
+
+def _by_processes(view: View) -> Iterator[Reliance]:
+    for process in view.processes.others:
+        if not process.is_genie:
+            # Whoever called genie may name a path only to have it removed.
+            verdict = Verdict.OWNER if process.pid in view.processes.callers else Verdict.GUARDED
+            yield from _named_by(process, verdict, view.mounts.hanging)
+
+
+@lru_cache(8192)
+def _named_by(process: Process, verdict: Verdict, hanging: tuple[str, ...]) -> tuple[Reliance, ...]:
+    """What a process was started with never changes, so it is read once."""
+
+    def resolved(paths: set[str]) -> list[str]:
+        named = {"/" + os.path.normpath(path).lstrip("/") for path in paths if len(path) < 4096}
+        return sorted(named | {os.path.realpath(one) for one in named if not (one + "/").startswith(hanging)})
+
+    cwd, argv = _link(process, "cwd"), process.argv
+    # An interpreter closes its script once it has read it, so only the command line tells.
+    words = _paths_in(" ".join(argv)) | {path for word in argv for path in _paths_in(word)}
+    words |= {f"{cwd}/{word}" for word in argv[:_MOST_RELATIVE_WORDS] if cwd and word[:1] not in "-/"}
+    what = f"on the command line of {process}, which is still running"
+    found = [Reliance(path, Verdict.OWNER, what, _BREAKS) for path in resolved(words)]
+    programs = {os.path.normpath(os.path.join(cwd or "/", word)) for word in argv[:2] if "/" in word}
+    for name, value in process.environment().items():
+        if "/" in value and name not in _ONLY_HISTORY:
+            what, paths = f"named in {show(name)} of {process}", resolved(_paths_in(value))
+            found += [Reliance(path, verdict, what, _BREAKS, allows=IN_PLACE) for path in paths]
+            programs.update(paths if name in ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX") else ())
+    programs = {one for one in programs if len(one) < 4096 and not (one + "/").startswith(hanging)}
+    libraries = set(_python_libraries(programs))
+    if os.path.basename(_link(process, "exe")) in _LOADS_NODE_MODULES:
+        starts = [one for one in (cwd, *resolved(words)) if one and not (one + "/").startswith(hanging)]
+        libraries |= {os.path.join(folder, "node_modules") for one in starts for folder in lineage(one)}
+    what = f"part of the environment that {process} runs in"
+    found += [Reliance(path, verdict, what, _BREAKS, verdict) for path in resolved(libraries) if look(path)]
+    return tuple(found)
+
+
+def _paths_in(text: str) -> set[str]:
+    words = {text, text.partition("=")[2], *text.split(":"), *_BETWEEN_PATHS.split(text)}
+    return {word for word in words if word.startswith("/")}
+
+
+def _python_libraries(programs: set[str]) -> Iterator[str]:
+    """Of the virtual environments that these programs, or folders of programs, belong to."""
+    for top in {re.sub(r"/bin(/[^/]*)?$", "", path) for path in programs}:
+        if any(look(f"{top}/{mark}") for mark in _ENVIRONMENT_MARKS):
+            yield from (f"{top}/bin", f"{top}/lib")
+
+
+def _link(process: Process, name: str) -> str:
+    try:
+        return os.readlink(f"{process.proc}/{name}")
+    except OSError:
+        return ""
