@@ -32,7 +32,7 @@ def run(machine, made, **settings):
 def clean(machine, *options, days_later=2, **settings):
     """`--clean`, late enough for everything in /tmp to be stale."""
     machine.ahead += days_later * DAY
-    machine.configure(min_usage_percent=0, **settings)
+    machine.configure(**{"min_usage_percent": 0, "tmp_stale_hours": 24, **settings})
     ran = machine.genie("--clean", "--json", *options)
     assert ran.code == 0, ran.out + ran.err
     return ran.json

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Action, Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.judge.barriers import relied_on_in
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Inspection
 from genie_tui.engine.rules.judge.verdict import judge
@@ -133,7 +134,7 @@ class _Sieve:
         self.left_out: list[tuple[str, int, Ruling]] = []
         self.survivors = dict[Survivor, None].fromkeys(batch.survivors)
         self._kinds: dict[object, Ruling] = {}
-        self._folder = folder
+        self._folder, self._last_folder = folder, ""
         self._mount = view.mounts.holding(batch.path)
 
     def pour(self, listed: Listed) -> None:
@@ -144,6 +145,10 @@ class _Sieve:
         seen = inspection.seen(self._folder)
         self.signs += seen.signs
         self.alone.update(seen.signs, seen.kept, (path for path, _ in seen.held))
+        self.alone.update(one.path for one in seen.relied)
+        if listed.path != self._last_folder:
+            self._last_folder = listed.path
+            self.alone.update(relied_on_in(listed.path, self.view))
         prefix, limit, plain = listed.path.rstrip("/") + "/", self.batch.idle_before or float("inf"), []
         for entry in listed.entries:
             name, info = entry
@@ -209,9 +214,6 @@ def _singled_out(batch: Ruling, view: View, claims: Claims) -> Iterator[str]:
     yield from view.keeps.under(top, [])
     yield from view.places.under(top)
     yield from (*view.installation, *view.swap, *view.packaged_near(top))
-    yield from (hold.path for hold in view.processes.under(top))
-    yield from (link.target for link in view.links_into(top))
-    yield from (*view.mounted_from, *view.processes.by_argument)
 
 
 def _never(path: str, why: str) -> Ruling:

@@ -158,7 +158,9 @@ def goes_unasked(ruling: Ruling, approved: Collection[str], tier: int = 2) -> bo
 
 def _blind_spots(view: View) -> Iterator[Note]:
     yield from (Note(warning, True) for warning in view.keeps.warnings)
-    if view.host.uid and (hidden := view.processes.unreadable):
+    if why := view.processes.blind:
+        yield Note(f"Nothing is safe to remove unasked, because {why}.", True)
+    elif view.host.uid and (hidden := view.processes.unreadable):
         number = count(len(hidden), "process", "processes")
         yield Note(f"Without root, {number} cannot be inspected; none is taken to use your own files.")
 

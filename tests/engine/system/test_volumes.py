@@ -19,7 +19,8 @@ def test_the_figures_are_those_of_df_and_a_bind_mount_is_no_second_volume(machin
     df = subprocess.check_output(["df", "-B1", "--output=size,used,avail", point]).split()[3:]
     assert [volume.total_bytes, volume.used_bytes, volume.free_bytes] == list(map(int, df))
     assert volume.point == str(point)
-    assert read_mounts().bound_from(str(point / "sub")).point == str(machine.path("/bound"))
+    bound = read_mounts().by_point[str(machine.path("/bound"))]
+    assert set(read_mounts().paths_to(bound.device, bound.root)) == {str(point / "sub"), bound.point}
 
 
 def test_a_volume_behind_a_dead_server_is_asked_once(machine, monkeypatch):

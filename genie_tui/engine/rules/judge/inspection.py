@@ -5,7 +5,9 @@ import stat
 from dataclasses import dataclass
 
 from genie_tui.engine.rules.judge.files import is_telling, might_be_sqlite
+from genie_tui.engine.rules.judge.reliance import Reliance
 from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.judge.watch import Watch
 from genie_tui.engine.system.contents import Contents
 from genie_tui.engine.system.paths import look, read_head, within
 from genie_tui.engine.system.processes import Hold, Use
@@ -21,6 +23,9 @@ class Seen:
     held: tuple[tuple[str, Hold], ...] = ()
     kept: tuple[str, ...] = ()
     contents: Contents | None = None
+    relied: tuple[Reliance, ...] = ()
+    read: float = 0
+    """When a file in it was last read."""
 
 
 class Inspection:
@@ -32,12 +37,14 @@ class Inspection:
         self._signs = list(signs or ())
         self._held: list[tuple[str, Hold]] = []
         self._kept: list[str] = []
+        self._watch = Watch(view)
 
     def __call__(self, listed: Listed) -> None:
         prefix, held = listed.path.rstrip("/") + "/", self._held_inodes
         for name, info in [entry for entry in listed.entries if entry[1].st_ino in held]:
             holds = self._processes.holding(info)
             self._held += [(prefix + name, hold) for hold in holds if not self._by_other_name(hold, info)]
+        self._watch(listed)
         if self._keeps:
             self._kept += [prefix + name for name, _ in listed.entries if self._keeps.match(prefix + name)]
         if self._seek_signs:
@@ -50,7 +57,14 @@ class Inspection:
             ]
 
     def seen(self, contents: Contents) -> Seen:
-        return Seen(tuple(self._signs), tuple(self._held), tuple(self._kept), contents)
+        return Seen(
+            tuple(self._signs),
+            tuple(self._held),
+            tuple(self._kept),
+            contents,
+            tuple(self._watch.found),
+            self._watch.read,
+        )
 
     def _by_other_name(self, hold: Hold, info: os.stat_result) -> bool:
         """uv and pnpm hard-link their caches into projects, and what runs there needs no cache."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
-from genie_tui.engine.rules.judge.barriers import Objection, barriers, inner_name
+from genie_tui.engine.rules.judge.barriers import Objection, barriers, inner_name, is_service_log_folder
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.log_names import is_log
@@ -27,6 +27,8 @@ _OFFLOADED = "It leaves this place for an archive on another volume; history sho
 
 
 def judge(path: str, action: Action, view: View, claims: Claims, seen: Seen) -> Ruling:
+    if action is Action.DELETE and is_service_log_folder(path, view):
+        action = Action.EMPTY
     return named(_decide(path, action, view, claims, seen), view)
 
 
@@ -39,6 +41,7 @@ def _decide(path: str, action: Action, view: View, claims: Claims, seen: Seen) -
     if own.verdict is Verdict.NEVER and own.kind is Kind.PROTECTED and is_folder(path):
         return own  # who else has a hand in /usr or a home folder is beside the point
     objections = list(barriers(own, action, view, seen))
+    relied_on = any(objection.verdict is Verdict.GUARDED for objection in objections)
     survivors = list(own.survivors)
     if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and is_folder(path):
         for inner in _inside(own, view, claims, seen):
@@ -49,7 +52,7 @@ def _decide(path: str, action: Action, view: View, claims: Claims, seen: Seen) -
     if own.verdict is Verdict.AUTO:
         objections += [Objection(Verdict.OWNER, why, kind=own.kind) for why in needs_owner(own, view, seen)]
     ruling = _overruled(replace(own, survivors=tuple(dict.fromkeys(survivors))), objections)
-    return _offloaded(ruling) if action is Action.OFFLOAD else ruling
+    return _offloaded(ruling, relied_on) if action is Action.OFFLOAD else ruling
 
 
 def _own(path: str, action: Action, view: View, claims: Claims) -> Ruling:
@@ -65,11 +68,11 @@ def _own(path: str, action: Action, view: View, claims: Claims) -> Ruling:
     return replace(own, action=action)
 
 
-def _offloaded(ruling: Ruling) -> Ruling:
+def _offloaded(ruling: Ruling, relied_on: bool) -> Ruling:
     """No copy is lost, so a backup or a clone needs no more than its owner's word."""
     if ruling.verdict is Verdict.NEVER:
         return ruling
-    verdict = ruling.verdict if ruling.kind is Kind.PROTECTED else Verdict.OWNER
+    verdict = ruling.verdict if relied_on or ruling.kind is Kind.PROTECTED else Verdict.OWNER
     ruling = _as_asked(ruling, "you asked to move it to another volume")
     return replace(ruling, verdict=verdict, consequence=_OFFLOADED, survivors=(), series="")
 

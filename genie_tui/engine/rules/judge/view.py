@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import genie_tui
 from genie_tui.engine.catalog.places import Places
+from genie_tui.engine.jobs.sources import Jobs, read_jobs
 from genie_tui.engine.rules.judge.backup_roots import backup_roots
 from genie_tui.engine.rules.judge.hooks import Product
 from genie_tui.engine.rules.judge.keeps import Keeps
@@ -21,7 +23,7 @@ from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.store.folder import existing_state_folders
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mounts, read_mounts
-from genie_tui.engine.system.packages import mounted_from, packaged_paths, swap_files
+from genie_tui.engine.system.packages import packaged_paths, swap_files
 from genie_tui.engine.system.paths import lineage, look, within
 from genie_tui.engine.system.processes import Processes, sweep
 from genie_tui.engine.telltales import SERVER_MARKS, in_installed_package
@@ -50,6 +52,9 @@ class View:
     proposing: bool = True
     """False when only named paths are being judged, so that no one needs a tool's preview."""
     _facts: dict[Callable[["View"], Any], Any] = field(default_factory=dict, init=False, repr=False)
+    _slow_facts: dict[object, tuple[Any, float, Processes]] = field(
+        default_factory=dict, init=False, repr=False
+    )
     _exists: dict[tuple[str, str], bool] = field(default_factory=dict, init=False, repr=False)
     _marks: dict[str, Marks] = field(default_factory=dict, init=False, repr=False)
 
@@ -70,7 +75,7 @@ class View:
         return self._shared_with(View.of(self.session, self.products, self.stop))
 
     def _shared_with(self, other: "View") -> "View":
-        slow = ("places", "backup_roots", "installation", "links_by_target", "_targets")
+        slow = ("places", "backup_roots", "installation", "links_by_target", "_targets", "_slow_facts")
         other.__dict__.update({name: self.__dict__[name] for name in slow if name in self.__dict__})
         return other
 
@@ -79,6 +84,15 @@ class View:
         if gather not in self._facts:
             self._facts[gather] = gather(self)
         return cast(T, self._facts[gather])
+
+    def slow_fact(self, gather: Callable[..., T], *about: str) -> T:
+        """Like `fact`, but a refreshed view gathers it again only as often as its cost allows."""
+        fact, until, sweep_then = self._slow_facts.get((gather, about), (None, 0.0, None))
+        if sweep_then is not self.processes and (started := time.monotonic()) > until:
+            fact = gather(self, *about)
+            until = time.monotonic() + 20 * (time.monotonic() - started)
+            self._slow_facts[gather, about] = fact, until, self.processes
+        return cast(T, fact)
 
     @property
     def host(self) -> Host:
@@ -123,12 +137,12 @@ class View:
         return backup_roots(self.host, self.session.settings)
 
     @cached_property
-    def swap(self) -> frozenset[str]:
-        return swap_files(self.host)
+    def jobs(self) -> Jobs:
+        return read_jobs(self.host, self.stop)
 
     @cached_property
-    def mounted_from(self) -> dict[str, str]:
-        return mounted_from()
+    def swap(self) -> frozenset[str]:
+        return swap_files(self.host)
 
     def packaged_near(self, path: str) -> frozenset[str]:
         """The package manager's paths, unless `path` is where no package installs."""
