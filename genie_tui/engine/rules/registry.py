@@ -1,6 +1,6 @@
 """Every rule of no product. To add one, write its `find` and list it here."""
 
-from genie_tui.engine.rules import caches, deleted_open, filesystem_md, leftovers, temp
+from genie_tui.engine.rules import caches, deleted_open, filesystem_md, git_garbage, leftovers, temp
 from genie_tui.engine.rules.backups import finder as backups
 from genie_tui.engine.rules.clones import finder as clones
 from genie_tui.engine.rules.judge.hooks import Finder
@@ -9,6 +9,7 @@ from genie_tui.engine.rules.logs import rotated, trimming
 RULES: dict[str, Finder] = {
     "backups": backups.find,
     "clones": clones.find,
+    "git's garbage": git_garbage.find,
     "logs": rotated.find,
     "temp": temp.find,
     "caches": caches.find,

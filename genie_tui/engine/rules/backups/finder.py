@@ -31,6 +31,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
         for place, decision in decided
         if decision.fate in (Fate.SURVIVES, *_AGAINST_THE_RULES)
         and place.says_backup(os.path.basename(decision.member.path))
+        and not _has_own_limit(view, decision.member)
     ]
     counted, one = {decision.member.path for decision in staying}, one_backup.the_one(staying)
     for place, decision in decided:
@@ -41,7 +42,8 @@ def find(view: View) -> Iterator[Ruling | Note]:
             if decision.member.path in counted:
                 ruling = _offered(ruling, decision, one)
         own = _with_companions(view, ruling, decision.member)
-        yield from (each for each in own if view.wants(each.path))
+        limited = _has_own_limit(view, decision.member)
+        yield from (replace(one, proposed=False) if limited else one for one in own if view.wants(one.path))
     if view.proposing:
         snapshots = [
             (path, take_inventory(path, view.stop, view.mounts).size, time)
@@ -49,6 +51,11 @@ def find(view: View) -> Iterator[Ruling | Note]:
             if view.wants(path)
         ]
         yield from one_backup.report(staying, snapshots)
+
+
+def _has_own_limit(view: View, member: Member) -> bool:
+    """The `retention` setting then says how many of its series stay, and its own rule removes the rest."""
+    return any(entry.covers(member.path) for entry in view.settings.retention)
 
 
 def _decisions(view: View) -> Iterator[tuple[BackupFolder, Decision]]:

@@ -46,6 +46,11 @@ class RepositoryFacts:
     borrows_from: tuple[str, ...] = ()
     belongs_to: str = ""
     """The git folder outside the clone that it depends on, as a linked worktree or a submodule does."""
+    alone: bool = False
+    """It is a linked worktree that is judged by itself, so `refs` holds only what it has checked out."""
+    locked: bool = False
+    squashed: bool = False
+    """Its commits are on no remote, but their changes are."""
 
 
 @dataclass(frozen=True)

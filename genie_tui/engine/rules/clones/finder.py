@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.model import Command, Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.clones import gate
 from genie_tui.engine.rules.clones.facts import CloneFacts
 from genie_tui.engine.rules.clones.places import (
@@ -20,9 +20,10 @@ from genie_tui.engine.rules.clones.places import (
 from genie_tui.engine.rules.clones.probe import probe
 from genie_tui.engine.rules.clones.uses import read_uses
 from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system import commands
 from genie_tui.engine.system.git.refs import alternates
 from genie_tui.engine.system.git.remote import Remotes
-from genie_tui.engine.system.git.run import Repository, locate, locate_bare
+from genie_tui.engine.system.git.run import NO_PROGRAMS, Repository, as_options, locate, locate_bare
 from genie_tui.engine.system.paths import lineage, within
 from genie_tui.engine.text import show
 
@@ -37,8 +38,12 @@ def find(view: View) -> Iterator[Ruling | Note]:
             yield _protected(place.path, entry)
         elif not place.repository.worktree:
             yield _bare(place.path)
-        # A repository inside a clone is probed with it, and needs a ruling only if it is named itself.
-        elif place.root or not (view.proposing and any(path in clones for path in lineage(place.path))):
+        # A repository inside a clone is probed with it, and needs a ruling only if it can go by itself.
+        elif (
+            place.root
+            or place.repository.is_linked
+            or not (view.proposing and any(path in clones for path in lineage(place.path)))
+        ):
             clones[place.path] = place
     if clones:
         yield from _gated(view, list(clones.values()), known)
@@ -49,8 +54,10 @@ def _gated(view: View, clones: list[FoundClone], known: list[FoundClone]) -> Ite
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         probes = [pool.submit(probe, view, place, remotes, _network(view, place)) for place in clones]
         uses = read_uses(view)
-        others = [*(place.repository for place in known), *neighbours(view)]
         gathered = [future.result() for future in probes]
+    # The search for borrowers is long, and changes nothing for a clone that stays anyway.
+    searching = any(not facts.parts[0].alone and not any(gate.work_at_risk(facts)) for facts in gathered)
+    others = [*(place.repository for place in known), *(neighbours(view) if searching else ())]
     borrowed = _borrowed(others, gathered)
     for place, facts in zip(clones, gathered, strict=True):
         if entry := protection(place, [part.path for part in facts.parts]):
@@ -60,12 +67,24 @@ def _gated(view: View, clones: list[FoundClone], known: list[FoundClone]) -> Ite
             who for who, what in borrowed if within(what, place.path) and not within(who, place.path)
         }
         facts = replace(facts, borrowers=tuple(sorted(borrowers)), uses=uses.of(place))
-        yield gate.decide(facts, _terms(view, place))
+        ruling = gate.decide(facts, _terms(view, place))
+        yield _as_worktree(view, place.repository, ruling) if facts.parts[0].alone else ruling
+
+
+def _as_worktree(view: View, worktree: Repository, ruling: Ruling) -> Ruling:
+    git = commands.find_program("git", view.host.search_path)
+    if git and not view.keeps.covering(worktree.git_dir):
+        words = (git, *as_options(NO_PROGRAMS), f"--git-dir={worktree.common_dir}", "worktree", "remove")
+        ruling = replace(ruling, afterwards=Command((*words, worktree.path), 0, user=worktree.uid))
+    main = show(os.path.basename(worktree.common_dir.removesuffix("/.git")))
+    # Stale temp takes a proposed clone with it unasked, and a worktree never goes unasked.
+    proposed = ruling.proposed and not in_temp(view, worktree.path)
+    return replace(ruling, proposed=proposed, product="git", what=f"worktree of {main}")
 
 
 def _network(view: View, place: FoundClone) -> bool:
     """Whether a removal may rest on this ruling, so that it is worth waiting for a server."""
-    return bool(place.root) or not view.proposing or in_temp(view, place.path)
+    return bool(place.root) or place.repository.is_linked or not view.proposing or in_temp(view, place.path)
 
 
 def _borrowed(others: Iterable[Repository], gathered: list[CloneFacts]) -> set[tuple[str, str]]:

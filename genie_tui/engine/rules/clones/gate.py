@@ -11,6 +11,7 @@ from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import DAY, command_line, count, show, span
 
 CATEGORY = "Idle git clones"
+WORKTREES = "Idle git worktrees"
 _NAMED = 3
 
 
@@ -38,23 +39,30 @@ class Fault:
 
 def decide(facts: CloneFacts, terms: Terms) -> Ruling:
     faults = [*work_at_risk(facts), *_ties(facts), *_activity(facts, terms)]
-    reasons = tuple(map(str, faults))
+    reasons, own = tuple(map(str, faults)), facts.parts[0]
+    noun, category, rule = (
+        ("worktree", WORKTREES, "clones.worktree") if own.alone else ("clone", CATEGORY, "clones.idle")
+    )
+    consequence = f"Work that may exist only in this {noun} is gone for good."
+    failing = Ruling(facts.path, Kind.CLONE, Verdict.GUARDED, reasons, consequence, category, rule=rule)
     if any(fault.loses for fault in faults):
-        consequence = "Work that may exist only in this clone is gone for good."
-        return Ruling(facts.path, Kind.CLONE, Verdict.GUARDED, reasons, consequence, CATEGORY)
+        return failing
     unasked = terms.verify and not all(r.asked or r.inside for part in facts.parts for r in part.remotes)
-    source = next(remote for remote in facts.parts[0].remotes if not (remote.failure or remote.inside))
+    source = show(next(remote for remote in own.remotes if not (remote.failure or remote.inside)).address)
     if unasked or not terms.verify:
         pushed = "clean, and pushed as of its last fetch (the remote was not asked)"
     else:
-        pushed = f"clean, and {show(source.address)} has every commit"
-    passing = Ruling(
-        facts.path,
-        Kind.CLONE,
-        Verdict.OWNER,
-        (*reasons, pushed),
-        f"To get it back, clone {show(source.address)} again; its local git settings and reflog are lost.",
-        CATEGORY,
+        held = "its changes, squashed or rebased" if own.squashed else "every commit"
+        pushed = f"clean, and {source} has {held}"
+    if own.alone:
+        back = f"Its branch stays in {_main(own)}, where `git worktree add` checks it out again."
+    else:
+        back = f"To get it back, clone {source} again; its local git settings and reflog are lost."
+    passing = replace(
+        failing,
+        verdict=Verdict.OWNER,
+        reasons=(*reasons, pushed),
+        consequence=back,
         whole=not unasked,
         survivors=_survivors(facts),
         idle_before=terms.now,
@@ -63,6 +71,8 @@ def decide(facts: CloneFacts, terms: Terms) -> Ruling:
         return passing
     idle = f"untouched for {span(terms.now - facts.modified)}"
     passing = replace(passing, proposed=True, idle_before=terms.now - terms.idle_days * DAY)
+    if own.alone:
+        return replace(passing, reasons=(idle, pushed))
     if terms.ask_because:
         return replace(passing, reasons=(idle, pushed, terms.ask_because))
     return replace(passing, verdict=Verdict.AUTO, tier=1, reasons=(idle, pushed))
@@ -109,8 +119,13 @@ def unpushed(part: RepositoryFacts) -> Iterator[Fault]:
                 f"remote {show(remote.name)} did not confirm the commits ({remote.failure})",
                 "restore access to it",
             )
-    yield from _branches([ref for ref in part.refs if ref.is_branch])
-    yield from _other_refs([ref for ref in part.unpushed if not ref.is_branch or _level(ref)])
+    if part.alone and part.unpushed:
+        yield Fault(
+            f"{_refs(part.unpushed)} is not pushed, merged or squashed", "push it, or `git fetch` if it was"
+        )
+    elif not part.alone:
+        yield from _branches([ref for ref in part.refs if ref.is_branch])
+        yield from _other_refs([ref for ref in part.unpushed if not ref.is_branch or _level(ref)])
     if part.lost:
         yield Fault(f"the remote no longer has the commits of {_refs(part.lost)}", "push them again")
     if part.overtaken:
@@ -154,12 +169,18 @@ def _ties(facts: CloneFacts) -> Iterator[Fault]:
     for part in facts.parts:
         if part.worktrees:
             yield Fault(_listed(part.worktrees, "linked worktree"), "`git worktree remove` or `prune`")
-        if part.belongs_to:
-            what = f"it is a worktree or submodule of {show(part.belongs_to.removesuffix('/.git'))}"
+        if part.locked:
+            yield Fault("it is locked", "`git worktree unlock`")
+        if part.belongs_to and not part.alone:
+            what = f"it is a worktree or submodule of {_main(part)}"
             yield Fault(what, "remove it with git, from there", loses=False)
     for borrower in facts.borrowers:
         repack = command_line("git", "-C", borrower, "repack", "-a", "-d")
         yield Fault(f"{show(borrower)} borrows its objects", f"`{repack}`, then delete its alternates file")
+
+
+def _main(part: RepositoryFacts) -> str:
+    return show(part.belongs_to.removesuffix("/.git"))
 
 
 def _activity(facts: CloneFacts, terms: Terms) -> Iterator[Fault]:
@@ -175,6 +196,7 @@ def _survivors(facts: CloneFacts) -> tuple[Survivor, ...]:
     name = show(os.path.basename(facts.path))
     needed: dict[str, str] = {}
     for part in facts.parts:
+        needed |= {part.belongs_to: f"holds the history of {name}"} if part.alone else {}
         needed |= dict.fromkeys(part.borrows_from, f"holds objects that {name} borrows")
         needed |= {r.folder: f"the remote of {name}" for r in part.remotes if r.folder and not r.failure}
     return tuple(

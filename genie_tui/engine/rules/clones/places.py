@@ -9,14 +9,18 @@ from genie_tui.engine import telltales
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.system.git.refs import linked_worktrees
 from genie_tui.engine.system.git.run import Repository, locate, locate_bare
 from genie_tui.engine.system.paths import lineage, overlap, within
 from genie_tui.engine.system.walk import searchable_subfolders
 
 _ROOT_DEPTH = 4  # as in `example.com/group/subgroup/app`
-_NEIGHBOUR_DEPTH = 3
+_NEIGHBOUR_DEPTH = 5  # from a top-level folder, as in `/mnt/disk/ci/builds/group/app`
 _MOST_FOLDERS = 20_000
-_SHARED_PLACES = ("/tmp", "/var/tmp", "/srv", "/opt", "/var/www")
+_NO_ONES_WORK = frozenset(
+    {"bin", "boot", "dev", "etc", "lib", "lib32", "lib64", "nix", "proc", "run", "sbin", "snap", "sys", "usr"}
+)
+_WORK_IN_THE_SYSTEM = ("/usr/local/src", "/usr/src", "/var/tmp", "/var/www")
 _SYSTEM = ("/usr", "/etc", "/lib", "/boot", "/snap", "/nix", "/var/lib/docker", "/var/lib/containerd")
 _HERMES_PROGRAMS = ("hermes-agent", "node", "node_modules", "bin", "lsp", "mcp-installs", "checkpoints")
 _NOT_WORKED_IN = frozenset({".cache", ".cargo", ".npm", *telltales.BUILD_OUTPUT, *telltales.BACKUP_FOLDERS})
@@ -46,26 +50,46 @@ def all_places(view: View) -> list[FoundClone]:
     for root, settings in roots.items():
         for repository in _search(view, [root], _ROOT_DEPTH):
             found[repository.path] = FoundClone(repository, settings, root)
-    for repository in filter(None, map(_signalled, view.found)):
+    for repository in filter(None, map(signalled, view.found)):
         found.setdefault(repository.path, FoundClone(repository, view.settings))
     # Stale temp goes unasked, and a bare repository there has no `.git` to give it away.
     in_tmp = _search(view, [os.path.realpath(host.at("/tmp"))], _ROOT_DEPTH, view.wants)
     for repository in (one for one in in_tmp if not one.worktree):
         found.setdefault(repository.path, FoundClone(repository, view.settings))
+    for repository in (
+        _worktrees(view, [place.repository for place in found.values()]) if view.proposing else ()
+    ):
+        found.setdefault(repository.path, FoundClone(repository, view.settings))
     return [place for _, place in sorted(found.items())]
 
 
+def _worktrees(view: View, repositories: list[Repository]) -> Iterator[Repository]:
+    """Agents keep theirs in hidden folders, but each is registered with its repository."""
+    paths = (path for repository in repositories for path in linked_worktrees(repository))
+    reachable = (path for path in paths if not view.mounts.holding(path).may_hang)
+    return filter(None, (locate(path) for path in reachable if os.path.realpath(path) == path))
+
+
 def neighbours(view: View) -> list[Repository]:
-    """The repositories in the usual places, for a run that has not scanned the volume."""
-    tops = [*(os.path.realpath(view.host.at(top)) for top in _SHARED_PLACES), *view.host.user_homes]
-    return list(_search(view, tops, _NEIGHBOUR_DEPTH))
+    """The repositories under every top-level folder that is not the system's, without a scan."""
+    host = view.host
+    tops = [
+        top
+        for top in searchable_subfolders(host.root, view.mounts)
+        if os.path.basename(top) not in _NO_ONES_WORK
+    ]
+    tops += [*(os.path.realpath(host.at(top)) for top in _WORK_IN_THE_SYSTEM), *host.user_homes]
+    found = [locate(top) or locate_bare(top) for top in tops]
+    # One at a time, so that a folder too big to search does not hide the others.
+    found += (one for top in dict.fromkeys(tops) for one in _search(view, [top], _NEIGHBOUR_DEPTH))
+    return list(filter(None, found))
 
 
 def in_temp(view: View, path: str) -> bool:
     return within(path, os.path.realpath(view.host.at("/tmp")))
 
 
-def _signalled(sign: str) -> Repository | None:
+def signalled(sign: str) -> Repository | None:
     folder, name = os.path.split(sign)
     if name == ".git":
         return locate(folder)

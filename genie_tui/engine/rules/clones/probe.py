@@ -16,6 +16,7 @@ from genie_tui.engine.system.git.remote import Remotes
 from genie_tui.engine.system.git.run import Git, GitFailed, Repository, locate, locate_bare
 from genie_tui.engine.system.git.status import Status, read_status
 from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.system.same_bytes import same_bytes
 from genie_tui.engine.system.walk import Blocked, Listed, walk
 from genie_tui.engine.text import show
 
@@ -66,23 +67,44 @@ def _walk(view: View, top: Repository) -> _Tree:
 
 def _part(view: View, repository: Repository, pushes: Pushes, inner: Sequence[str]) -> RepositoryFacts:
     git = Git(view.host, repository, view.stop)
+    alone = repository.path == pushes.clone and _is_registered(repository)
+    private = (*_PRIVATE_STORES, "modules") if alone else _PRIVATE_STORES
     part = RepositoryFacts(
         repository.path,
         under_way=refs.under_way(repository),
-        stores=tuple(name for name in _PRIVATE_STORES if look(f"{repository.git_dir}/{name}")),
+        stores=tuple(name for name in private if look(f"{repository.git_dir}/{name}")),
         worktrees=refs.linked_worktrees(repository),
         borrows_from=refs.alternates(repository),
         belongs_to="" if within(repository.common_dir, pushes.clone) else repository.common_dir,
+        alone=alone,
+        locked=bool(alone and look(f"{repository.git_dir}/locked")),
     )
     try:
         config = git.config()
         if repository.worktree:
             part = replace(part, status=_at_stake(read_status(git, config), repository.path, inner))
+        if alone:
+            ignored = tuple(name for name in part.status.ignored if not _is_in_main(view, repository, name))
+            part = replace(part, status=replace(part.status, ignored=ignored))
         return pushes.check(part, git, config)
     except GitFailed as error:
         return replace(part, failure=str(error))
     except OSError as error:
         return replace(part, failure=cause(error))
+
+
+def _is_registered(repository: Repository) -> bool:
+    """A copy of a worktree points at the same record, but the record does not point back at it."""
+    return repository.is_linked and refs.worktree_of(repository.git_dir) == repository.path
+
+
+def _is_in_main(view: View, worktree: Repository, ignored: str) -> bool:
+    """Agents copy or link `.env` and the like from the main clone into each worktree that they make."""
+    main, path = os.path.dirname(worktree.common_dir), f"{worktree.path}/{ignored}"
+    original = os.path.realpath(f"{main}/{ignored}")
+    if not worktree.common_dir.endswith("/.git") or within(original, worktree.path):
+        return False
+    return os.path.realpath(path) == original or same_bytes(path, original, view.stop)
 
 
 def _at_stake(status: Status, worktree: str, inner: Sequence[str]) -> Status:

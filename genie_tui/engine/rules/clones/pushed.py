@@ -10,6 +10,7 @@ from genie_tui.engine.system.git.history import parents_on_server
 from genie_tui.engine.system.git.refs import Ref, not_reached, read_refs
 from genie_tui.engine.system.git.remote import Answer, Remotes, holds
 from genie_tui.engine.system.git.run import Config, Git, Repository, locate, locate_bare, remotes_in
+from genie_tui.engine.system.git.squashes import landed_as
 from genie_tui.engine.system.git.urls import local_path, without_secrets
 from genie_tui.engine.system.paths import look, read_head, within
 from genie_tui.engine.text import MIB
@@ -34,18 +35,21 @@ class Pushes:
     def check(self, part: RepositoryFacts, git: Git, config: Config) -> RepositoryFacts:
         """`part`, with its refs and remotes filled in. Raises `GitFailed` or `OSError`."""
         refs = read_refs(git)
-        own = [ref for ref in refs if not ref.is_tracking]
+        own = [ref for ref in refs if (ref.goes_with_worktree if part.alone else not ref.is_tracking)]
         asked = [self._ask(name, url, git.repository) for name, url in remotes_in(config).items()]
         counted = tuple(f"refs/remotes/{one.remote.name}/" for one in asked if not one.remote.inside)
         last_seen = {ref.tip for ref in refs if ref.name.startswith(counted)}
         answered = [one for one in asked if one.answer and not one.answer.failure]
         missing = self._missing_now(git, own, answered)
+        if part.alone and len(missing) == 1 and (commit := landed_as(git, missing[0].tip, refs)):
+            part = replace(part, squashed=True)
+            missing = self._missing_now(git, [replace(missing[0], tip=commit)], answered)
         unpushed = not_reached(git, missing, last_seen)
         heard_all = answered and all(one.answer or one.remote.inside for one in asked)
         doubted = [ref for ref in missing if ref not in unpushed] if heard_all else []
         doubted, followed = self._follow(git, doubted, answered, {ref.tip for ref in refs if ref.is_commit})
         stores = [one.local for one in asked if one.local]
-        objects = lfs.stored(git.repository, git.stop).items()
+        objects = () if part.alone else lfs.stored(git.repository, git.stop).items()
         return replace(
             part,
             refs=tuple(own),

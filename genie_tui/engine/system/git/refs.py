@@ -32,10 +32,16 @@ class Ref:
     upstream: str = ""
     """The remote-tracking ref that a branch follows, if that exists."""
     ahead: int = 0
+    checked_out: bool = False
 
     @property
     def is_branch(self) -> bool:
         return self.name.startswith("refs/heads/")
+
+    @property
+    def goes_with_worktree(self) -> bool:
+        """Its work is the worktree's own. All other refs are shared, and stay in the main repository."""
+        return self.checked_out or self.name.startswith(("refs/worktree/", "refs/bisect/", "refs/rewritten/"))
 
     @property
     def is_tracking(self) -> bool:
@@ -47,16 +53,16 @@ def read_refs(git: Git) -> list[Ref]:
     rows = [line.split("\0") for line in git.ask("for-each-ref", f"--format={_FORMAT}").split("\n")[:-1]]
     refs = [_ref(*row) for row in rows]
     if not any(row[5] == "*" for row in rows) and not _head_is_unborn(git):
-        refs.append(Ref("HEAD", git.ask("rev-parse", "--verify", "HEAD^{commit}").strip()))
+        refs.append(Ref("HEAD", git.ask("rev-parse", "--verify", "HEAD^{commit}").strip(), checked_out=True))
     return refs
 
 
 def _ref(*fields: str) -> Ref:
-    name, own, tagged, own_type, tagged_type, _, upstream, track = fields
+    name, own, tagged, own_type, tagged_type, head, upstream, track = fields
     follows = upstream.startswith("refs/remotes/") and track != "[gone]"
     ahead = re.search(r"ahead (\d+)", track)
     is_commit = (tagged_type or own_type) == "commit"
-    return Ref(name, tagged or own, is_commit, upstream * follows, int(ahead[1]) if ahead else 0)
+    return Ref(name, tagged or own, is_commit, upstream * follows, int(ahead[1]) if ahead else 0, head == "*")
 
 
 def _head_is_unborn(git: Git) -> bool:
@@ -82,9 +88,13 @@ def under_way(repository: Repository) -> tuple[str, ...]:
 
 def linked_worktrees(repository: Repository) -> tuple[str, ...]:
     """Also those that are missing: they may be on a disk that is not mounted now."""
-    records = [path for path, _ in children(os.path.join(repository.git_dir, "worktrees"))]
-    named = ((record, os.fsdecode(read_head(f"{record}/gitdir", 8192)).strip()) for record in records)
-    return tuple(os.path.normpath(os.path.join(record, name)).removesuffix("/.git") for record, name in named)
+    return tuple(worktree_of(record) for record, _ in children(os.path.join(repository.git_dir, "worktrees")))
+
+
+def worktree_of(record: str) -> str:
+    """The folder that one entry of `.git/worktrees` stands for."""
+    name = os.fsdecode(read_head(f"{record}/gitdir", 8192)).strip()
+    return os.path.normpath(os.path.join(record, name)).removesuffix("/.git")
 
 
 def alternates(repository: Repository) -> tuple[str, ...]:

@@ -49,6 +49,11 @@ class Repository:
     def path(self) -> str:
         return self.worktree or self.git_dir
 
+    @property
+    def is_linked(self) -> bool:
+        """Whether `git worktree add` made it, so that its history lives in another repository."""
+        return os.path.dirname(self.git_dir) == f"{self.common_dir}/worktrees"
+
 
 def locate(worktree: str) -> Repository | None:
     """The repository that the `.git` in this very folder stands for, damaged or not."""

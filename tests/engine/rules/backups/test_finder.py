@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from genie_tui.engine import execute, survey
 from genie_tui.engine.errors import Stopped
 from genie_tui.engine.rules.judge.backup_roots import backup_roots
+from genie_tui.engine.settings.retention import Retention
 from tests.support.backups import DATABASE, Rulings, backup, dated, snapshot, tar, zipped
 
 
@@ -228,3 +230,13 @@ def test_a_box_without_hermes_hears_of_stamps_only_if_it_uses_them(machine):
     )
     machine.configure(min_usage_percent=0, backup_stamps_path=str(machine.file("/srv/stamps/a.ok").parent))
     assert "Backup freshness: ok" in machine.genie("--assess", machine.home).out
+
+
+def test_a_series_under_a_retention_entry_keeps_what_the_entry_says(box):
+    paths = [backup(box, "app-%Y%m%d.db", days) for days in range(1, 6)]
+    damaged = backup(box, "app-%Y%m%d.db", 9, DATABASE[:200])
+    unlimited = [backup(box, "other-%Y%m%d.db", days) for days in (1, 2)]
+    session = box.session(retention=(Retention(str(damaged.parent), "app-*", keep_newest=3),))
+    execute(session, survey(session).safe_plan())
+    assert [path.exists() for path in paths] == [True, True, True, False, False]
+    assert [path.exists() for path in (damaged, *unlimited)] == [True, True, False]

@@ -7,6 +7,7 @@ from genie_tui.engine.plan.planner import plan_paths
 from genie_tui.engine.plan.proposals import survey
 from genie_tui.engine.run.executor import execute
 from tests.support.git import clone_of, commit, git, pushed_clone, remote_of
+from tests.support.verdicts import clean
 
 
 @pytest.fixture(autouse=True)
@@ -58,3 +59,12 @@ def test_a_remote_that_vanishes_after_the_plan_saves_the_clone(machine):
     remote_of(machine, clone).rename(machine.path("/srv/moved"))
     assert [result.outcome for result in execute(machine.session(), plan).results] == ["skipped"]
     assert clone.exists()
+
+
+@pytest.mark.parametrize("borrower", ["/data/b", "/app", "/mnt/disk/ci/builds/group/b", "/var/lib/ci/b", ""])
+def test_a_borrower_is_found_under_any_top_level_folder(box, borrower):
+    clone = pushed_clone(box)
+    if borrower:
+        clone_of(box, clone, borrower, "--shared")
+    clean(box)
+    assert clone.exists() == bool(borrower)

@@ -342,7 +342,7 @@ def test_a_linked_worktree(machine, app):
     linked = machine.path("~/projects/linked")
     git(app, "worktree", "add", "-q", "--detach", linked)
     assert_kept(ruling_on(machine, app), f"1 linked worktree ({linked})")
-    assert_kept(ruling_on(machine, linked), f"worktree or submodule of {app}", verdict=Verdict.OWNER)
+    assert ruling_on(machine, linked).verdict is Verdict.OWNER
 
 
 @pytest.mark.parametrize("name", ["~/projects/borrower", "~/work/borrower"])
