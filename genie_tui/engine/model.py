@@ -58,6 +58,7 @@ class Survivor:
     path: str
     why: str
     live: bool = False  # it may change; it only has to remain the same file or folder
+    same_as: str = ""  # a copy that may go only if it still has exactly this file's bytes
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,8 @@ class Ruling:
     """For `Action.OFFLOAD`: the folder that takes the archive."""
     packed: bool = False
     """For `Action.OFFLOAD`: whether the archive is compressed."""
+    afterwards: Command | None = None
+    """Run once all of it is deleted, to tell its tool that it has gone."""
 
     @property
     def reason(self) -> str:

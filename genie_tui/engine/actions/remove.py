@@ -9,13 +9,14 @@ from collections.abc import Container, Sequence
 from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.errors import GenieError, cause, check_stop
 from genie_tui.engine.model import Action, Check, Kind
+from genie_tui.engine.system import commands
 from genie_tui.engine.system.contents import Inode, stamp
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.kernel import mount_id
 from genie_tui.engine.system.paths import allocated, identity, look, parent_of
 from genie_tui.engine.system.processes import Processes
 from genie_tui.engine.system.walk import Blocked, Left, Listed, list_named, walk
-from genie_tui.engine.text import count, show
+from genie_tui.engine.text import command_line, count, plain, show
 
 Entries = Sequence[tuple[str, os.stat_result]]
 
@@ -40,7 +41,12 @@ def recheck(target: Target, job: Workbench) -> None:
 
 
 def apply(target: Target, job: Workbench) -> Applied:
-    return Applied(erase(target, job))
+    freed, command = erase(target, job), target.ruling.afterwards
+    if command is None or target.ruling.action is not Action.DELETE:
+        return Applied(freed)
+    done = commands.run(command.argv, env={}, timeout=30, cwd=command.cwd, user=command.user)
+    failed = f"It has gone, but `{command_line(*command.argv)}` failed: {plain(done.complaint)}"
+    return Applied(freed, note="" if done.ok else failed)
 
 
 def verify(target: Target, applied: Applied) -> Check:

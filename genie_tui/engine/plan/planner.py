@@ -14,6 +14,7 @@ from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at, run_finders
 from genie_tui.engine.plan.model import Item, Plan, Seal, assemble
 from genie_tui.engine.plan.weighing import inspect, rule_on
+from genie_tui.engine.rules.git_garbage import is_garbage
 from genie_tui.engine.rules.judge.backup_names import looks_like_backup
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
@@ -84,7 +85,7 @@ def _telling_above(path: str) -> Iterable[str]:
 
 def _is_telling_above(folder: str) -> bool:
     name = os.path.basename(folder)
-    return name in BACKUP_FOLDERS or name in BUILD_OUTPUT or name == ".aioson" or looks_like_backup(name)
+    return name in (*BACKUP_FOLDERS, *BUILD_OUTPUT, ".aioson") or looks_like_backup(name) or is_garbage(name)
 
 
 class Planner:

@@ -86,7 +86,7 @@ def survey(
         return within(place, top) and on_volume(place)
 
     found = dict.fromkeys([*found, *(one for tree in trees for one in tree.found())])
-    asking = view.asking(wants, found, proposing=bool(standing) or not only_safe)
+    asking = view.asking(wants, found, proposing=bool(standing) or not only_safe, trees=trees)
     answers = run_finders(asking) if volumes is None or volumes else []
     claims = [one for one in answers if isinstance(one, Ruling)]
     proposals, kept = _weighed(

@@ -18,6 +18,7 @@ from genie_tui.engine.session import Session
 from genie_tui.engine.system.contents import Inode, measure
 from genie_tui.engine.system.paths import exact, identity, look, within
 from genie_tui.engine.system.processes import sweep
+from genie_tui.engine.system.same_bytes import same_bytes
 from genie_tui.engine.text import MIB, command_line, show
 
 _FEW = 100
@@ -70,6 +71,9 @@ class Guard:
             for path in (item.path, *item.ruling.members)
         ):
             raise Unsuitable("its path is not exact")  # `..` would lead past the rules for where it ends
+        for kept in (seal.survivor for seal in item.seals if seal.survivor.same_as):
+            if not same_bytes(kept.same_as, kept.path, self._stop):
+                raise Unsuitable(f"a comparison in full does not show it to be the same as {show(kept.path)}")
         filled = approved.is_folder and approved.files and self._swept_for < _SWEEP_BUDGET
         if filled or not (self._many and approved.bytes < MIB and time.monotonic() < self._fresh_until):
             self._look_around()

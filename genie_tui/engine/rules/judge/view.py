@@ -18,6 +18,7 @@ from genie_tui.engine.rules.judge.backup_roots import backup_roots
 from genie_tui.engine.rules.judge.hooks import Product
 from genie_tui.engine.rules.judge.keeps import Keeps
 from genie_tui.engine.rules.judge.links import Link, find_links
+from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.store.folder import existing_state_folders
@@ -49,6 +50,8 @@ class View:
     """Whether a resolved path is, holds or lies in something that was asked about. Ask before costly work."""
     found: tuple[str, ...] = ()
     """Telling names (`telltales.py`) and big files that a scan or a walk came across, anywhere."""
+    trees: tuple[Tree, ...] = ()
+    """The finished scans behind `found`, if there were any."""
     proposing: bool = True
     """False when only named paths are being judged, so that no one needs a tool's preview."""
     _facts: dict[Callable[["View"], Any], Any] = field(default_factory=dict, init=False, repr=False)
@@ -64,11 +67,15 @@ class View:
         return cls(session, products, mounts, sweep(mounts), session.host.clock(), stop or Event())
 
     def asking(
-        self, wants: Callable[[str], bool], found: Iterable[str] = (), proposing: bool = True
+        self,
+        wants: Callable[[str], bool],
+        found: Iterable[str] = (),
+        proposing: bool = True,
+        trees: tuple[Tree, ...] = (),
     ) -> "View":
         """The same machine, with a question for the rules."""
         telling = tuple(path for path in found if not in_installed_package(path))
-        return self._shared_with(replace(self, wants=wants, found=telling, proposing=proposing))
+        return self._shared_with(replace(self, wants=wants, found=telling, proposing=proposing, trees=trees))
 
     def refreshed(self) -> "View":
         """The same, with holders, mounts, markers and the keep list read again."""
