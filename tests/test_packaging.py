@@ -1,5 +1,6 @@
 """The wheel and the lock file."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -18,29 +19,36 @@ from genie_tui import __version__
 
 ROOT = Path(__file__).parent.parent
 PLACES = {"genie_tui": "genie_tui", "screens": "genie_tui/screens", "styles": "genie_tui/styles"}
+BUILT = {f"genie_tui/engine/scan/native/worker-{os.uname().machine}"}
 
 
 def run(*argv, cwd="/"):
-    ran = subprocess.run(argv, cwd=cwd, capture_output=True, text=True)
+    ran = subprocess.run(["env", "-u", "PYTHONPATH", *argv], cwd=cwd, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     return ran.stdout
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def build_wheel(source, **environ):
     """Built from a copy that has no symlinks, and that has the leavings of an earlier build."""
     if Version(metadata.version("setuptools")) < Version("70.1"):
         pytest.skip("needs the locked setuptools; run tools/test")
-    source = tmp_path_factory.mktemp("source")
     for folder in PLACES:
-        ignore = shutil.ignore_patterns("__pycache__", "screens", "styles")
+        ignore = shutil.ignore_patterns("__pycache__", "screens", "styles", "worker-*")
         shutil.copytree(ROOT / folder, source / folder, ignore=ignore)
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "setup.py"):
         shutil.copy(ROOT / name, source)
     (source / "build/lib/genie_tui").mkdir(parents=True)
     (source / "build/lib/genie_tui/deleted_since.py").touch()
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", cwd=source)
+    settings = [f"{name}={value}" for name, value in environ.items()]
+    run("env", *settings, sys.executable, "-m", "build", "--no-isolation", cwd=source)  # by way of the sdist
     return next(source.glob("dist/*.whl"))
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    if not shutil.which("cc"):
+        pytest.skip("needs a C compiler")
+    return build_wheel(tmp_path_factory.mktemp("source"))
 
 
 def test_the_wheel_is_one_package_with_every_source_file_and_no_other(wheel):
@@ -48,10 +56,18 @@ def test_the_wheel_is_one_package_with_every_source_file_and_no_other(wheel):
         f"{place}/{file.relative_to(ROOT / folder)}"
         for folder, place in PLACES.items()
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".py", ".tcss", ".yaml", ".typed")
+        if file.suffix in (".py", ".tcss", ".yaml", ".typed", ".c", ".h")
     }
     with zipfile.ZipFile(wheel) as archive:
-        assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources | BUILT
+
+
+def test_without_a_compiler_it_builds_and_scans_in_python(tmp_path):
+    with zipfile.ZipFile(build_wheel(tmp_path, CC="/no/such/compiler")) as archive:
+        archive.extractall(tmp_path / "installed")
+    genie = [sys.executable, "-m", "genie_tui"]
+    assert "(Python scan worker; " in run(*genie, "--version", cwd=tmp_path / "installed")
+    assert "screens/" in run(*genie, "--du", "genie_tui", cwd=tmp_path / "installed")
 
 
 def test_the_wheel_runs_once_installed(wheel, tmp_path):
@@ -72,7 +88,7 @@ def test_the_wheel_runs_once_installed(wheel, tmp_path):
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 
     for command in ([programs / "genie"], [programs / "genie-tui"], [programs / "python", "-m", "genie_tui"]):
-        assert run(*command, "--version") == f"genie {__version__}\n"
+        assert run(*command, "--version") == f"genie {__version__} (native scan worker)\n"
     where = "import genie_tui.app as app, genie_tui.screens as s; assert app.GenieApp.CSS; print(s.__file__)"
     assert run(programs / "python", "-c", where).startswith(str(packages))
     assert list(packages.glob("genie_tui/screens/__pycache__/browser.*.pyc"))

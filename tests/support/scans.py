@@ -1,8 +1,18 @@
 """Finished scans of a test machine."""
 
+import subprocess
 from pathlib import Path
 
 from genie_tui.engine.scan.scanner import Scan
+
+
+def du(path):
+    return int(subprocess.run(["du", "-sxB1", path], capture_output=True).stdout.split()[0])
+
+
+def total(machine, path):
+    with Scan(machine.host(), str(path)) as scan:
+        return scan.wait().root.bytes
 
 
 def scanned(machine, name):

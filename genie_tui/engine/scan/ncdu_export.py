@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator
 from threading import Event
 
 from genie_tui import __version__
+from genie_tui.engine.scan.binds import only_views
 from genie_tui.engine.scan.globs import Exclusions
 from genie_tui.engine.system.mounts import read_mounts
+from genie_tui.engine.system.paths import is_folder
 from genie_tui.engine.system.walk import Blocked, Left, Listed, walk
 
 _quote = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Export:
-    """The export of a resolved folder, in pieces. It stays on one mount, as `ncdu -x -e` does."""
+    """The export of a resolved folder, in pieces. It covers what a scan does, in the form of `ncdu -x -e`."""
 
     def __init__(self, path: str, now: float, stop: Event | None = None, exclude: Iterable[str] = ()) -> None:
         self._excluded = Exclusions(exclude)
@@ -25,6 +27,7 @@ class Export:
         """The first of `errors`."""
         self.errors = 0
         self._mounts = read_mounts()
+        self._binds = only_views(self._mounts, path)
         self._unopened: dict[str, os.stat_result] = {}
         self._open: list[tuple[int, int]] = []  # for each open folder: its path's length, and its device
 
@@ -33,14 +36,25 @@ class Export:
         self._unopened[self.path] = os.lstat(self.path)
         about = {"progname": "genie", "progver": __version__, "timestamp": int(self._now)}
         yield f"[1,2,{json.dumps(about, separators=(',', ':'))}".encode()
-        own_folder, own_name = os.path.split(leave_out)
-        for step in walk(self.path, self._stop, self._mounts):
+        # Names go out as their own bytes, UTF-8 or not, as ncdu writes them.
+        yield from map(os.fsencode, self._folder(self.path, *os.path.split(leave_out)))
+        yield b"]\n"
+
+    def _folder(self, top: str, own_folder: str, own_name: str) -> Iterator[str]:
+        depth = len(self._open)
+        for step in walk(top, self._stop, self._mounts):
             if isinstance(step, Listed):
-                text = self._listed(step, own_name if step.path == own_folder else "")
+                yield self._listed(step, own_name if step.path == own_folder else "")
+            elif isinstance(step, Left):
+                yield self._left(step)
+            elif step.path in self._binds and is_folder(step.path):
+                self._unopened[step.path] = os.lstat(step.path)
+                yield self._enter(os.path.dirname(step.path))
+                yield from self._folder(step.path, own_folder, own_name)
             else:
-                text = self._left(step) if isinstance(step, Left) else self._blocked(step)
-            yield os.fsencode(text)  # names go out as their own bytes, UTF-8 or not, as ncdu writes them
-        yield b"]" * len(self._open) + b"]\n"
+                yield self._blocked(step)
+        yield "]" * (len(self._open) - depth)
+        del self._open[depth:]
 
     def _listed(self, listed: Listed, leave_out: str) -> str:
         parts = [self._enter(listed.path)]

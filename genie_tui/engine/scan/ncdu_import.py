@@ -100,6 +100,7 @@ class _Builder:
 
     def __init__(self, about: Record, telling: Globs) -> None:
         self._telling = telling
+        self._folders_carry_totals = about.get("progname") == "gdu"  # since 5.37; before, they have no size
         self._flags_only_repeats = _flags_only_repeats(about)
         timestamp = about.get("timestamp")  # ages are as of the export
         self._edges = [timestamp - days * DAY for days in AGE_DAYS] if isinstance(timestamp, int) else []
@@ -129,6 +130,8 @@ class _Builder:
             name = self._enter(name, [blocks, apparent, 0, mtime], device, error or left_out)
         if here is None:
             return
+        if self._folders_carry_totals and not here.names:  # one whose contents were left out keeps its total
+            self._rows[here.number][2:4] = 0, 0
         here.names.append(name)
         here.figures += figures
         row = self._rows[here.number]

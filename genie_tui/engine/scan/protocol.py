@@ -18,6 +18,8 @@ AGES = struct.Struct(f"{2 * (len(AGE_DAYS) + 1)}q")
 BIG_BLOCKS = 2048  # 1 MiB
 SIGNS_PER_GLOB = 200
 """So many names in one folder are reported for each telling glob, and so many sockets."""
+NAMES_AT_ONCE = 100_000
+"""A bigger folder is read in parts, which bounds a worker's memory."""
 
 Orders = tuple[list[int], list[str], list[str], list[str], list[str]]
 """The times between the age buckets; the mount points; the globs that tell, exclude and find."""

@@ -1,17 +1,18 @@
 """The parallel scan: worker processes read, and one thread here grows the tree while it is being browsed."""
 
 import os
-import select
 import stat
 import threading
-import time
 from collections.abc import Iterable
 from types import TracebackType
 
-from genie_tui.engine.errors import BadInput, Stopped, cause, check_stop
+from genie_tui.engine.errors import BadInput, GenieError, Stopped, cause, check_stop
+from genie_tui.engine.scan.binds import boundaries
+from genie_tui.engine.scan.cold import ColdWatch
+from genie_tui.engine.scan.crew import Answered, Crew, Dropped
 from genie_tui.engine.scan.globs import Exclusions
 from genie_tui.engine.scan.listing import Entry, read_folder
-from genie_tui.engine.scan.pool import Task, Worker
+from genie_tui.engine.scan.pool import Task
 from genie_tui.engine.scan.protocol import AGE_DAYS, Orders
 from genie_tui.engine.scan.tree import Node, Tree
 from genie_tui.engine.system.host import Host
@@ -21,12 +22,13 @@ from genie_tui.engine.telltales import NAMES, SUFFIXES
 from genie_tui.engine.text import DAY, show
 
 TELLING = (*sorted(NAMES), *("*" + suffix for suffix in SUFFIXES))
-_TASKS_IN_BATCH = 48
+_FIRST_BUDGET = 100  # entries in one answer
+NO_THREAD = "no thread can be started: the limit on processes (ulimit -u) or on memory is reached"
 _SILENCE = 30.0  # seconds without a word before a worker counts as hung
 
 
 class Scan:
-    """Starts at once and runs in the background. It stays on one mount. Close it, or use `with`."""
+    """Starts at once and runs in the background. It stays on one volume. Close it, or use `with`."""
 
     def __init__(
         self,
@@ -55,7 +57,8 @@ class Scan:
         root = Node(None, "", info.st_blocks, info.st_size, 0, info[8], 1)
         self.tree = Tree(real, root, self._excluded.globs)
         self.tree.own(info.st_uid, info.st_blocks, 0)
-        self.mounts = read_mounts()
+        self.mounts = boundaries(read_mounts(), real)
+        self._failure: GenieError | None = None
         self._host, self._silence, self._browsed = host, silence, browsed
         self._lock = threading.Lock()
         self._idle, self._closed = threading.Event(), threading.Event()
@@ -69,10 +72,14 @@ class Scan:
         return self._idle.is_set()
 
     def finished_within(self, seconds: float) -> bool:
-        return self._idle.wait(seconds)
+        """Raises `GenieError` if the scan has failed, as `wait` does."""
+        finished = self._idle.wait(seconds)
+        if self._failure:
+            raise self._failure
+        return finished
 
     def wait(self, stop: threading.Event | None = None) -> Tree:
-        while not self._idle.wait(0.1):
+        while not self.finished_within(0.1):
             check_stop(stop)
         if self._closed.is_set() and self.tree.root.pending:
             raise Stopped
@@ -97,7 +104,7 @@ class Scan:
                 path, deep = os.path.dirname(path), False
             if node is None or self._closed.is_set():
                 return
-            self.mounts = read_mounts()
+            self.mounts = boundaries(read_mounts(), self.path)
             names = [] if deep else [child.name for child in node.subfolders()]
             keep = [name for name in names if _folder(os.path.join(path, name))]
             if fresh := self.tree.replace(path, _folder(path), keep):
@@ -118,7 +125,11 @@ class Scan:
 
     def _start(self) -> threading.Thread:
         thread = threading.Thread(target=self._run, name="scan", daemon=True)
-        thread.start()
+        try:
+            thread.start()
+        except RuntimeError:
+            self._idle.set()
+            raise GenieError(NO_THREAD) from None
         return thread
 
     def _queue(self, tasks: list[Task]) -> None:
@@ -129,80 +140,51 @@ class Scan:
             (self._urgent if overlap(task.path, self._focus) else self._later).append(task)
 
     def _run(self) -> None:
-        workers: list[Worker] = []
+        crew = Crew(self._orders(), self._silence, self._browsed)
         try:
-            while not self._closed.is_set():
-                with self._lock:
-                    self._deal(workers)
-                    if not any(worker.batches for worker in workers):
-                        self._idle.set()  # under the lock, or a rescan could slip in unseen
-                        return
-                self._collect(workers)
+            self._work(crew)
+        except Exception as error:
+            self._failure = GenieError(f"the scan of {show(self.path)} failed: {cause(error)}")
+            self.tree.unreadable[self.path] = f"the scan failed: {cause(error)}"
+            self._closed.set()
         finally:
+            crew.close()
             if self._closed.is_set():
                 self._idle.set()
-            for worker in workers:
-                worker.close()
 
-    def _deal(self, workers: list[Worker]) -> None:
-        # More workers than cores, because with a cold cache each one mostly waits for the disk.
-        most = min(8, 2 * len(os.sched_getaffinity(0)))
-        while queue := self._urgent or self._later:
-            worker = min(workers, key=lambda one: len(one.batches), default=None)
-            if worker is None or (worker.batches and len(workers) < most):
-                worker = self._hire(workers) or worker
-            if worker is None:
-                self._give_up(queue.pop(), "no worker process could be started")
-                continue
-            tasks = queue[-max(1, min(_TASKS_IN_BATCH, len(queue) // most)) :]
-            if any(task.strikes for task in tasks):
-                tasks = tasks[-1:]  # alone, to learn whether it is the culprit
-            if len(worker.batches) > 1 or not worker.has_room(tasks):
-                return
-            del queue[-len(tasks) :]
-            worker.give(tasks)
-
-    def _hire(self, workers: list[Worker]) -> Worker | None:
-        try:
-            workers.append(Worker(self._orders()))
-        except OSError:
-            return None
-        if self._browsed:
-            workers[-1].give_way()
-        return workers[-1]
+    def _work(self, crew: Crew) -> None:
+        watch = ColdWatch(self.tree, self.mounts.holding(self.path), self._closed)
+        while not self._closed.is_set():
+            watch.look(worker.pid for worker in crew.workers)
+            crew.waits_for_disk = watch.cold and not watch.fetched
+            # Small batches at first, so that the first totals come soon and a cold disk is noticed early.
+            budget = _FIRST_BUDGET + self.tree.root.items // 16
+            with self._lock:
+                while (queue := self._urgent or self._later) and not watch.holds_back:
+                    if not crew.take(queue, budget):
+                        break
+                if not (queue or crew.busy):
+                    self._idle.set()  # under the lock, or a rescan could slip in unseen
+                    return
+            for outcome in crew.collect(watch.patience):
+                with self._lock:
+                    self._take_in(outcome)
 
     def _orders(self) -> Orders:
         edges = [int(self._host.clock()) - days * DAY for days in AGE_DAYS]
         mounted = [mount.point for mount in self.mounts.below(self.path)]
         return edges, mounted, self._telling, self._excluded.globs, self._wanted
 
-    def _collect(self, workers: list[Worker]) -> None:
-        poll = select.poll()
-        for worker in workers:
-            poll.register(worker.output, select.POLLIN)
-        ready = {fd for fd, _ in poll.poll(100)}
-        with self._lock:
-            for worker in list(workers):
-                try:
-                    if worker.output in ready:
-                        for tasks, answer in worker.answers():
-                            unread = self.tree.graft([task.node for task in tasks], answer)
-                            self._queue(_carried_over(unread, tasks))
-                    elif worker.batches and time.monotonic() - worker.heard > self._silence:
-                        self._replace(worker, workers, "it does not answer")
-                except EOFError:
-                    self._replace(worker, workers, "the process reading it died")
-
-    def _replace(self, worker: Worker, workers: list[Worker], why: str) -> None:
-        workers.remove(worker)
-        worker.close()
-        for position, tasks in enumerate(worker.batches):
-            for task in tasks:
-                strikes = task.strikes + (position == 0)
-                if strikes > 1:
-                    self._give_up(task, why)
-                else:
-                    self._queue([task._replace(strikes=strikes)])
+    def _take_in(self, outcome: Answered | Dropped) -> None:
+        if isinstance(outcome, Answered):
+            unread = self.tree.graft([task.node for task in outcome.tasks], outcome.answer)
+            self._queue(_carried_over(unread, outcome.tasks))
+            return
+        for task in outcome.tasks:
+            if task.strikes > 1:
+                self._give_up(task, outcome.why)
+            else:
+                self._queue([task])
 
     def _give_up(self, task: Task, why: str) -> None:
         self.tree.unreadable[task.path] = why

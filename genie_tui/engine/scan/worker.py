@@ -1,20 +1,25 @@
-"""A scan worker: reads batches of folders and answers with their sums.
+"""The scan worker in Python: reads batches of folders and answers with their sums, as native/worker.c does.
 
 It runs in a bare interpreter and is the hot loop of a scan, hence the plain lists and the few imports.
 """
 
+import errno
 import gc
 import marshal
 import os
+import time
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import islice
 
 from genie_tui.engine.scan.globs import Exclusions, Globs
 from genie_tui.engine.scan.protocol import (
     AGES,
     BIG_BLOCKS,
     HEADER,
+    NAMES_AT_ONCE,
     SIGNS_PER_GLOB,
     Answer,
     BigFile,
@@ -26,7 +31,8 @@ from genie_tui.engine.scan.protocol import (
     Row,
 )
 
-_HEARTBEAT_ENTRIES = 20_000
+_BETWEEN_HEARTBEATS = 64  # entries
+_LISTING = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _PATH_PIECE = 900  # characters, so under PATH_MAX in any encoding
 _FOLDER, _SOCKET = 0o04, 0o14  # the top bits of a mode
 
@@ -47,27 +53,26 @@ class Reader:
 class Batch:
     """One row for each folder asked for or found, parents first."""
 
-    def __init__(self, jobs: list[Job], reader: Reader) -> None:
-        self.jobs, self.reader = jobs, reader
+    def __init__(self, jobs: list[Job], reader: Reader, heartbeat: Callable[[], None] = lambda: None) -> None:
+        self.jobs, self.reader, self.heartbeat = jobs, reader, heartbeat
         self.rows: list[Row] = [[-1, "", 0, 0, 0, 0, 1, b""] for _ in jobs]
         self.extras: list[Extra] = []
         self.waiting = [(row, path) for row, (path, _) in enumerate(jobs)]
         self.owners: dict[int, list[int]] = defaultdict(lambda: [0, 0])
-        self.inside = -2  # the row of the working folder
+        self.open: dict[int, int] = {}  # the row and the descriptor of the folder last opened
 
     def run(self, budget: int) -> Answer:
         while self.waiting and budget > 0:
             index, path = self.waiting.pop()
             self.rows[index][6] = 0
             try:
-                names = self.enter(index, path)
+                self.read(index, path, self.enter(index, path))
             except (FileNotFoundError, NotADirectoryError):
-                continue  # gone since its parent was read
+                pass  # gone since its parent was read
             except OSError as error:
                 self.extras.append((index, path, [], [], [], [], error.strerror or "unreadable"))
-                continue
-            self.read(index, path, names)
-            budget -= 3 + len(names)
+            budget -= 3 + self.rows[index][4]
+        self.leave()
         for parent, _, blocks, size, items, newest, pending, _ in reversed(self.rows):
             if parent >= 0:
                 above = self.rows[parent]
@@ -80,39 +85,48 @@ class Batch:
         owners = [(user, blocks, items) for user, (blocks, items) in self.owners.items()]
         return self.rows, self.extras, self.waiting, owners
 
-    def enter(self, index: int, path: str) -> list[str]:
-        """Move into a folder and list it. From inside, each `lstat` resolves one name only."""
+    def enter(self, index: int, path: str) -> int:
         parent, name = self.rows[index][:2]
-        way, self.inside = name if parent == self.inside else path, -2
-        while len(way) > _PATH_PIECE:
-            cut = way.rindex("/", 1, _PATH_PIECE)
-            os.chdir(way[:cut])
-            way = way[cut + 1 :]
-        os.chdir(way)
-        self.inside = index
-        with os.scandir() as entries:  # inode order is disk order, which matters when the cache is cold
-            names = [entry.name for entry in sorted(entries, key=os.DirEntry.inode)]
-        if left_out := {*self.reader.mounted.get(path, ()), *(self.jobs[index][1] if parent < 0 else ())}:
-            names = [name for name in names if name not in left_out]
-        if excluded := self.reader.excluded:
-            names = [name for name in names if not excluded.cover(path, name)]
-        return names
+        fd = _open(name, self.open[parent]) if parent in self.open else _open(path, None)
+        self.leave()
+        self.open[index] = fd
+        return fd
 
-    def read(self, index: int, path: str, names: list[str]) -> None:
-        """Sum up the working folder, whose entries are `names`."""
+    def leave(self) -> None:
+        while self.open:
+            os.close(self.open.popitem()[1])
+
+    def names(self, index: int, path: str, fd: int, errors: list[OSError]) -> Iterator[str]:
+        """In inode order, which is disk order and matters when the cache is cold."""
+        asked_for, excluded = index < len(self.jobs), self.reader.excluded
+        left_out = {*self.reader.mounted.get(path, ()), *(self.jobs[index][1] if asked_for else ())}
+        try:
+            with os.scandir(fd) as entries:
+                while part := sorted(islice(entries, NAMES_AT_ONCE), key=os.DirEntry.inode):
+                    names = [entry.name for entry in part if entry.name not in left_out]
+                    if excluded:
+                        names = [name for name in names if not excluded.cover(path, name)]
+                    for start in range(0, len(names), _BETWEEN_HEARTBEATS):
+                        self.heartbeat()
+                        yield from names[start : start + _BETWEEN_HEARTBEATS]
+        except OSError as error:
+            errors.append(error)
+
+    def read(self, index: int, path: str, fd: int) -> None:
         rows, row, owners = self.rows, self.rows[index], self.owners
         edges, telling, wanted = self.reader.edges, self.reader.telling.match, self.reader.wanted
-        prefix, ages, error = path.rstrip("/") + "/", [0] * 12, ""
+        prefix, ages = path.rstrip("/") + "/", [0] * 12
+        errors: list[OSError] = []
         told: dict[int | None, int] = {}
         signs: list[str] = []
         big: list[BigFile] = []
         links: list[Link] = []
         matches: list[Match] = []
-        for name in names if len(names) < _HEARTBEAT_ENTRIES else _with_heartbeat(names):
+        for name in self.names(index, path, fd, errors):
             try:
-                info = os.lstat(name)
+                info = os.lstat(name, dir_fd=fd)
             except OSError as failure:
-                error = error if isinstance(failure, FileNotFoundError) else str(failure.strerror)
+                errors.append(failure)
                 continue
             mode, inode, device, link_count, user, _, size = info[:7]
             blocks, kind, mtime = info.st_blocks, mode >> 12, info[8]
@@ -141,15 +155,35 @@ class Batch:
             owned[1] += 1
         row[2] += sum(ages[::2])
         row[7] = AGES.pack(*ages) if any(ages) else b""
+        error = next((str(one.strerror) for one in errors[::-1] if one.errno != errno.ENOENT), "")
         if signs or big or links or matches or error:
             self.extras.append((index, path, signs, big, links, matches, error))
 
 
-def _with_heartbeat(names: list[str]) -> Iterator[str]:
-    """Tell the parent now and then that a huge folder is being read, not hanging."""
-    for start in range(0, len(names), _HEARTBEAT_ENTRIES):
-        _send(b"")
-        yield from names[start : start + _HEARTBEAT_ENTRIES]
+def _open(path: str, above: int | None) -> int:
+    """A path of any length, a piece at a time."""
+    with ExitStack() as pieces:
+        while len(path) > _PATH_PIECE:
+            cut = path.rindex("/", 1, _PATH_PIECE)
+            below = os.open(path[:cut], os.O_PATH | os.O_DIRECTORY, dir_fd=above)
+            pieces.close()
+            pieces.callback(os.close, below)
+            above, path = below, path[cut + 1 :]
+        try:  # without stamping it, which would be a write to the disk
+            return os.open(path, _LISTING | os.O_NOATIME, dir_fd=above)
+        except PermissionError:  # only its owner and root may ask for that
+            return os.open(path, _LISTING, dir_fd=above)
+
+
+class _Heartbeat:
+    """Tells the scanner now and then that a slow disk is being read, and that nothing hangs."""
+
+    last = 0.0
+
+    def __call__(self) -> None:
+        if (now := time.monotonic()) - self.last > 1:
+            self.last = now
+            _send(b"")
 
 
 def _send(message: bytes) -> None:
@@ -161,10 +195,9 @@ def _send(message: bytes) -> None:
 def serve() -> None:
     """Answer requests until the pipe closes, as it does when the parent dies."""
     gc.disable()  # nothing here makes a cycle
+    heartbeat = _Heartbeat()
     with open(0, "rb") as requests:
         reader = Reader(marshal.loads(requests.read(*HEADER.unpack(requests.read(HEADER.size)))))
         while header := requests.read(HEADER.size):
             jobs, budget = marshal.loads(requests.read(*HEADER.unpack(header)))
-            answer = Batch(jobs, reader).run(budget)
-            os.chdir("/")  # hold no folder while idle
-            _send(marshal.dumps(answer))
+            _send(marshal.dumps(Batch(jobs, reader, heartbeat).run(budget)))

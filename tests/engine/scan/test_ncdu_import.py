@@ -25,6 +25,16 @@ def test_hard_links_count_once_on_each_device(machine):
     assert (tree.root.bytes, tree.root.items, tree.root.pending) == (8192, 5, 0)
 
 
+def test_the_totals_on_gdus_folders_count_only_where_their_contents_are_left_out(machine):
+    def folder(name, size, *inside):
+        return [{"name": name, "asize": size, "dsize": size, "items": 1 + len(inside)}, *inside]
+
+    whole = folder("a", 8192, folder("b", 8192, {"name": "f", "asize": 8192, "dsize": 8192}))
+    top = folder("/srv", 9216, whole, folder("summarized", 1024))
+    tree = load(machine, json.dumps([1, 2, {"progname": "gdu", "progver": "v5.37.0"}, top])).tree
+    assert (tree.root.bytes, tree.root.apparent, tree.find("/srv/a").bytes) == (9216, 9216, 8192)
+
+
 def test_files_without_times_have_no_age(machine):
     tree = load(machine, export({"name": "a", "dsize": 512}, {"name": "b", "dsize": 1024, "mtime": 1})).tree
     assert [(bucket.days, bucket.bytes) for bucket in tree.ages("/srv") if bucket.files] == [(90, 1024)]

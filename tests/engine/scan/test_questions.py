@@ -6,9 +6,8 @@ from genie_tui.engine.scan.ncdu_export import Export
 from genie_tui.engine.scan.ncdu_import import load_export
 from genie_tui.engine.scan.questions import find, find_listed, owners
 from genie_tui.engine.scan.scanner import Scan
-from tests.engine.scan.test_scanner import du
 from tests.support.machine import MIB
-from tests.support.scans import scanned
+from tests.support.scans import du, scanned
 
 
 def test_find_ranks_files_and_whole_folders_also_in_an_export(machine):

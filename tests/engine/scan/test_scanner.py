@@ -6,21 +6,24 @@ from pathlib import Path
 
 import pytest
 
-from genie_tui.engine.errors import BadInput
-from genie_tui.engine.scan import pool
+from genie_tui.engine.errors import BadInput, GenieError
+from genie_tui.engine.scan import native, pool
 from genie_tui.engine.scan.listing import one_level
+from genie_tui.engine.scan.ncdu_export import Export
+from genie_tui.engine.scan.ncdu_import import load_export
 from genie_tui.engine.scan.scanner import Scan
+from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.system import commands
 from tests.support.machine import MIB
+from tests.support.scans import du, total
+from tests.support.workers import compiled
 
 
-def du(path):
-    return int(subprocess.run(["du", "-sxB1", path], capture_output=True).stdout.split()[0])
-
-
-def total(machine, path):
-    with Scan(machine.host(), str(path)) as scan:
-        return scan.wait().root.bytes
+@pytest.fixture(autouse=True, params=["native", "python"])
+def worker(request, monkeypatch, tmp_path_factory):
+    program = compiled(tmp_path_factory)[0] if request.param == "native" else "/no/such/worker"
+    monkeypatch.setattr(native, "PROGRAM", program)
+    return request.param
 
 
 def forest(machine, folders=40, files=30):
@@ -91,6 +94,29 @@ def test_mounts_are_labelled_and_not_entered(machine):
 
 
 @pytest.mark.root
+@pytest.mark.parametrize(
+    "binds",
+    [
+        [("app", "app")],
+        [("app", "app"), ("app", "app"), ("app/sub", "app/sub")],
+        [("app", "app"), ("app", "view"), ("app/sub", "part")],
+        [("app", "view"), ("app", "again"), ("empty", "app")],
+        [("app", "view"), (".", "whole")],
+    ],
+    ids=["on itself", "twice and within", "and elsewhere", "source covered", "source visible"],
+)
+def test_bytes_behind_bind_mounts_count_once_also_in_an_export(machine, binds):
+    top = machine.mount("/disk")
+    machine.file("/disk/app/sub/big", 4 * MIB)
+    machine.folder("/disk/empty")
+    for source, point in binds:
+        machine.bind(f"/disk/{source}", f"/disk/{point}")
+    assert total(machine, top) == 4 * MIB
+    export = machine.file("/tmp/scan.json", b"".join(Export(str(top), 0).pieces()))
+    assert load_export(str(export)).tree.root.bytes == 4 * MIB
+
+
+@pytest.mark.root
 def test_a_btrfs_subvolume_is_real_usage(machine):
     top = machine.mount("/disk", "btrfs", "128M")
     subprocess.run(["btrfs", "-q", "subvolume", "create", top / "sub"], check=True)
@@ -144,11 +170,11 @@ def sabotage(monkeypatch, number, times):
     """Send a signal to each of the next workers as it is handed a batch."""
     give, left = pool.Worker.give, [times]
 
-    def give_and_signal(worker, tasks):
+    def give_and_signal(worker, *batch):
         if left[0]:
             left[0] -= 1
-            os.kill(worker._process.pid, number)
-        give(worker, tasks)
+            os.kill(worker.pid, number)
+        give(worker, *batch)
 
     monkeypatch.setattr(pool.Worker, "give", give_and_signal)
 
@@ -159,6 +185,45 @@ def test_the_work_of_a_dead_or_hung_worker_is_done_again(machine, monkeypatch, n
     sabotage(monkeypatch, number, times=1)
     with Scan(machine.host(), str(top), silence=2) as scan:
         assert scan.wait().root.bytes == du(top)
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["kill -SYS $$", "exec sleep 60", r"printf '\1\0\0\0?'; exec sleep 60"],
+    ids=["dies", "hangs", "babbles"],
+)
+def test_a_native_worker_that_never_works_is_replaced(machine, monkeypatch, script):
+    top, broken = forest(machine, folders=5), machine.file("/broken", f"#!/bin/sh\n{script}\n")
+    broken.chmod(0o755)
+    monkeypatch.setattr(native, "PROGRAM", str(broken))
+    monkeypatch.setattr(pool, "_TRIAL", 0.1)
+    more_than_a_pipe_holds = [f"name-{number}" for number in range(9000)]
+    with Scan(machine.host(), str(top), silence=1.5, telling=more_than_a_pipe_holds) as scan:
+        assert (scan.wait().root.bytes, scan.tree.unreadable) == (du(top), {})
+    assert pool.worker_in_use() == "Python scan worker; the native one does not answer"
+
+
+def test_the_version_names_the_worker(machine, worker):
+    assert f"({worker} scan worker" in machine.genie("--version").out.lower()
+
+
+def test_where_no_process_can_start_the_scan_reads_by_itself(machine, monkeypatch):
+    def refuse(*_, **__):
+        raise BlockingIOError
+
+    top = forest(machine, folders=10)
+    monkeypatch.setattr(commands, "start", refuse)
+    assert total(machine, top) == du(top)
+
+
+def test_a_failure_in_the_scans_thread_is_one_line_and_no_hang(machine, monkeypatch):
+    def run_out(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Tree, "graft", run_out)
+    with pytest.raises(GenieError, match=r"the scan of .*/data failed: MemoryError"):
+        total(machine, machine.folder("/data"))
+    assert not commands.own_groups()
 
 
 def test_a_folder_that_kills_every_worker_is_unreadable_not_empty(machine, monkeypatch):
@@ -174,9 +239,9 @@ def test_the_folder_on_screen_is_read_first(machine, monkeypatch):
     top = forest(machine, folders=200, files=1)
     given, give, focused = [], pool.Worker.give, threading.Event()
 
-    def record(worker, tasks):
+    def record(worker, tasks, budget):
         given.extend(task.path for task in tasks)
-        give(worker, tasks)
+        give(worker, tasks, budget)
 
     monkeypatch.setattr(pool, "_BUDGET", 1)
     monkeypatch.setattr(pool.Worker, "give", record)

@@ -1,0 +1,49 @@
+"""Which bind mounts a scan enters: those whose bytes cannot be seen anywhere else."""
+
+import os
+
+from genie_tui.engine.system.mounts import Mount, Mounts
+from genie_tui.engine.system.paths import lineage, look, within
+
+
+def only_views(mounts: Mounts, path: str) -> set[str]:
+    """The points under `path` of bind mounts of its own volume that alone show their source.
+
+    A folder that is mounted on itself is the common case.
+    """
+    own = mounts.holding(path)
+    by_root: dict[str, list[Mount]] = {}
+    for mount in mounts.by_point.values():
+        if mount.device == own.device:
+            by_root.setdefault(mount.root, []).append(mount)
+    return {
+        mount.point
+        for mount in mounts.below(path)
+        if mount.device == own.device
+        and not within(own.root, mount.root)  # it would show the scanned folder again
+        and not _shown_elsewhere(mount, by_root, mounts)
+        and not mounts.may_hang(mount.point)
+        and _device(mount.point) == _device(os.path.dirname(mount.point))  # not a btrfs subvolume
+    }
+
+
+def boundaries(mounts: Mounts, path: str) -> Mounts:
+    """The mounts at which a scan of `path` stops."""
+    entered = only_views(mounts, path)
+    return Mounts(tuple(mount for mount in mounts.table if mount.point not in entered))
+
+
+def _shown_elsewhere(bind: Mount, by_root: dict[str, list[Mount]], mounts: Mounts) -> bool:
+    """Of several mounts of one source, the first is its home."""
+    if by_root[bind.root][0] is not bind:
+        return True
+    return any(
+        mounts.holding(os.path.join(other.point, os.path.relpath(bind.root, root))) is other
+        for root in list(lineage(bind.root))[1:]
+        for other in by_root.get(root, ())
+    )
+
+
+def _device(path: str) -> int | None:
+    info = look(path)
+    return info.st_dev if info else None

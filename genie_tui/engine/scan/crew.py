@@ -1,0 +1,124 @@
+"""The workers of one scan: how many there are, who reads what, and who takes over from one that fails."""
+
+import os
+import select
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from genie_tui.engine.scan.pool import Task, Worker, request
+from genie_tui.engine.scan.protocol import Answer, Orders
+
+_TASKS_IN_BATCH = 48
+_MOST_WORKERS = 8
+_MOST_WAITING = 24  # native workers, which take little memory, while they mostly wait for the disk
+
+
+class Answered(NamedTuple):
+    tasks: list[Task]
+    answer: Answer
+
+
+class Dropped(NamedTuple):
+    """Work that a failed worker had in hand. It carries one more strike if it may be to blame."""
+
+    tasks: list[Task]
+    why: str
+
+
+class Crew:
+    """It goes from native workers to Python ones at the first failure, and from those to this thread."""
+
+    def __init__(self, orders: Orders, silence: float, gives_way: bool) -> None:
+        self.orders, self._silence, self._gives_way = orders, silence, gives_way
+        self.workers: list[Worker] = []
+        self.waits_for_disk = False
+        self._in_c, self._can_hire = True, True
+        self._cores = len(os.sched_getaffinity(0))
+        self._own: tuple[list[Task], int] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._own is not None or any(worker.batches for worker in self.workers)
+
+    def take(self, queue: list[Task], budget: int) -> bool:
+        """Hand out one batch from the end of the queue, unless everyone has enough to do."""
+        most = self._most()
+        worker = min(self.workers, key=lambda one: len(one.batches), default=None)
+        if worker is None or (worker.batches and len(self.workers) < most):
+            worker = self._hire() or worker
+        # A second batch saves a worker the wait for its next one.
+        if self._own or (worker and len(worker.batches) > 1):
+            return False
+        tasks = queue[-max(1, min(_TASKS_IN_BATCH, len(queue) // most)) :]
+        if any(task.strikes for task in tasks):
+            tasks = tasks[-1:]  # alone, to learn whether it is the culprit
+        del queue[-len(tasks) :]
+        if worker:
+            worker.give(tasks, budget)
+        else:
+            self._own = tasks, budget
+        return True
+
+    def collect(self, seconds: float) -> Iterator[Answered | Dropped]:
+        """What has come back, after a wait of at most `seconds`."""
+        if self._own:
+            from genie_tui.engine.scan.worker import Batch, Reader
+
+            (tasks, budget), self._own = self._own, None
+            jobs, budget = request(tasks, budget)
+            yield Answered(tasks, Batch(jobs, Reader(self.orders)).run(budget))
+            return
+        poll = select.poll()
+        for worker in self.workers:
+            poll.register(worker.output, select.POLLIN)
+            if worker.unsent:
+                poll.register(worker.input, select.POLLOUT)
+        ready = {fd for fd, _ in poll.poll(seconds * 1000)}
+        for worker in self.workers:
+            if worker.input in ready:
+                worker.flush()
+            try:
+                if worker.output in ready:
+                    yield from map(Answered._make, worker.answers())
+                elif worker.batches and time.monotonic() - worker.heard > self._silence:
+                    yield from self._dismiss(worker, "it does not answer")
+                    return
+            except EOFError:
+                yield from self._dismiss(worker, "the process reading it died")
+                return
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.close()
+
+    def _most(self) -> int:
+        if self._in_c and self.waits_for_disk:
+            return _MOST_WAITING
+        return min(_MOST_WORKERS, 2 * self._cores)
+
+    def _hire(self) -> Worker | None:
+        while self._can_hire or not self.workers:
+            try:
+                worker = Worker(self.orders, self._in_c)
+            except OSError:
+                if self._in_c and not self.workers:
+                    self._in_c = False
+                    continue
+                self._can_hire = False  # a limit on processes or descriptors
+                break
+            if self._gives_way:
+                worker.give_way()
+            self.workers.append(worker)
+            return worker
+        return None
+
+    def _dismiss(self, failed: Worker, why: str) -> Iterator[Dropped]:
+        """Whatever stopped one native worker is likely to stop the others, and is no folder's fault."""
+        self._in_c = False
+        for worker in list(self.workers) if failed.in_c else [failed]:
+            self.workers.remove(worker)
+            worker.close()
+            for position, tasks in enumerate(worker.batches):
+                strike = position == 0 and not worker.in_c
+                yield Dropped([task._replace(strikes=task.strikes + strike) for task in tasks], why)
