@@ -37,7 +37,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     out.progress("Checking what can go")
     found = survey(session, scope.path, volumes=points, trees=trees, stop=out.stop)
     safe = found.safe(args.tier or 2)
-    decisions = [item for item in found.proposals if not goes_unasked(item.ruling, found.approved)]
+    decisions = [item for item in found.proposals if not goes_unasked(item, found.approved)]
     if args.free and "clean" not in args.modes:
         safe = say_target(out, found, args.free, scope.main)
     out.add("proposals", map(proposal_row, [*safe, *decisions]))

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Action, Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.plan.weighing import doubt_about
 from genie_tui.engine.rules.judge.barriers import relied_on_in
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Inspection
@@ -198,7 +199,11 @@ class _Sieve:
             contents = measure(path, self.view.stop, self.view.mounts, observe=inspection)
         except OSError as error:
             return _never(path, cause(error)), None
-        return judge(path, self.action, self.view, Claims(claims), inspection.seen(contents)), contents
+        seen = inspection.seen(contents)
+        ruling = judge(path, self.action, self.view, Claims(claims), seen)
+        if self.batch.rule and (doubt := doubt_about(ruling, self.view, seen)):  # the rule may be approved
+            ruling = replace(ruling, verdict=Verdict.GUARDED, reasons=(doubt,), series="")
+        return ruling, contents
 
     def _leave(self, path: str, info: os.stat_result, ruling: Ruling) -> None:
         self.left_out.append((path, allocated(info), ruling))

@@ -24,7 +24,7 @@ def choose(proposals: Iterable[Item], wanted: int, volume: Volume, approved: Col
     """Only what goes unasked on that volume is chosen. The root reserve is filled first, so it is added."""
     mounts, needed = read_mounts(), wanted + volume.reserve_owed
     here = [item for item in proposals if mounts.holding(item.path).device == volume.mount.device]
-    alone = {key_of(item.ruling): item for item in here if goes_unasked(item.ruling, approved)}
+    alone = {key_of(item.ruling): item for item in here if goes_unasked(item, approved)}
     safe = assemble(alone.values())
     enough, total = [], 0
     for item in sorted(

@@ -45,6 +45,8 @@ class Item:
     claims: tuple[Ruling, ...] = field(default=(), repr=False)
     """The proofs behind the verdict, so that the guard can judge again without the network."""
     signs: tuple[str, ...] = field(default=(), repr=False)
+    doubt: str = ""
+    """Why it needs a person even if its rule is approved in advance."""
 
     @property
     def ruling(self) -> Ruling:

@@ -13,7 +13,7 @@ from genie_tui.engine.model import Action, Kind, Ruling, Survivor, Verdict
 from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at, run_finders
 from genie_tui.engine.plan.model import Item, Plan, Seal, assemble
-from genie_tui.engine.plan.weighing import inspect, rule_on
+from genie_tui.engine.plan.weighing import doubt_about, inspect, rule_on
 from genie_tui.engine.rules.git_garbage import is_garbage
 from genie_tui.engine.rules.judge.backup_names import looks_like_backup
 from genie_tui.engine.rules.judge.claims import Claims
@@ -166,7 +166,8 @@ class Planner:
         ruling = rule_on(path, action, self.view, claims, seen)
         if ruling.verdict is Verdict.NEVER:
             return ruling
-        return self._sealed(ruling, seen.contents, claims.touching(path), seen.signs)
+        item = self._sealed(ruling, seen.contents, claims.touching(path), seen.signs)
+        return item if isinstance(item, Ruling) else replace(item, doubt=doubt_about(ruling, self.view, seen))
 
     def _sealed(
         self, ruling: Ruling, contents: Contents, claims: tuple[Ruling, ...], signs: tuple[str, ...]

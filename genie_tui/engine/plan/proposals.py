@@ -39,7 +39,7 @@ class Survey:
 
     def safe(self, tier: int = 2) -> tuple[Item, ...]:
         """What goes without a question: the `auto` items up to a tier, and what is approved in advance."""
-        return tuple(item for item in self.proposals if goes_unasked(item.ruling, self.approved, tier))
+        return tuple(item for item in self.proposals if goes_unasked(item, self.approved, tier))
 
     def safe_plan(self, tier: int = 2) -> Plan:
         """What `--clean` runs."""
@@ -121,7 +121,7 @@ def _weighed(
     offered = {
         (key_of(ruling), ruling.action): ruling
         for ruling in sorted(rulings, key=lambda ruling: ruling.verdict.strictness)
-        if ruling.proposed and (only is None or goes_unasked(ruling, only))
+        if ruling.proposed and (only is None or _is_approved(ruling, only))
     }
     kept = [ruling for ruling in rulings if (key_of(ruling), ruling.action) not in offered]
     candidates, proposals = _once_each(batched(offered.values(), planner.view)), []
@@ -133,7 +133,8 @@ def _weighed(
         elif _still_offered(outcome, ruling, only):
             proposals.append(outcome)
         else:
-            kept.append(outcome.ruling)
+            reasons = dict.fromkeys(filter(None, (outcome.doubt, *outcome.ruling.reasons)))
+            kept.append(replace(outcome.ruling, reasons=tuple(reasons)))
     kept += {ruling.path: ruling for _, _, ruling in planner.left_out}.values()
     return proposals, kept
 
@@ -150,7 +151,11 @@ def _once_each(rulings: list[Ruling]) -> list[Ruling]:
     return [one for one in single if one.verdict is Verdict.AUTO or one.path not in taken] + lists
 
 
-def goes_unasked(ruling: Ruling, approved: Collection[str], tier: int = 2) -> bool:
+def goes_unasked(item: Item, approved: Collection[str], tier: int = 2) -> bool:
+    return not item.doubt and _is_approved(item.ruling, approved, tier)
+
+
+def _is_approved(ruling: Ruling, approved: Collection[str], tier: int = 2) -> bool:
     if ruling.verdict is Verdict.AUTO:
         return (ruling.tier or 1) <= tier
     return ruling.verdict is Verdict.OWNER and ruling.rule in approved
@@ -193,8 +198,9 @@ def _on_volumes(mounts: Mounts, volumes: Collection[str] | None) -> Callable[[st
 
 def _still_offered(item: Item, proposal: Ruling, only: frozenset[str] | None) -> bool:
     """What turns out to hold the only copy of something is not proposed after all."""
-    no_stricter = item.verdict.strictness <= proposal.verdict.strictness
-    return no_stricter or (item.verdict is Verdict.OWNER and only is None)
+    if only is not None:
+        return goes_unasked(item, only)
+    return item.verdict.strictness <= max(proposal.verdict.strictness, Verdict.OWNER.strictness)
 
 
 def _independent(proposals: list[Item]) -> list[Item]:

@@ -69,13 +69,13 @@ def plan_thinning(
         raise BadInput("thinning needs a folder, and an age or a number of files to keep")
     planner = Planner(session, stop)
     try:
-        item, left_out = thin(planner, Retention(os.path.realpath(folder), "*", days, keep_newest), "thin")
+        item, left_out = thin(planner, Retention(os.path.realpath(folder), "*", days, keep_newest))
     except OSError as error:
         raise BadInput(f"{show(folder)}: {cause(error)}") from None
     return assemble([item] if item else []), left_out
 
 
-def thin(planner: Planner, limit: Retention, rule: str) -> tuple[Item | None, tuple[LeftOut, ...]]:
+def thin(planner: Planner, limit: Retention, rule: str = "") -> tuple[Item | None, tuple[LeftOut, ...]]:
     """One item for the files that are past a limit, and those of them that must stay. Raises `OSError`."""
     now, left_out = planner.view.now, _Tally()
     cutoff = now - limit.older_than_days * DAY

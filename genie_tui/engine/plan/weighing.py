@@ -2,11 +2,14 @@
 
 import stat
 from dataclasses import replace
+from itertools import chain
 
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.rules import deleted_open
+from genie_tui.engine.rules.judge.barriers import barriers
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Inspection, Seen
+from genie_tui.engine.rules.judge.needs_owner import needs_owner
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.contents import Contents, measure
@@ -48,3 +51,13 @@ def may_change_meanwhile(ruling: Ruling, contents: Contents) -> bool:
     """A log that stays in place is still being written, and a tool's store is the tool's."""
     in_place = ruling.action is Action.EMPTY and ruling.kind is Kind.LOG and not contents.is_folder
     return in_place or ruling.action in (Action.TRIM, Action.COMMAND, Action.RELEASE)
+
+
+def doubt_about(ruling: Ruling, view: View, seen: Seen) -> str:
+    """Why an `owner` path needs a person even if its rule is approved in advance. Empty if it does not."""
+    if ruling.verdict is not Verdict.OWNER or ruling.action in (Action.COMMAND, Action.RELEASE):
+        return ""
+    in_place = seen.contents and may_change_meanwhile(ruling, seen.contents)
+    objections = barriers(ruling, Action.TRIM if in_place else ruling.action, view, seen)
+    relied_on = (one.why for one in objections if one.consequence)  # the others only explain
+    return next(chain(relied_on, needs_owner(ruling, view, seen, any_owner=True)), "")

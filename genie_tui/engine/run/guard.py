@@ -12,7 +12,7 @@ from genie_tui.engine.model import Verdict
 from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at
 from genie_tui.engine.plan.model import Item, Plan, Seal
-from genie_tui.engine.plan.weighing import inspect, may_change_meanwhile, rule_on
+from genie_tui.engine.plan.weighing import doubt_about, inspect, may_change_meanwhile, rule_on
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.contents import Inode, measure
@@ -122,6 +122,8 @@ class Guard:
             raise Unsuitable(f"now {ruling.verdict}: {ruling.reason}")
         if not (may_change_meanwhile(item.ruling, approved) or seen.contents.same_as(approved)):
             raise Unsuitable("it changed after it was approved")
+        if item.verdict is Verdict.OWNER and not item.doubt and (why := doubt_about(ruling, self.view, seen)):
+            raise Unsuitable(f"since it was approved: {why}")
         return replace(item.target, contents=seen.contents)
 
     def _batch(self, item: Item) -> tuple[Target, str]:

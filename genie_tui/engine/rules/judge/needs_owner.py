@@ -11,7 +11,7 @@ from genie_tui.engine.system.processes import Process
 from genie_tui.engine.text import count, show
 
 
-def needs_owner(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
+def needs_owner(ruling: Ruling, view: View, seen: Seen, any_owner: bool = False) -> Iterator[str]:
     host, contents = view.host, seen.contents
     if problem := view.keeps.problem(ruling.path, projects_in(seen), contents.owners if contents else ()):
         yield problem
@@ -23,7 +23,8 @@ def needs_owner(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
         yield f"{show(folder)} is on PATH"
     if contents is None:
         return
-    if ruling.kind in (Kind.TEMP, Kind.CACHE, Kind.CLONE) and (others := contents.owners - host.trusted_uids):
+    others = frozenset() if any_owner else contents.owners - host.trusted_uids
+    if others and ruling.kind in (Kind.TEMP, Kind.CACHE, Kind.CLONE):
         yield f"another user (uid {min(others)}) owns it, or part of it"
     if ruling.idle_before is not None and contents.modified > ruling.idle_before:
         yield "something in it was modified while it was being checked"
