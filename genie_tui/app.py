@@ -1,16 +1,27 @@
 """The Textual app: wiring only."""
 
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from importlib import resources
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from rich.console import Console
 from textual import events
-from textual.app import App
+from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widget import Widget
 
 from genie_tui.screens.base import ListScreen
 from genie_tui.screens.browser import BrowserScreen
 from genie_tui.screens.folder import Folder
+from genie_tui.screens.keys import MOVE, shortcuts
 from genie_tui.screens.triage import Triage
+from genie_tui.screens.work import leaving_on_a_fault, study
+
+_PATIENCE = 1.0  # seconds; a widget that is closing never answers
 
 
 def _stylesheets() -> str:
@@ -19,37 +30,76 @@ def _stylesheets() -> str:
     return "\n".join(file.read_text("utf-8") for file in files if file.name.endswith(".tcss"))
 
 
-class GenieApp(App[None]):
+class GenieApp(App[Exception]):
+    """Returns the fault that ended it, if one did."""
+
     CSS = _stylesheets()
-    ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, triage: Triage, start: str) -> None:
         super().__init__(ansi_color=True)
         self.triage, self._start = triage, start
-        self.crash: Exception | None = None
+        self.error_console = Console(quiet=True)  # Textual's traceback would show every local
 
     def get_default_screen(self) -> BrowserScreen:
         return BrowserScreen(Folder(self.triage, self.triage.tree.path), self._start)
 
     def on_mount(self) -> None:
-        self.triage.study(first=True)
+        self.triage.announce = self._announce
+        study(self, self.triage, first=True)
+
+    def _announce(self) -> None:
+        for screen in self.screen_stack[-1:]:
+            if isinstance(screen, ListScreen):
+                screen.announce()
 
     async def on_event(self, event: events.Event) -> None:
+        with leaving_on_a_fault(self):
+            if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+                await self._in_order(event)
+            else:
+                await super().on_event(event)
+
+    async def _in_order(self, event: events.Key | events.Paste) -> None:
         """Finish with each key before the next. On Textual's own route, keys in a burst overtake others."""
-        screen = self.screen if isinstance(event, events.Key) else None
-        if not (isinstance(event, events.Key) and isinstance(screen, ListScreen)):
-            await super().on_event(event)
-        elif not screen.takes(event) and (bound := screen.active_bindings.get(event.key)):
+        self.app_focus = True
+        if not (screen := self.screen).is_mounted:
+            await _caught_up(screen)
+        if isinstance(screen, ListScreen):
+            screen.before_key()
+        if bound := isinstance(event, events.Key) and screen.active_bindings.get(event.key):
             await self.run_action(bound.binding.action, bound.node)
+        elif screen.focused:
+            await super().on_event(event)
+        if screen.focused and screen is self.screen:
+            for widget in screen.focused.ancestors_with_self:
+                if isinstance(widget, Widget):
+                    await _caught_up(widget)
+        if isinstance(screen, ListScreen) and screen is self.screen:
+            screen.redraw()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for one in shortcuts(screen):
+            if one.section != MOVE and one.action != "app.command_palette":
+                yield SystemCommand(
+                    f"{one.description}  ({one.keys[0]})", "", partial(self._choose, one.action)
+                )
+
+    async def _choose(self, action: str) -> None:
+        await self.run_action(action, self.screen)
+        self._announce()
 
     def action_help(self) -> None:
         from genie_tui.screens.help import HelpScreen
 
-        self.push_screen(HelpScreen())
+        self.push_screen(HelpScreen(shortcuts(self.screen)))
 
-    def _fatal_error(self) -> None:
-        """Textual would print a traceback with every local. The command line says one line instead."""
-        self.crash = self._exception
-        self._close_messages_no_wait()
+
+async def _caught_up(widget: Widget) -> None:
+    """Wait until a widget has dealt with the messages that it has been sent."""
+    reached = asyncio.Event()
+    if widget.call_later(reached.set):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE):
+                await reached.wait()

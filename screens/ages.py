@@ -1,140 +1,175 @@
 """A folder's files by age, what each limit would free, and the way to thin it."""
 
-import time
-from threading import Event
+import re
+from dataclasses import replace
 
 from rich.text import Text
 
+from genie_tui.engine.errors import BadInput
 from genie_tui.engine.insight.ages import LIMITS, Histogram, Limit, histogram
-from genie_tui.engine.plan.model import Plan
-from genie_tui.engine.plan.thinning import LeftOut, plan_thinning
+from genie_tui.engine.plan.thinning import plan_thinning
 from genie_tui.engine.scan.tree import AgeBucket
-from genie_tui.engine.session import Session
-from genie_tui.engine.text import count, show, size
-from genie_tui.screens.base import ListScreen, bind
-from genie_tui.screens.confirmation import ConfirmationScreen, run_if_approved
+from genie_tui.engine.settings.retention import Retention
+from genie_tui.engine.text import count, plain, show, size
+from genie_tui.screens.base import ListScreen
+from genie_tui.screens.confirmation import run_if_approved
+from genie_tui.screens.keys import HERE, table
+from genie_tui.screens.question import QuestionScreen
+from genie_tui.screens.thinning import ThinningScreen
 from genie_tui.widgets.glyphs import glyphs
 from genie_tui.widgets.paint import bar, fit, line, prose, spread
 
-_MOST_REASONS = 5
+_AGE = re.compile(r"(\d{1,6}(?:\.\d{1,6})?)\s*(h|hours?|d|days?|w|weeks?|months?|y|years?)?", re.IGNORECASE)
+_DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}
+_ASKED = ("another age...", "all but the newest few...")
 
 
 class AgesScreen(ListScreen[None]):
-    BINDINGS = bind(("enter,d", "thin"), ("A", "back"))
-    KEYS = (("Enter", "list the files to delete"), ("Esc", "back"))
+    BINDINGS = table(
+        HERE,
+        ("enter,d", "thin", "list the files to delete", "List the files that this limit would delete"),
+        ("o", "ask(0)", "other age", "Type any age"),
+        ("n", "ask(1)", "keep newest", "Type how many of the newest files to keep"),
+        ("A", "back", "", "Close the ages"),
+    )
 
     def __init__(self, folder: str) -> None:
         super().__init__()
         self._folder = folder
         self._ages: Histogram | None = None
-        self._read_at: object = None
-        self._rested_at = 0.0
+        self._judged: dict[int, Limit] = {}  # what can really go, by days
 
-    def progress(self) -> object:
-        return self.triage.tree.version, self.triage.scanning
+    def catch_up(self) -> None:
+        triage = self.triage
+        self.once("ages", triage.stamp, lambda: histogram(triage.tree, self._folder), self._take)
+        if self._ages and triage.scan and not triage.scanning:
+            self.once("judge", self._ages, self._judge, lambda _: None)
 
-    def redraw(self) -> None:
-        tree = self.triage.tree
-        rested = not self.triage.scanning or time.monotonic() > self._rested_at
-        if rested and not self.working and self._read_at != tree.version:
-            self._read_at, self._rested_at = tree.version, time.monotonic() + 1
-            self.background(lambda: histogram(tree, self._folder), lambda ages: setattr(self, "_ages", ages))
-        super().redraw()
+    def _take(self, ages: Histogram) -> None:
+        self._ages = ages
+
+    def _judge(self) -> None:
+        """The scan counts every old file. Only a plan knows which of them may go."""
+        self._judged = {}
+        for days in LIMITS:
+            if all(limit.files for limit in self._judged.values()):
+                plan, _ = plan_thinning(self.triage.session, self._folder, days, self.stop)
+            self._judged[days] = Limit(days, plan.frees, sum(len(item.ruling.members) for item in plan.items))
+            self.announce()
 
     def head(self) -> list[Text]:
         ages = self._ages or Histogram(())
-        total = line(("scanning  " * self.triage.scanning, "yellow"), size(ages.bytes))
+        total = line(
+            ("scanning  " * self.triage.scanning, "yellow"),
+            f"{size(ages.bytes)}, {count(ages.files, 'file')}",
+        )
         title = line((f" Ages in {fit(show(self._folder), self.width - total.cell_len - 12)}", "bold"))
         lines = [spread(title, total, self.width), self._titles("last changed", "size")]
-        limit, largest = LIMITS[self.rows.cursor], max(map(self._weight, ages.buckets), default=0)
+        limit, largest = self._limit(self.rows.cursor), max(map(self._weight, ages.buckets), default=0)
         ends = [*(bucket.days for bucket in ages.buckets[1:]), None]
         for bucket, end in zip(ages.buckets, ends, strict=False):
             span = f"{bucket.days} to {end} days" if end else f"over {bucket.days} days"
-            goes = bucket.days >= limit
-            meter = bar(self._weight(bucket) / (largest or 1), self._meter)
+            goes = bool(limit and bucket.days >= limit.days and bucket.files)
+            meter = bar(self._weight(bucket) / (largest or 1), self._meter, "yellow" if goes else "dim")
             figures = _figures(span if bucket.days else "under 1 day", bucket.bytes, bucket.files)
-            lines.append(
-                line(figures, (meter, "yellow" * goes), (" old" * (goes and bucket.files > 0), "yellow"))
-            )
-        roomy = self.app.size.height >= 19
-        return [*(lines if roomy else lines[:1]), line(), self._titles("delete files", "frees")]
+            lines.append(line(figures, meter, (" old" * goes, "yellow")))
+        return [*(lines if self.app.size.height >= 20 else lines[:1]), line()]
+
+    def titles(self) -> list[Text]:
+        return [self._titles("delete files", "frees")]
 
     def _weight(self, part: AgeBucket | Histogram | Limit) -> int:
         """Empty files cost only inodes, so where all are empty the bars count files."""
-        return part.bytes if self._ages and self._ages.bytes else part.files
+        return part.bytes if self._ages and self._ages.bytes and not self.triage.by_inodes else part.files
 
     def _titles(self, first: str, second: str) -> Text:
-        return line((f"  {first:<15}{second:>11}{'files':>11}", "dim"))
+        return line((f"  {first:<15}{second:>12}{'files':>11}", "dim"))
 
     @property
     def _meter(self) -> int:
-        return max(0, min(80, self.width - 47))
+        return max(0, min(60, self.width - 48))
+
+    def _limit(self, index: int) -> Limit | None:
+        if self._ages is None or index >= len(LIMITS):
+            return None
+        return self._judged.get(LIMITS[index]) or self._ages.limits[index]
 
     def row_count(self) -> int:
-        return len(LIMITS) if self._ages else 0
+        return len(LIMITS) + len(_ASKED)
 
     def row(self, index: int) -> Text:
-        assert self._ages
-        limit = self._ages.limits[index]
-        share = self._weight(limit) / (self._weight(self._ages) or 1)
-        figures = _figures(f"over {limit.days} days", limit.bytes, limit.files)
-        return line(figures, (bar(share, self._meter, glyphs().empty), "yellow"), f" {share:>4.0%}")
+        if index >= len(LIMITS):
+            return line(f"  {_ASKED[index - len(LIMITS)]}")
+        limit = self._limit(index) or Limit(LIMITS[index], 0, 0)
+        share = self._weight(limit) / (self._weight(self._ages or limit) or 1)
+        figures = _figures(
+            f"over {limit.days} days", limit.bytes, limit.files, "~" * (limit.days not in self._judged)
+        )
+        return line(figures, bar(share, self._meter, "yellow", glyphs().empty), f" {share:>4.0%}")
 
-    def details(self) -> list[Text]:
+    def details(self, width: int) -> list[Text]:
+        limit = self._limit(self.rows.cursor)
         if self._ages is None:
-            return prose("Reading...", self.width)
-        limit = self._ages.limits[self.rows.cursor]
-        if not self._ages.files:
+            words = "Reading..."
+        elif not self._ages.files:
             untimed = "No file here has a time. ncdu exports times only with -e."
-            words = "There are no files here, hard-linked ones apart." if self.triage.scan else untimed
-        elif not limit.files:
+            words = "There are no files here, apart from hard-linked ones." if self.triage.scan else untimed
+        elif limit is None:
+            words = "Press Enter to type a limit of your own. You see the list before anything goes."
+        elif not self._ages.older_than(limit.days).files:
             words = f"A {limit.days}-day limit frees nothing: every file here is younger."
+        elif not limit.files:
+            words = "None of the old files here can go. Press Enter to see why."
         else:
             words = (
                 f"A {limit.days}-day limit frees up to {size(limit.bytes)} in {count(limit.files, 'file')}. "
             )
             words += (
-                "Guarded, open and protected files stay, and so do repositories. You see the list first."
+                "Installed software, repositories and files that are guarded or in use stay."
                 if self.triage.scan
                 else "Ages are as of the export."
             )
-        return prose(words, self.width)
+        return prose(words, width)
 
     def action_thin(self) -> None:
+        if (at := self.rows.cursor) < len(LIMITS):
+            self._thin(Retention(self._folder, older_than_days=LIMITS[at]))
+        else:
+            self.action_ask(at - len(LIMITS))
+
+    def action_ask(self, by_count: int) -> None:
+        here = Retention(self._folder)
+        if by_count:
+            words, note = "How many of the newest files should stay?", "Files in its subfolders count too."
+            question = QuestionScreen(words, [note], lambda typed: replace(here, keep_newest=_number(typed)))
+        else:
+            words, note = (
+                "Delete files older than what?",
+                "Write it like 3, 36h, 2 weeks or 1 year. A bare number is days.",
+            )
+            question = QuestionScreen(
+                words, [note], lambda typed: replace(here, older_than_days=_days(typed))
+            )
+        self.app.push_screen(question, self._thin)
+
+    def _thin(self, limit: Retention | None) -> None:
         if self.triage.scan is None:
             self.tell(line(("Refused: ", "bold red"), "an imported scan is read-only."))
-        elif self._ages:
-            days = LIMITS[self.rows.cursor]
-            run_if_approved(self, ThinningScreen(self.triage.session, self._folder, days), self.redraw)
+        elif limit:
+            run_if_approved(self, ThinningScreen(limit), lambda: None)
 
 
-def _figures(name: str, amount: int, files: int) -> str:
-    return f"  {name:<15}{size(amount):>11}{files:>11,}  "
+def _figures(name: str, amount: int, files: int, sign: str = "") -> str:
+    return f"  {name:<15}{sign + size(amount):>12}{files:>11,}  "
 
 
-class ThinningScreen(ConfirmationScreen):
-    """The usual confirmation, led by the old files that stay."""
+def _days(typed: str) -> float:
+    if not (match := _AGE.fullmatch(typed.strip())) or not float(match[1]):
+        raise BadInput(f"'{plain(typed)}' is not an age. Write it like 3, 36h or 2 weeks.")
+    return float(match[1]) * _DAYS[(match[2] or "d")[0].lower()]
 
-    def __init__(self, session: Session, folder: str, days: int) -> None:
-        self._left_out: tuple[LeftOut, ...] = ()
 
-        def make_plan(stop: Event) -> Plan:
-            plan, self._left_out = plan_thinning(session, folder, days, stop)
-            return plan
-
-        super().__init__(make_plan)
-        self._about = f"Files under {show(folder)} last changed over {days} days ago."
-
-    def page(self) -> list[Text]:
-        lines, left_out = prose(self._about, self.width), self._left_out
-        if left_out:
-            files, amount = sum(one.files for one in left_out), sum(one.bytes for one in left_out)
-            lines.append(
-                line((f" Left out, and staying: {count(files, 'item')}, {size(amount)}", "bold green"))
-            )
-        for one in left_out[:_MOST_REASONS]:
-            example = show(one.example.rpartition("/")[2]) + f" and {one.files - 1:,} more" * (one.files > 1)
-            lines += prose(f"{example} ({size(one.bytes)}): {one.reason}", self.width, 3)
-        if others := left_out[_MOST_REASONS:]:
-            lines.append(line(f"   and {sum(one.files for one in others):,} more, for other reasons"))
-        return [*lines, line(), *super().page()]
+def _number(typed: str) -> int:
+    if not re.fullmatch(r"\s*0*[1-9][0-9]{0,8}\s*", typed):
+        raise BadInput(f"'{plain(typed)}' is not a whole number of 1 or more.")
+    return int(typed)

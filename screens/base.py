@@ -1,60 +1,76 @@
-"""The frame that every screen fills in: a head, a list, a few lines of detail, and the keys."""
+"""The frame that every screen fills in: a head, a list, some details or a side pane, and the keys."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, ClassVar, TypeVar, cast
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.message import Message
 from textual.screen import Screen
 
 from genie_tui.engine.errors import GenieError, Stopped, cause
 from genie_tui.engine.text import count
+from genie_tui.screens.keys import GENERAL, MOVE, shortcuts, table
 from genie_tui.screens.triage import Triage
-from genie_tui.widgets.paint import key_hints, line, prose, rule
-from genie_tui.widgets.rows import Lines, Rows
+from genie_tui.screens.work import in_thread, leaving_on_a_fault
+from genie_tui.widgets.paint import clipped, key_hints, line, prose, rule
+from genie_tui.widgets.prompt import Prompt
+from genie_tui.widgets.rows import Lines, Pane, Rows
 
 Answer = TypeVar("Answer")
 Found = TypeVar("Found")
-Keys = Sequence[tuple[str, str]]
+
+PANE_FROM = 120  # columns
+_NEWS_EVERY = 0.05  # seconds
 
 
-def bind(*pairs: tuple[str, str]) -> list[BindingType]:
-    """Bindings from (keys, action) pairs. Each screen draws its own key hints."""
-    return [Binding(keys, action, show=False) for keys, action in pairs]
+class News(Message, bubble=False):
+    """A thread has learned something that the screen may show."""
 
 
-class ListScreen(Screen[Answer]):
-    """Override `head`, `row_count`, `row`, `details` and `KEYS`, and call `redraw` after any change."""
+class ListScreen(Screen[Answer], inherit_bindings=False):
+    """Override `head`, `titles`, `row_count`, `row` and `details`.
 
-    BINDINGS: ClassVar[list[BindingType]] = bind(
-        ("up,k", "move(-1)"),
-        ("down,j", "move(1)"),
-        ("pageup", "page(-1)"),
-        ("pagedown", "page(1)"),
-        ("home", "page(-1000000000)"),
-        ("end", "page(1000000000)"),
-        ("escape", "back"),
-        ("q", "app.quit"),
-        ("question_mark", "app.help"),
-    )
-    KEYS: ClassVar[Keys] = (("Esc", "back"),)
+    They are asked again after each key, each piece of background work, a resize, and `News`.
+    """
+
+    BINDINGS = [  # noqa: RUF012
+        *table(
+            MOVE,
+            ("up,k", "move(-1)", "", "Move up"),
+            ("down,j", "move(1)", "", "Move down"),
+            ("pageup", "page(-1)", "", "Move up a page"),
+            ("pagedown", "page(1)", "", "Move down a page"),
+            ("home", "page(-1000000000)", "", "Move to the top"),
+            ("end", "page(1000000000)", "", "Move to the end"),
+        ),
+        *table(
+            GENERAL,
+            ("colon,ctrl+p", "app.command_palette", "", "Find an action by its name"),
+            ("q", "app.quit", "", "Quit"),
+            ("escape", "back", "back", "Go back"),
+            ("question_mark", "app.help", "help", "Show the keys of this screen"),
+        ),
+    ]
     DETAIL_LINES: ClassVar[int] = 3
     WITH_CURSOR: ClassVar[bool] = True
+    WITH_PANE: ClassVar[bool] = False
+    """On a wide terminal, `side` takes the place of `details`."""
 
-    def __init__(self) -> None:
+    def __init__(self, prompt: Prompt | None = None) -> None:
         super().__init__()
         self.rows = Rows(self.WITH_CURSOR)
         self.stop = threading.Event()
         """Set when this screen closes. Pass it to anything slow."""
-        self.working = 0
-        self._head, self._foot = Lines(), Lines()
+        self.has_news = False
+        self._head, self._pane, self._foot, self._hints = Lines(), Pane(), Lines(), Lines()
+        self._prompt = prompt
         self._notice = line()
-        self._seen: object = None
+        self._jobs: list[str] = []
+        self._last_about: dict[str, object] = {}
 
     @property
     def triage(self) -> Triage:
@@ -64,7 +80,25 @@ class ListScreen(Screen[Answer]):
     def width(self) -> int:
         return self.app.size.width
 
+    @property
+    def pane_width(self) -> int:
+        return min(72, self.width * 7 // 20) if self.WITH_PANE and self.width >= PANE_FROM else 0
+
+    @property
+    def list_width(self) -> int:
+        return self.width - self.pane_width
+
+    def catch_up(self) -> None:
+        """Called before each drawing, to take in what has changed."""
+
+    def look_ahead(self) -> None:
+        """Called after each drawing, to start fetching what the visible rows lack."""
+
     def head(self) -> list[Text]:
+        return []
+
+    def titles(self) -> list[Text]:
+        """The lines right above the rows, as wide as they are."""
         return []
 
     def row_count(self) -> int:
@@ -74,50 +108,79 @@ class ListScreen(Screen[Answer]):
         """Start it with a space, which the cursor's `>` replaces."""
         raise NotImplementedError
 
-    def details(self) -> list[Text]:
+    def details(self, width: int) -> list[Text]:
         return []
 
-    def footer(self) -> Text:
-        return key_hints(self.KEYS, self.width)
+    def side(self, width: int, height: int) -> list[Text]:
+        return self.details(width)
 
-    def progress(self) -> object:
-        """A value that changes when threads have news. It is polled, and a change redraws the screen."""
-        return self.triage.version, self.triage.tree.version
+    def hints(self) -> list[tuple[str, str]]:
+        return [(one.keys[0], one.word) for one in shortcuts(self) if one.word]
+
+    def status(self) -> Text | None:
+        """What stands before the keys in the footer."""
+        return None
 
     def redraw(self) -> None:
-        self.rows.show(self.row_count(), self.row)
-        self._head.show(self.head())
+        with leaving_on_a_fault(self.app):
+            self.catch_up()
+            width, pane = self.width, self.pane_width
+            self._head.show(self.head(), width)
+            self.rows.show(self.titles(), self.row_count(), self.row, self.list_width)
+            height = self.rows.size.height
+            self._pane.show(self.side(pane - 1, height) if pane else [], pane, height)
+            below = self.rows.below * self.WITH_CURSOR
+            self._foot.show([rule(width, below, self.list_width if pane else 0), *self._under()], width)
+            self._hints.show([key_hints(self.hints(), width, self.status())], width)
+            self.look_ahead()
+
+    def _under(self) -> list[Text]:
+        notice = prose(self._notice, self.width)
+        if self.pane_width:
+            return notice
+        lines = notice or self.details(self.width)
         height = self.DETAIL_LINES + (2 if self.DETAIL_LINES and self.app.size.height > 35 else 0)
-        details = prose(self._notice, self.width) or self.details()
-        if height and len(details) > height:
-            details[height - 1] = line(details[height - 1][: self.width - 5], "...")
-        padded = [*details, *[line()] * height][: height or len(details)]
-        self._foot.show([rule(self.width, self.rows.below * self.WITH_CURSOR), *padded, self.footer()])
+        height = max(height, len(notice)) if height else min(len(lines), self.app.size.height * 2 // 3)
+        return [*clipped(lines, height, self.width), *[line()] * (height - len(lines))]
 
     def tell(self, message: str | Text, style: str = "bold") -> None:
         """Show a message in place of the details, until the next key."""
         self._notice = line((message, style)) if isinstance(message, str) else message
-        self.redraw()
 
-    def background(self, work: Callable[[], Found], then: Callable[[Found], object]) -> None:
-        """Run `work` in a thread that never waits for the terminal, then `then` (or `failed`) here."""
+    def before_key(self) -> None:
+        self.tell("")
 
-        def finish(step: Callable[[], object]) -> None:
-            self.working -= 1
-            step()
+    def announce(self) -> None:
+        """Any thread may call this as often as it likes. It never waits for the terminal."""
+        if not self.has_news:
+            self.has_news = True
+            with suppress(RuntimeError):  # the app has exited
+                self.post_message(News())
+
+    def background(self, work: Callable[[], Found], then: Callable[[Found], object], job: str = "") -> None:
+        """Run `work` in a worker, and then `then` (or `failed`) on the event loop."""
+
+        async def run() -> None:
+            try:
+                then(await in_thread(work))
+            except Exception as error:  # a fault here must not take the screen down in an emergency
+                self.failed(error)
+            self._jobs.remove(job)
             self.redraw()
 
-        def run() -> None:
-            try:
-                found = work()
-                step: Callable[[], object] = lambda: then(found)  # noqa: E731
-            except Exception as error:  # a fault in a thread must not take the screen down mid-emergency
-                step = partial(self.failed, error)
-            with suppress(RuntimeError):  # the app has exited
-                self.post_message(events.Callback(partial(finish, step)))
+        self._jobs.append(job)
+        self.run_worker(run, name=job)  # type: ignore[arg-type]
 
-        self.working += 1
-        threading.Thread(target=run, daemon=True).start()
+    def once(
+        self, job: str, about: object, work: Callable[[], Found], then: Callable[[Found], object]
+    ) -> None:
+        """Start a job in the background, unless it is under way or was last started about the same thing."""
+        if not self.working(job) and self._last_about.get(job) != about:
+            self._last_about[job] = about
+            self.background(work, then, job)
+
+    def working(self, job: str = "") -> bool:
+        return job in self._jobs
 
     def failed(self, error: Exception) -> None:
         if not isinstance(error, Stopped):
@@ -128,12 +191,10 @@ class ListScreen(Screen[Answer]):
 
     def compose(self) -> ComposeResult:
         yield self._head
-        yield self.rows
+        yield Horizontal(self.rows, self._pane, id="body")
         yield self._foot
-
-    def on_mount(self) -> None:
-        self.set_interval(0.2, self._poll)
-        self.redraw()
+        yield from filter(None, [self._prompt])
+        yield self._hints
 
     def on_unmount(self) -> None:
         self.stop.set()
@@ -144,26 +205,21 @@ class ListScreen(Screen[Answer]):
     def on_rows_resized(self) -> None:
         self.redraw()
 
-    def takes(self, event: events.Key) -> bool:
-        """Sees each key first. A screen that is being typed on returns True, and no binding runs."""
-        if self._notice:
-            self.tell("")
-        return False
+    def on_news(self) -> None:
+        self.set_timer(_NEWS_EVERY, self._show_news)
+
+    def _show_news(self) -> None:
+        self.has_news = False
+        self.redraw()
 
     def action_move(self, by: int) -> None:
         self.rows.move(by)
-        self.redraw()
 
     def action_page(self, by: int) -> None:
         self.action_move(by * self.rows.page)
 
     def action_back(self) -> None:
         self.dismiss()
-
-    def _poll(self) -> None:
-        if self.is_active and self._seen != (now := self.progress()):
-            self._seen = now
-            self.redraw()
 
 
 class PageScreen(ListScreen[Answer]):
@@ -172,8 +228,8 @@ class PageScreen(ListScreen[Answer]):
     WITH_CURSOR = False
     DETAIL_LINES = 0
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, prompt: Prompt | None = None) -> None:
+        super().__init__(prompt)
         self._lines: list[Text] = []
         self._written_for = 0
 
@@ -182,7 +238,6 @@ class PageScreen(ListScreen[Answer]):
 
     def rewrite(self) -> None:
         self._written_for = 0
-        self.redraw()
 
     def row_count(self) -> int:
         if self._written_for != self.width:
@@ -192,14 +247,20 @@ class PageScreen(ListScreen[Answer]):
     def row(self, index: int) -> Text:
         return self._lines[index]
 
-    def footer(self) -> Text:
+    def status(self) -> Text | None:
         below = self.rows.below
-        more = line((f"{count(below, 'more line')} below", "bold yellow")) if below else None
-        return key_hints([*[("Down", "scroll")] * bool(below), *self.KEYS], self.width, more)
+        return line((f"{count(below, 'more line')} below (Down)", "bold yellow")) if below else None
 
 
-def edit(typed: str, event: events.Key) -> str | None:
-    """A line of typing after one more key; None if the key is not for typing."""
-    if event.key in ("backspace", "ctrl+u"):
-        return typed[:-1] if event.key == "backspace" else ""
-    return typed + event.character if event.is_printable and event.character else None
+class TextScreen(PageScreen[None]):
+    """A page that only has to be read."""
+
+    def __init__(self, title: str, write: Callable[[int], list[Text]]) -> None:
+        super().__init__()
+        self._heading, self._write = title, write
+
+    def head(self) -> list[Text]:
+        return [*prose(self._heading, self.width, style="bold"), line()]
+
+    def page(self) -> list[Text]:
+        return self._write(self.width)

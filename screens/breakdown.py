@@ -14,7 +14,8 @@ from genie_tui.engine.insight.databases.breakdown import Breakdown, Part, break_
 from genie_tui.engine.insight.databases.figures import Database
 from genie_tui.engine.system.sqlite.check import Integrity, integrity
 from genie_tui.engine.text import size
-from genie_tui.screens.base import ListScreen, bind
+from genie_tui.screens.base import ListScreen
+from genie_tui.screens.keys import HERE, table
 from genie_tui.widgets.paint import bar, fit, full_path, line, prose
 
 _ORDERS: dict[str, Callable[[Part], Any]] = {
@@ -42,24 +43,21 @@ def advice_lines(database: Database, learned: Learned, width: int) -> list[Text]
 
 
 class BreakdownScreen(ListScreen[None]):
-    BINDINGS = bind(
-        ("s", "sort('size')"),
-        ("n", "sort('name')"),
-        ("t", "sort('kind')"),
-        ("i", "check"),
-        ("r", "measure"),
-        ("c", "cancel"),
-        ("backspace,left,h", "back"),
+    BINDINGS = table(
+        HERE,
+        ("i", "check", "check integrity", "Check the database's integrity"),
+        ("c", "cancel", "cancel", "Cancel the sizing or the check"),
+        ("s", "sort('size')", "by size", "Sort by size"),
+        ("n", "sort('name')", "by name", "Sort by name"),
+        ("t", "sort('kind')", "by kind", "Sort by kind"),
+        ("r", "measure", "", "Size the tables again"),
+        ("backspace,left,h", "back", "", "Close the tables"),
     )
-    KEYS = (("s n t", "by size, name, kind"), ("i", "check integrity"), ("c", "cancel"), ("Esc", "back"))
     DETAIL_LINES = 0
 
     def __init__(self, database: Database, learned: Learned) -> None:
         super().__init__()
-        self._database, self._learned = (
-            database,
-            learned,
-        )  # `_learned` and `_status` are written by the thread
+        self._database, self._learned = database, learned  # a thread writes to `_learned` and `_status`
         self._status = ""
         self._order, self._total = "size", 1
         self._parts: list[Part] = []
@@ -79,7 +77,6 @@ class BreakdownScreen(ListScreen[None]):
 
     def action_sort(self, order: str) -> None:
         self._order = order
-        self.redraw()
 
     def action_measure(self) -> None:
         database = self._database
@@ -88,6 +85,7 @@ class BreakdownScreen(ListScreen[None]):
             done = min(99, 100 * so_far.bytes // (database.live_bytes or 1))
             self._learned.breakdown = so_far
             self._status = f"Sizing tables: {done}% of {size(database.live_bytes)}"
+            self.announce()
 
         def measure(stop: Event) -> str:
             found = break_down(database.path, timeout=ONE_DATABASE_SECONDS, stop=stop, progress=counting)
@@ -101,6 +99,7 @@ class BreakdownScreen(ListScreen[None]):
     def action_check(self) -> None:
         def checking(read: int) -> None:
             self._status = f"Checking integrity: {size(read)} read"
+            self.announce()
 
         def check(stop: Event) -> str:
             found = integrity(self._database.path, timeout=ONE_DATABASE_SECONDS, stop=stop, progress=checking)
@@ -111,8 +110,8 @@ class BreakdownScreen(ListScreen[None]):
         self._start("Checking integrity", check, "Integrity: unchecked (cancelled)")
 
     def _start(self, doing: str, work: Callable[[Event], str], cancelled: str) -> None:
-        if self.working:
-            self.tell("Still at work; c cancels.")
+        if self.working():
+            self.tell("It is still at work. Press c to cancel.")
             return
         self._status, self._cancel = doing, Event()
 
@@ -124,19 +123,15 @@ class BreakdownScreen(ListScreen[None]):
 
         self.background(run, lambda _: None)
 
-    def progress(self) -> object:
-        return self._status, self._learned.breakdown
-
-    def redraw(self) -> None:
+    def catch_up(self) -> None:
         """A cursor that was moved stays on its name while the rows re-sort."""
         breakdown = self._learned.breakdown or Breakdown()
         name = self._parts[self.rows.cursor].name if self.rows.cursor else None
         self._parts, self._total = sorted(breakdown.parts, key=_ORDERS[self._order]), breakdown.bytes or 1
         self.rows.cursor = next((at for at, part in enumerate(self._parts) if part.name == name), 0)
-        super().redraw()
 
     def head(self) -> list[Text]:
-        status = prose(self._status, self.width, style="yellow" if self.working else "")
+        status = prose(self._status, self.width, style="yellow" if self.working() else "")
         titles = line((f" {'size':>10} {'share':<15}  {'kind':<15}  name", "dim"))
         return [*full_path(self._database.path, self.width), *status, line(), titles]
 
@@ -146,8 +141,10 @@ class BreakdownScreen(ListScreen[None]):
     def row(self, index: int) -> Text:
         part = self._parts[index]
         share = part.bytes / self._total
-        text = line(f" {size(part.bytes):>10} {bar(share, 10)} {share:>4.0%}  ", (f"{part.kind:<17}", "cyan"))
+        text = line(
+            f" {size(part.bytes):>10} ", bar(share, 10), f" {share:>4.0%}  ", (f"{part.kind:<17}", "cyan")
+        )
         return line(text, (fit(part.title, self.width - text.cell_len - 1), "bold"))
 
-    def details(self) -> list[Text]:
+    def details(self, width: int) -> list[Text]:
         return advice_lines(self._database, self._learned, self.width)

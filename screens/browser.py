@@ -5,167 +5,119 @@ Other screens are imported at the key that opens them, so that the first rows ne
 
 import os
 from importlib import import_module
-from typing import ClassVar
 
 from rich.text import Text
-from textual import events
-from textual.binding import BindingType
+from textual.widgets import Input
 
 from genie_tui.engine.errors import GenieError, cause
-from genie_tui.engine.model import Action
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.system.paths import look, within
-from genie_tui.engine.text import show, size
+from genie_tui.engine.text import show
 from genie_tui.screens import browser_text
-from genie_tui.screens.base import ListScreen, bind, edit
+from genie_tui.screens.entries import EntriesScreen
 from genie_tui.screens.folder import Folder, Order
-from genie_tui.screens.previews import Previews
-from genie_tui.widgets.paint import key_hints, line, prose, verdict_sentence
+from genie_tui.screens.header import header
+from genie_tui.screens.keys import EXPLORE, FREE, GENERAL, MOVE, SORT, table
+from genie_tui.screens.previews import preview
+from genie_tui.screens.work import in_thread, study
+from genie_tui.widgets.prompt import Prompt
 
 _QUICK_FOLDER = 200_000  # bytes of folder entries, about 5,000 names: listed without a thread
-_SCREENS = {
-    "proposals": "ProposalsScreen",
-    "databases": "DatabasesScreen",
-    "findings": "FindingsScreen",
-    "history": "HistoryScreen",
-    "volumes": "VolumesScreen",
-    "treemap": "TreemapScreen",
-    "ages": "AgesScreen",
-    "big_files": "BigFilesScreen",
-}
-_OF_A_FOLDER = ("treemap", "ages")
-_OF_AN_IMPORT = ("treemap", "ages", "big_files", "history")
+_OF_A_FOLDER = ("treemap", "ages", "owners", "find")
+_OF_AN_IMPORT = ("treemap", "ages", "big_files", "history", "find")
 
 
-class BrowserScreen(ListScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = bind(
-        ("enter,right,l", "open"),
-        ("backspace,left,h", "up"),
-        ("s", "sort('size')"),
-        ("n", "sort('name')"),
-        ("C", "sort('count')"),
-        ("M", "sort('age')"),
-        ("g", "sort('growth')"),
-        ("a", "apparent"),
-        ("slash", "filter"),
-        ("r", "rescan"),
-        ("space", "mark"),
-        ("u", "unmark_all"),
-        ("d", "change('delete')"),
-        ("T", "change('trim')"),
-        ("O", "change('offload')"),
-        ("K", "keep"),
-        ("i", "details"),
-        ("p", "visit('proposals')"),
-        ("D", "visit('databases')"),
-        ("w", "visit('findings')"),
-        ("H", "visit('history')"),
-        ("v", "visit('volumes')"),
-        ("t", "visit('treemap')"),
-        ("A", "visit('ages')"),
-        ("b", "visit('big_files')"),
-    )
-    KEYS = (
-        ("Space", "mark"),
-        ("d", "delete"),
-        ("p", "proposals"),
-        ("D", "databases"),
-        ("q", "quit"),
-        ("w", "where it went"),
-        ("t", "treemap"),
-        ("H", "history"),
-        ("v", "volumes"),
-        ("/", "filter"),
-        ("?", "help"),
-    )
+class BrowserScreen(EntriesScreen[None]):
+    BINDINGS = [  # noqa: RUF012
+        *table(
+            FREE,
+            ("p", "visit('proposals')", "proposals", "Show the proposals: what is safe, and what you decide"),
+            ("A", "visit('ages')", "", "Thin this folder by age, or keep its newest files"),
+        ),
+        *table(
+            EXPLORE,
+            ("w", "visit('findings')", "why", "Show why the disk is full, and how to stop it"),
+            ("t", "visit('treemap')", "treemap", "Show this folder as a treemap"),
+            ("slash", "filter", "filter", "Filter this list by a word or a glob"),
+            ("F", "visit('find')", "find", "Find names anywhere under this folder"),
+            ("b", "visit('big_files')", "big files", "List the biggest and the newest files"),
+            ("U", "visit('owners')", "owners", "Total this folder by owner"),
+            ("D", "visit('databases')", "databases", "List the SQLite databases and their unused space"),
+            ("v", "visit('volumes')", "volumes", "Choose another volume"),
+            ("H", "visit('history')", "history", "Show the history of past runs"),
+            ("r", "rescan", "", "Scan this folder again"),
+            ("exclamation_mark", "shell", "", "Open a shell in this folder"),
+        ),
+        *table(
+            SORT,
+            ("s", "sort('size')", "", "Sort by size"),
+            ("n", "sort('name')", "", "Sort by name"),
+            ("C", "sort('count')", "", "Sort by the number of items"),
+            ("M", "sort('age')", "", "Sort by the last change"),
+            ("g", "sort('growth')", "", "Sort by growth since the last scan"),
+            ("a", "apparent", "", "Switch between size on disk and apparent size"),
+        ),
+        *table(
+            MOVE,
+            ("enter,right,l", "open", "", "Open this row"),
+            ("backspace,left,h", "up", "", "Go up to the folder above"),
+            ("escape", "back", "", "Clear the filter, or else go up"),
+        ),
+        *table(GENERAL, ("q", "app.quit", "quit", "Quit")),
+    ]
 
     def __init__(self, folder: Folder, start: str) -> None:
-        super().__init__()
+        self._filter = Prompt("Filter:", self._end_filter, is_open=False)
+        super().__init__(self._filter)
         self.folder, self._start = folder, start
-        self.previews = Previews(folder.triage)
-        self._typing_filter = self._asking = False
         self._on_top = True  # until the first key, the cursor rests on whatever is biggest
         self._loading: object = None
         self._runs = 0  # how many runs the listing has caught up with
-
-    @property
-    def current(self) -> Entry | None:
-        return self.folder.rows[self.rows.cursor] if self.rows.cursor < len(self.folder.rows) else None
-
-    @property
-    def current_path(self) -> str | None:
-        return self.current and self.folder.path_of(self.current)
 
     def on_mount(self) -> None:
         self.go_to(self._start, enter=True)
         if self.triage.goal:
             self.call_later(self.action_visit, "proposals")
 
-    def head(self) -> list[Text]:
-        return browser_text.head(self.folder, self.width)
-
-    def row_count(self) -> int:
+    def catch_up(self) -> None:
         if self.folder.outdated:
             self._rearrange()
+
+    def head(self) -> list[Text]:
+        return header(self.triage, *self.app.size)
+
+    def titles(self) -> list[Text]:
+        return [
+            browser_text.place(self.folder, self.list_width),
+            browser_text.titles(self.folder, self.list_width),
+        ]
+
+    def row_count(self) -> int:
         return len(self.folder.rows)
 
+    def located(self, index: int) -> tuple[str, Entry]:
+        return self.folder.path_of(self.folder.rows[index]), self.folder.rows[index]
+
     def row(self, index: int) -> Text:
-        entry = self.folder.rows[index]
-        return browser_text.row(self.folder, entry, self.previews.get(self.folder.path_of(entry)), self.width)
+        path, entry = self.located(index)
+        return browser_text.row(self.folder, entry, self.previews.get(path), self.list_width)
 
-    def details(self) -> list[Text]:
-        if (entry := self.current) is None:
-            empty = "No name matches the filter." if self.folder.filter else "This folder is empty."
-            return prose("Reading..." if self._loading else empty, self.width)
-        path = self.folder.path_of(entry)
-        if (preview := self.previews.get(path)) is None:
-            return []
-        lead = browser_text.what_can_go(self.triage, path, preview)
-        verdict = verdict_sentence(preview.ruling, capital=not lead.plain.endswith(", "))
-        return prose(line(lead, verdict), self.width)
+    def nothing_here(self) -> str:
+        if self._loading:
+            return "Reading..."
+        return "No name matches the filter." if self.folder.filter else "This folder is empty."
 
-    def footer(self) -> Text:
-        if self._typing_filter:
-            return line(
-                (" Filter: ", "bold"),
-                self.folder.filter,
-                (" ", "reverse"),
-                ("  Enter keeps, Esc clears", "dim"),
-            )
-        marks = self.triage.marks
-        frees = "" if marks.frees is None else f", frees {size(marks.frees)}"
-        return key_hints(
-            self.KEYS, self.width, line((f"{len(marks)} marked{frees}", "bold")) if marks else None
-        )
+    def hints(self) -> list[tuple[str, str]]:
+        typing = [("*.log", "a glob works too"), ("Enter", "keep the filter"), ("Esc", "clear it")]
+        return typing if self._filter.display else super().hints()
 
-    def redraw(self) -> None:
-        super().redraw()
-        visible = [self.folder.rows[index] for index in self.rows.visible_rows]
-        if not self._asking and (due := self.previews.due([(self.folder.path_of(e), e) for e in visible])):
-            self._asking = True
-            self.background(lambda: self.previews.fetch(due), lambda _: setattr(self, "_asking", False))
-
-    def progress(self) -> object:
-        return super().progress(), self.triage.scanning, self.folder.outdated
-
-    def takes(self, event: events.Key) -> bool:
-        super().takes(event)
+    def before_key(self) -> None:
+        super().before_key()
         self._on_top = False
-        if not self._typing_filter or event.key in ("up", "down", "ctrl+c"):
-            return False
-        typed = "" if event.key == "escape" else edit(self.folder.filter, event)
-        self._typing_filter = event.key not in ("enter", "escape")
-        if typed is not None:
-            self.folder.filter = typed
-            self._rearrange()
-        self.redraw()
-        return True
 
-    def go_to(self, path: str | None, enter: bool = False) -> None:
+    def go_to(self, path: str, enter: bool = False) -> None:
         """Show a path: inside it, or with the cursor on it."""
         tree = self.triage.tree
-        if path is None:
-            return
         if not within(path, tree.path):
             self.tell(f"{show(path)} is outside this scan.")
         elif path == tree.path or (enter and (tree.find(path) or os.path.isdir(path))):
@@ -175,7 +127,7 @@ class BrowserScreen(ListScreen[None]):
 
     def reload(self) -> None:
         """List the folder again after a change, or the nearest one that is left."""
-        path, name = self.folder.path, self.current and self.current.name
+        path, name = self.folder.path, self.current and self.current[1].name
         self._runs = len(self.triage.reports)
         while path != self.triage.tree.path and not os.path.isdir(path):
             path = os.path.dirname(path) if within(path, self.triage.tree.path) else self.triage.tree.path
@@ -200,37 +152,36 @@ class BrowserScreen(ListScreen[None]):
         if info and info.st_size > _QUICK_FOLDER:
             self.folder.load(path, [])
             self.background(lambda: source.entries(path), arrived)
-        else:
-            try:
-                arrived(source.entries(path))
-            except OSError as error:
-                self._loading = None
-                self.tell(f"{show(path)} cannot be opened: {cause(error)}.", "bold red")
-        self.redraw()
+            return
+        try:
+            arrived(source.entries(path))
+        except OSError as error:
+            self._loading = None
+            self.tell(f"{show(path)} cannot be opened: {cause(error)}.", "bold red")
 
     def _rearrange(self) -> None:
-        name = None if self._on_top or not self.current else self.current.name
+        name = None if self._on_top or not self.current else self.current[1].name
         self.folder.arrange()
         self.rows.cursor = (name and self.folder.index(name)) or 0
 
-    def action_open(self) -> None:
-        if (entry := self.current) is None:
+    async def action_open(self) -> None:
+        if self.current is None:
             return
-        path = self.folder.path_of(entry)
+        path, entry = self.current
         if entry.mount and entry.is_folder and self.triage.scan:
             self.open_volume(path, may_hang=entry.mount.may_hang)
         elif entry.is_folder:
             self._load(path, None)
-        elif self.triage.scan and self.previews.is_database(path):
+        elif (
+            self.previews.get(path) or await in_thread(lambda: preview(self.triage, path, entry))
+        ).is_database:
             from genie_tui.screens.databases import DatabasesScreen
 
             self.app.push_screen(DatabasesScreen(path))
         else:
             self.action_details()
 
-    def open_volume(self, path: str | None, may_hang: bool = False) -> None:
-        if path is None:
-            return
+    def open_volume(self, path: str, may_hang: bool = False) -> None:
         if may_hang:  # opening a dead network mount would freeze the screen
             self.tell(f"Waiting for {show(path)} to answer...")
             self.background(lambda: os.listdir(path), lambda _: self.open_volume(path))
@@ -240,20 +191,20 @@ class BrowserScreen(ListScreen[None]):
         except GenieError as error:
             self.tell(str(error), "bold red")
         else:
+            study(self.app, self.triage, first=True)
             self.tell("")
-            self._load(self.triage.tree.path, None)
+            self.folder = Folder(self.triage, self.triage.tree.path)
+            self._load(self.folder.path, None)
 
     def action_up(self) -> None:
         if self.folder.path == self.triage.tree.path:
-            self.tell("This is the top of the scan. v chooses a volume; q quits.", "")
+            self.tell("This is the top of the scan. Press v for another volume, or q to quit.", "")
         else:
             self.go_to(self.folder.path)
 
     def action_back(self) -> None:
-        if self.folder.filter:
-            self.folder.filter = ""
-            self._rearrange()
-            self.redraw()
+        if self.folder.filter or self._filter.display:
+            self._end_filter("")
         else:
             self.action_up()
 
@@ -264,62 +215,49 @@ class BrowserScreen(ListScreen[None]):
         self.folder.reverse = order == self.folder.order and not self.folder.reverse
         self.folder.order = order
         self._rearrange()
-        self.redraw()
 
     def action_apparent(self) -> None:
         self.folder.apparent = not self.folder.apparent
         self._rearrange()
-        self.redraw()
 
     def action_filter(self) -> None:
-        self._typing_filter = True
-        self.redraw()
+        self._filter.open(self.folder.filter)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._filter.display and event.value != self.folder.filter:
+            self.folder.filter = event.value
+            self._rearrange()
+
+    def _end_filter(self, typed: str) -> None:
+        self._filter.close()
+        if typed != self.folder.filter:
+            self.folder.filter = typed
+            self._rearrange()
 
     def action_rescan(self) -> None:
         if scan := self.triage.scan:
             scan.rescan(self.folder.path)
             self.triage.measure()
-            self.triage.study()
+            study(self.app, self.triage)
             self.reload()
 
-    def action_details(self) -> None:
-        from genie_tui.screens.details import DetailsScreen
+    def action_shell(self) -> None:
+        from genie_tui.screens.shell import open_shell
 
-        if entry := self.current:
-            self.app.push_screen(DetailsScreen(self.folder.path_of(entry), entry))
+        if open_shell(self, self.folder.path):
+            self.action_rescan()
 
     def action_visit(self, name: str) -> None:
-        """Open `screens/<name>.py`. If it is dismissed with a path, jump there."""
+        """Open the screen in `screens/<name>.py`. If it is dismissed with a path, jump there."""
         if self.triage.scan is None and name not in _OF_AN_IMPORT:
-            self.tell("That needs the disk itself; this is an imported scan.")
+            self.tell("That needs the disk itself, and this is an imported scan.")
             return
 
         def returned(path: object) -> None:
+            if self._runs != len(self.triage.reports):
+                self.reload()
             if isinstance(path, str):
                 (self.open_volume if name == "volumes" else self.go_to)(path)
-            elif self._runs != len(self.triage.reports):
-                self.reload()
 
-        make = getattr(import_module(f"{__package__}.{name}"), _SCREENS[name])
+        make = getattr(import_module(f"{__package__}.{name}"), name.title().replace("_", "") + "Screen")
         self.app.push_screen(make(self.folder.path) if name in _OF_A_FOLDER else make(), returned)
-
-    def action_mark(self) -> None:
-        from genie_tui.screens.marking import toggle_mark
-
-        if path := self.current_path:
-            toggle_mark(self, path)
-
-    def action_unmark_all(self) -> None:
-        self.triage.marks.clear()
-        self.redraw()
-
-    def action_change(self, action: str) -> None:
-        from genie_tui.screens.marking import change
-
-        change(self, Action(action), self.current_path, self.reload)
-
-    def action_keep(self) -> None:
-        from genie_tui.screens.kept import keep_for_good
-
-        if path := self.current_path:
-            keep_for_good(self, path)

@@ -10,8 +10,9 @@ from genie_tui.engine.insight.databases.figures import Database, holders, list_d
 from genie_tui.engine.insight.databases.find import candidates, known_databases, main_file
 from genie_tui.engine.system.processes import Processes, sweep
 from genie_tui.engine.text import count, show, size
-from genie_tui.screens.base import ListScreen, bind
+from genie_tui.screens.base import ListScreen
 from genie_tui.screens.breakdown import BreakdownScreen, Learned, advice_lines
+from genie_tui.screens.keys import HERE, table
 from genie_tui.widgets.glyphs import glyphs
 from genie_tui.widgets.paint import bar, fit, full_path, line, prose, spread
 
@@ -21,8 +22,12 @@ _USUAL_DETAIL_LINES = 9
 class DatabasesScreen(ListScreen[None]):
     """The cursor starts on `path`."""
 
-    BINDINGS = bind(("enter,right,l", "open"), ("r", "load"), ("backspace,left,h", "back"))
-    KEYS = (("Enter", "tables and indexes"), ("r", "refresh"), ("Esc", "back"))
+    BINDINGS = table(
+        HERE,
+        ("enter,right,l", "open", "tables and indexes", "Size each table and index"),
+        ("r", "load", "refresh", "Look for databases again"),
+        ("backspace,left,h", "back", "", "Close the list"),
+    )
     DETAIL_LINES = 0  # as many as it takes: a command to run must never be cut
 
     def __init__(self, path: str | None = None) -> None:
@@ -64,10 +69,10 @@ class DatabasesScreen(ListScreen[None]):
     def head(self) -> list[Text]:
         total = sum(one.file_bytes + one.wal_bytes for one in self._databases)
         bloat = sum(one.bloat_bytes for one in self._databases if one.measured)
-        title = f" {count(len(self._databases), 'database')}: {size(total)}, of which {size(bloat)} is bloat"
+        title = f" {count(len(self._databases), 'database')}: {size(total)}, of which {size(bloat)} is unused"
         if not self._databases:
-            title = " Databases" if self.working else " No SQLite database found."
-        status = line(("looking", "yellow") if self.working else ("read-only", "dim"))
+            title = " Databases" if self.working() else " No SQLite database found."
+        status = line(("looking", "yellow") if self.working() else ("read-only", "dim"))
         titles = f" {'size':>10} {glyphs().full}live {glyphs().empty}free bloat {'verdict':<17} database"
         return [spread(line((title, "bold")), status, self.width), line(), line((titles, "dim"))]
 
@@ -76,15 +81,18 @@ class DatabasesScreen(ListScreen[None]):
 
     def row(self, index: int) -> Text:
         one = self._databases[index]
-        shape = f"{bar(1 - one.bloat_pct / 100, 10, glyphs().empty)} {advice.bloat_percent(one):>6}"
+        shape = line(
+            bar(1 - one.bloat_pct / 100, 10, empty=glyphs().empty), f" {advice.bloat_percent(one):>6}"
+        )
         verdict = advice.label(one, self._learned.get(one.path, Learned()).integrity)
         text = line(
-            f" {size(one.file_bytes):>10} {shape if one.measured else '':<17} ",
-            (f"{verdict:<17} ", "bold red" if advice.needs_attention(one) else "cyan"),
+            f" {size(one.file_bytes):>10} ",
+            shape if one.measured else " " * 17,
+            (f" {verdict:<17} ", "bold red" if advice.needs_attention(one) else "cyan"),
         )
         return line(text, (fit(show(one.path), self.width - text.cell_len - 1), "bold"))
 
-    def details(self) -> list[Text]:
+    def details(self, width: int) -> list[Text]:
         if not (one := self._current):
             return []
         lines = full_path(one.path, self.width)

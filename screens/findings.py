@@ -1,140 +1,240 @@
-"""Where the space went: df's figure in parts, then the findings as they arrive."""
+"""Why the disk is full: one sentence for each cause, with what to do about it."""
+
+from collections.abc import Sequence
+from functools import partial
 
 from rich.text import Text
 
 from genie_tui.engine.insight.findings.investigation import Investigation, investigate
+from genie_tui.engine.insight.findings.missing import Reconciliation
 from genie_tui.engine.insight.findings.model import Finding
-from genie_tui.engine.insight.findings.report import account_rows, details
+from genie_tui.engine.insight.findings.report import account_rows
+from genie_tui.engine.model import Action
+from genie_tui.engine.plan.model import Item, assemble
+from genie_tui.engine.plan.planner import plan_paths
+from genie_tui.engine.settings.retention import Retention
+from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import count, show, size
-from genie_tui.screens.base import ListScreen, PageScreen, bind
-from genie_tui.widgets.paint import bar, fit, full_path, line, prose, spread
+from genie_tui.screens.base import ListScreen, TextScreen
+from genie_tui.screens.confirmation import ConfirmationScreen, run_if_approved
+from genie_tui.screens.keys import HERE, table
+from genie_tui.screens.thinning import ThinningScreen
+from genie_tui.widgets.paint import bar, command_lines, cut, fit, hanging, heading, line, prose, spread
 
-_KIND_WIDTH = 21
+_DOES = {
+    Action.TRIM: "trims it",
+    Action.RELEASE: "empties it",
+    Action.EMPTY: "empties it",
+    Action.DELETE: "deletes it",
+}
+_TEXT = 14  # the column where a cause's sentences begin
 
 
 class FindingsScreen(ListScreen[str | None]):
-    """Dismissed with the path to show in the browser."""
+    """Dismissed with the path to show. A cause takes several rows, so this screen keeps its own cursor."""
 
-    BINDINGS = bind(("enter", "jump"), ("i,right,l", "evidence"), ("c", "checked"))
-    KEYS = (("Enter", "go there"), ("i", "all the evidence"), ("c", "what was checked"), ("Esc", "back"))
-    DETAIL_LINES = 6
+    BINDINGS = table(
+        HERE,
+        ("d", "remedy", "free it", "Confirm what genie can do about this cause now"),
+        ("i,right,l", "evidence", "evidence and cure", "Show the evidence, and how to stop it for good"),
+        ("enter", "jump", "go there", "Show this place in the list"),
+        ("c", "checked", "what was checked", "Show what was checked"),
+    )
+    DETAIL_LINES = 0
+    WITH_CURSOR = False
+    WITH_PANE = True
 
     def __init__(self) -> None:
         super().__init__()
         self._latest: Investigation | None = None  # written by the thread
         self._found: Investigation | None = None  # what is on screen
+        self._at = 0
+        self._lines: list[Text] = []
 
     def on_mount(self) -> None:
         triage = self.triage
 
         def work() -> None:
             tree = triage.scan.wait(self.stop) if triage.scan else triage.tree
-            for state in investigate(triage.session, tree, self.stop, triage.growth):
+            triage.surveyed.wait(2)  # for the advice; a rule that waits on the network is not waited for
+            products, advice = triage.previewer.view.products, triage.survey.advice if triage.survey else ()
+            for state in investigate(
+                triage.session, tree, self.stop, triage.growth, products=products, advice=advice
+            ):
                 self._latest = state
+                self.announce()
 
         self.background(work, lambda _: None)
 
-    def progress(self) -> object:
-        return id(self._latest) if self._latest else self.triage.tree.version
-
-    def redraw(self) -> None:
-        """Findings that arrive are ranked in among the others; a cursor that was moved stays on its own."""
-        chosen, self._found = self._current if self.rows.cursor else None, self._latest
-        if chosen in self._findings:
-            self.rows.cursor = self._findings.index(chosen)
-        super().redraw()
+    @property
+    def _causes(self) -> tuple[Finding, ...]:
+        return self._found.causes if self._found else ()
 
     @property
-    def _findings(self) -> tuple[Finding, ...]:
-        return self._found.findings if self._found else ()
+    def current(self) -> Finding | None:
+        return self._causes[self._at] if self._causes else None
 
-    @property
-    def _current(self) -> Finding | None:
-        return self._findings[self.rows.cursor] if self._findings else None
+    def catch_up(self) -> None:
+        """Causes that arrive are ranked in among the others; a cursor that was moved stays on its own."""
+        chosen, self._found = self.current if self._at else None, self._latest
+        self._at = next(
+            (at for at, one in enumerate(self._causes) if chosen and one.subject == chosen.subject), 0
+        )
+        self._lines, rows = [], self.rows
+        for at, cause in enumerate(self._causes):
+            start = len(self._lines)
+            self._lines += self._entry(cause, at == self._at)
+            if at == self._at:
+                rows.top = min(start, max(rows.top, len(self._lines) - rows.page))
+            self._lines.append(line())
+        if not self._causes:
+            waiting = f"Waiting for the scan: {size(self.triage.tree.root.bytes)} so far."
+            idle = "No cause stands out. Press c to see what was checked."
+            self._lines = prose(waiting * self.triage.scanning if self.working() else idle, self.list_width)
+
+    def _entry(self, cause: Finding, chosen: bool) -> list[Text]:
+        width = self.list_width
+        lead = line((f"{'>' if chosen else ' '}{size(cause.bytes):>11} ", "reverse" if chosen else ""), " ")
+        lines = hanging(lead, line((f"{cause.summary}.", "bold" * chosen)), width)
+        lines += prose(cause.advice, width, _TEXT, "" if chosen else "dim")
+        offers = [
+            ("d", self._remedy_in_words(cause)),
+            ("i", "shows how to stop it for good" * bool(cause.fix)),
+        ]
+        said = [line((key, "bold cyan"), (f" {does}. ", "green")) for key, does in offers if does]
+        return lines + prose(line(*said), width, _TEXT)
+
+    def _proposed(self, cause: Finding) -> list[Item]:
+        """The proposals at a cause's place, if they would free a fair part of it."""
+        survey = self.triage.survey
+        items = [item for item in (survey.proposals if survey else ()) if within(item.path, cause.subject)]
+        return items if 10 * sum(item.frees for item in items) >= cause.bytes else []
+
+    def _remedy_in_words(self, cause: Finding) -> str:
+        if cause.remedy:
+            return _DOES.get(
+                cause.remedy.action, f"deletes the files over {count(cause.remedy.days, 'day')} old"
+            )
+        frees = sum(map(self.triage.frees, self._proposed(cause)))
+        return f"frees {self.triage.worded(frees)} of it" * bool(frees)
 
     def head(self) -> list[Text]:
-        if not self._found:
-            so_far = (
-                f"Waiting for the scan: {size(self.triage.tree.root.bytes)} so far" if self.working else ""
-            )
-            return [line((" Where the space went", "bold")), line(), line(f" {so_far}")]
-        account = self._found.account
-        lines = [line(" ", (fit(account.heading, self.width - 2), "bold"))]
-        for part, (amount, label) in zip(account.parts, account_rows(account), strict=True):
-            meter = bar(part.bytes / (account.volume.used_bytes or 1), 8)
-            surprising = part.name not in ("visible", "not-scanned") and account.is_large(part.name)
-            words = f"  {amount:>10}  {meter}  {fit(label, self.width - 25)}"
-            lines.append(line((words, "bold yellow" if surprising else "")))
-        if account.reserve:
-            lines.append(line((f" {account.reserve}.", "dim")))
-        titles = line((f"  {'at stake':>10}  {'finding':<{_KIND_WIDTH}}  path", "dim"))
-        return [*lines, line(), spread(titles, self._status(self._found), self.width)]
-
-    def _status(self, found: Investigation) -> Text:
-        if found.working_on and self.working:
-            return line((f"checking: {found.working_on}", "yellow"))
-        return line((count(len(found.findings), "finding"), "dim"))
+        found = self._found
+        status = line((count(len(self._causes), "cause"), "dim"))
+        if self.working():
+            status = line((f"checking: {found.working_on if found else 'the scan'}", "yellow"))
+        title = line((f" What fills {fit(show(self.triage.tree.path), self.width - 45)}", "bold"))
+        trend = prose(f"Trend: {found.trend}.", self.width, style="yellow") if found and found.trend else []
+        return [spread(title, status, self.width), *trend, line()]
 
     def row_count(self) -> int:
-        return len(self._findings)
+        return len(self._lines)
 
     def row(self, index: int) -> Text:
-        finding = self._findings[index]
-        path = fit(show(finding.path), self.width - _KIND_WIDTH - 17)
-        return line(
-            f"  {size(finding.bytes):>10}  ", (f"{finding.label:<{_KIND_WIDTH}}", "cyan"), f"  {path}"
+        return self._lines[index]
+
+    def status(self) -> Text | None:
+        return (
+            line((f"{self._at + 1} of {len(self._causes)}", "dim"))
+            if self.rows.count > self.rows.page
+            else None
         )
 
-    def details(self) -> list[Text]:
-        if not (finding := self._current):
-            return prose("" if self.working else "No findings. Press c to see what was checked.", self.width)
-        lines = prose(f"{finding.summary}.", self.width, style="bold")
-        lines += prose(f"Next: {finding.advice}", self.width)
-        return [*lines, *(part for said in finding.evidence for part in prose(said, self.width, 3, "dim"))]
+    def details(self, width: int) -> list[Text]:
+        """The account takes room from the causes only when part of it is a surprise."""
+        lines = _account(self._found.account, width) if self._found else []
+        return (
+            lines
+            if self._found and self._found.account.headline and self.app.size.height >= 24
+            else lines[:1]
+        )
+
+    def side(self, width: int, height: int) -> list[Text]:
+        account = [heading("By df", width), *_account(self._found.account, width)] if self._found else []
+        story = _evidence(self.current, width)[: height - len(account) - 1] if self.current else []
+        return [*story, *[line()] * (height - len(account) - len(story)), *account]
+
+    def action_move(self, by: int) -> None:
+        self._at = max(0, min(self._at + by, len(self._causes) - 1))
+
+    def action_page(self, by: int) -> None:
+        self.action_move(by * 3)
 
     def action_jump(self) -> None:
-        if finding := self._current:
-            self.dismiss(finding.place)
+        if self.current:
+            self.dismiss(self.current.place)
+
+    def action_remedy(self) -> None:
+        if (cause := self.current) is None:
+            return
+        remedy, session, proposed = cause.remedy, self.triage.session, self._proposed(cause)
+        if remedy and remedy.action is Action.THIN:
+            run_if_approved(
+                self, ThinningScreen(Retention(remedy.paths[0], older_than_days=remedy.days)), self.dismiss
+            )
+        elif remedy:
+            make_plan = partial(plan_paths, session, remedy.paths, remedy.action, "")
+            run_if_approved(self, ConfirmationScreen(make_plan), self.dismiss)
+        elif proposed:
+            run_if_approved(self, ConfirmationScreen(lambda _: assemble(proposed)), self.dismiss)
+        else:
+            self.tell(
+                "genie cannot free this one itself. Press i for what you can do, or Enter to go there.", ""
+            )
 
     def action_evidence(self) -> None:
-        if finding := self._current:
-            self.app.push_screen(EvidenceScreen(finding))
+        if cause := self.current:
+            self.app.push_screen(TextScreen(f"{cause.summary}.", partial(_advice_and_evidence, cause)))
 
     def action_checked(self) -> None:
         if self._found:
-            self.app.push_screen(CheckedScreen(self._found))
+            self.app.push_screen(TextScreen("What was checked", partial(_checked, self._found)))
 
 
-class EvidenceScreen(PageScreen[None]):
-    def __init__(self, finding: Finding) -> None:
-        super().__init__()
-        self._finding = finding
+def _account(account: Reconciliation, width: int) -> list[Text]:
+    lines = [line(" ", (cut(account.heading, width - 2), "dim"))]
+    for part, (amount, label) in zip(account.parts, account_rows(account), strict=True):
+        style = "yellow" * (part.name not in ("visible", "not-scanned") and account.is_large(part.name))
+        lead = line(
+            (f" {amount:>10}  ", style), bar(part.bytes / (account.volume.used_bytes or 1), 8, style), "  "
+        )
+        lines += hanging(lead, line((label, style)), width)
+    return lines + prose(f"{account.reserve}." * bool(account.reserve), width, style="dim")
 
-    def page(self) -> list[Text]:
-        finding = self._finding
-        lines = [
-            line(f" {finding.label}, {size(finding.bytes)} at stake"),
-            *full_path(finding.path, self.width),
+
+def _advice_and_evidence(cause: Finding, width: int) -> list[Text]:
+    return [heading("What to do", width), *prose(cause.advice, width), line(), *_evidence(cause, width)]
+
+
+def _evidence(cause: Finding, width: int) -> list[Text]:
+    lines = []
+    if fix := cause.fix:
+        lines += [
+            heading("To stop it for good", width),
+            *prose(f"{fix.how}:", width),
+            *command_lines(fix.change, width),
         ]
-        lines += [line(), *prose(f"{finding.summary}.", self.width, style="bold"), line()]
-        *evidence, advice = details(finding)
-        return [*lines, *_bullets(evidence, self.width), line(), *prose(advice, self.width)]
+        frees = f" Its first run frees {size(fix.frees)}." * bool(fix.frees)
+        lines += [*prose(fix.then + frees, width), line()]
+    said = [*cause.evidence, *(f"Not checked: {one}" for one in cause.unchecked)]
+    return [*lines, *[heading("Evidence", width)] * bool(said), *_bullets(said, width)]
 
 
-class CheckedScreen(PageScreen[None]):
-    def __init__(self, found: Investigation) -> None:
-        super().__init__()
-        self._found = found
+def _checked(found: Investigation, width: int) -> list[Text]:
+    lines = [
+        *_account(found.account, width),
+        line(),
+        heading("Checked so far" if found.working_on else "Checked", width),
+    ]
+    lines += _bullets([f"{check.topic}: {check.looked_at}" for check in found.checks], width)
+    if found.unchecked:
+        lines += [
+            line(),
+            heading(line(("Not checked", "bold yellow")), width),
+            *_bullets(found.unchecked, width),
+        ]
+    return lines
 
-    def page(self) -> list[Text]:
-        found = self._found
-        checked = _bullets([f"{check.topic}: {check.looked_at}" for check in found.checks], self.width)
-        lines = [line((" Checked so far" if found.working_on else " Checked", "bold")), *checked]
-        if found.unchecked:
-            lines += [line(), line((" Not checked", "bold yellow")), *_bullets(found.unchecked, self.width)]
-        return lines
 
-
-def _bullets(sentences: list[str], width: int) -> list[Text]:
-    folded = (prose(sentence, width, 3) for sentence in sentences)
-    return [line(" - ", part[3:]) if at == 0 else part for lines in folded for at, part in enumerate(lines)]
+def _bullets(sentences: Sequence[str], width: int) -> list[Text]:
+    return [text for sentence in sentences for text in hanging(line(" - "), sentence, width)]

@@ -1,6 +1,8 @@
 """The open folder: its rows, in the order and through the filter that the operator chose."""
 
+import fnmatch
 import os
+import re
 import time
 from collections.abc import Callable
 from operator import attrgetter
@@ -16,11 +18,11 @@ Order = Literal["size", "name", "count", "age", "growth"]
 class Folder:
     def __init__(self, triage: Triage, path: str) -> None:
         self.triage, self.path = triage, path
-        self.order: Order = "size"
+        self.order: Order = "count" if triage.by_inodes else "size"
         self.reverse = self.apparent = False
         self.filter = ""
         self.rows: list[Entry] = []
-        self.largest = 0
+        self.largest = self.longest_name = 0
         self._files: list[Entry] = []
         self._folders: list[Entry] = []
         self._figures: object = None
@@ -38,6 +40,11 @@ class Folder:
     @property
     def weight(self) -> Callable[[Entry], int]:
         return attrgetter("apparent" if self.apparent else "bytes")
+
+    @property
+    def lead(self) -> Callable[[Entry], int]:
+        """What the bars measure."""
+        return attrgetter("items") if self.order == "count" else self.weight
 
     def grew(self, row: Entry) -> int | None:
         growth = self.triage.growth
@@ -58,14 +65,16 @@ class Folder:
 
     def arrange(self) -> None:
         started, self._figures = time.monotonic(), self._scanned()
-        node, wanted = self.triage.tree.find(self.path), self.filter.casefold()
+        node = self.triage.tree.find(self.path)
         rows = [*(sized(entry, node) for entry in self._folders), *self._files]
-        if wanted:
-            rows = [row for row in rows if wanted in row.name.casefold()]
+        if self.filter:
+            matches = _matcher(self.filter.casefold())
+            rows = [row for row in rows if matches(row.name.casefold())]
         rows.sort(key=attrgetter("name"))  # which also breaks ties
         if self.order != "name":
             rows.sort(key=self._key(), reverse=True)
-        self.rows, self.largest = rows[::-1] if self.reverse else rows, max(map(self.weight, rows), default=0)
+        self.rows, self.largest = rows[::-1] if self.reverse else rows, max(map(self.lead, rows), default=0)
+        self.longest_name = max((len(row.name) + 1 for row in self.rows[:200]), default=0)
         self._rested_at = time.monotonic() + 10 * (time.monotonic() - started)
 
     def _key(self) -> Callable[[Entry], Any]:
@@ -84,3 +93,9 @@ class Folder:
             node.items,
             node.pending,
         ), self.order == "growth" and self.triage.growth
+
+
+def _matcher(typed: str) -> Callable[[str], object]:
+    """Plain text is looked for anywhere in a name. A glob must fit the whole name."""
+    glob = re.compile(fnmatch.translate(typed)).match
+    return lambda name: typed in name or glob(name)

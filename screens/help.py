@@ -1,60 +1,56 @@
-"""The keys, and what the verdicts and signs mean."""
+"""The keys of the screen that was open, one a line, and what the verdicts and signs mean."""
+
+from itertools import groupby, zip_longest
 
 from rich.text import Text
 
 from genie_tui.engine.model import Verdict
-from genie_tui.screens.base import PageScreen, bind
-from genie_tui.widgets.paint import VERDICT_COLOURS, line, prose
+from genie_tui.screens.base import PANE_FROM, PageScreen
+from genie_tui.screens.keys import GENERAL, Shortcut, table
+from genie_tui.widgets.paint import VERDICT_COLOURS, VERDICT_WORDS, hanging, heading, line, prose
 
-_LOOK = (
-    ("arrows hjkl", "move, open, go up"),
-    ("Enter Bksp", "open, go up"),
-    ("s n C M", "sort: size name count age"),
-    ("g  a", "by growth; apparent size"),
-    ("/  i  r", "filter, details, rescan"),
-    ("t  A  b", "treemap, ages, big files"),
-    ("w", "where the space went"),
-    ("D  v  H", "databases volumes history"),
-)
-_FREE = (
-    ("p", "proposals: the guided way"),
-    ("Space  u", "mark; unmark all"),
-    ("d", "delete marks, or this row"),
-    ("T", "trim a log, even in use"),
-    ("O", "offload to another disk"),
-    ("K", "keep for good"),
-    ("Esc", "back, or cancel"),
-    ("q  Ctrl+C", "quit"),
-)
 _VERDICTS = {
-    Verdict.AUTO: "Safe: a rule has evidence. --clean takes these.",
-    Verdict.OWNER: "Your decision: probably fine, or unknown.",
-    Verdict.GUARDED: "The only copy of something: you also type its name.",
-    Verdict.NEVER: "Live or vital: refused, with the proper way to shrink it.",
+    Verdict.AUTO: "A rule has evidence that it can go. genie --clean takes these.",
+    Verdict.OWNER: "It is probably fine to delete, or no rule knows it.",
+    Verdict.GUARDED: "It is the only copy of something, so you must also type its name.",
+    Verdict.NEVER: "It is live or vital. genie refuses, and says how to shrink it properly.",
 }
-_SIGNS = (
-    "Sizes are disk blocks. ~ is still being scanned; > has unreadable parts. Under 'can go', "
-    "a size is safe, and a size with ? is your decision. "
-    "No key deletes: you always see the list and type a word."
-)
+_SIGNS = {
+    "5 MiB": "Under 'can go': this much is safe to free.",
+    "5 MiB?": "Under 'can go': this much can go if you decide so.",
+    "~5 MiB": "The folder is still being scanned.",
+    ">5 MiB": "Part of the folder cannot be read.",
+}
+_LABEL = 16
 
 
 class HelpScreen(PageScreen[None]):
-    BINDINGS = bind(("question_mark", "back"))
+    BINDINGS = table(GENERAL, ("question_mark", "back", "", "Close the help"))
+
+    def __init__(self, keys: list[Shortcut]) -> None:
+        super().__init__()
+        self._keys = keys
+
+    def head(self) -> list[Text]:
+        promise = "No single key deletes: you always see the list first, and type a word."
+        return [*prose(line(("Help. ", "bold"), promise), self.width), line()]
 
     def page(self) -> list[Text]:
-        left = [line((" Look", "bold")), *(line((f"  {key:<12}", "cyan"), does) for key, does in _LOOK)]
-        right = [
-            line((" Free space", "bold")),
-            *(line((f"  {key:<11}", "cyan"), does) for key, does in _FREE),
+        width = self.width // 2 if self.width >= PANE_FROM else self.width
+        sections = [
+            _section(title, [(" ".join(one.keys), "bold cyan", one.description) for one in keys], width)
+            for title, keys in groupby(self._keys, lambda one: one.section)
         ]
-        keys = [*left, line(), *right]
-        if self.width >= 80:
-            keys = [
-                line(one, " " * (40 - one.cell_len), other) for one, other in zip(left, right, strict=True)
-            ]
-        verdicts = [line((" Verdicts", "bold"))]
-        for verdict, meaning in _VERDICTS.items():
-            first, *rest = prose(meaning, self.width, 11)
-            verdicts += [line((f"  {verdict:<9}", VERDICT_COLOURS[verdict]), first[11:]), *rest]
-        return [*keys, line(), *verdicts, line(), *prose(_SIGNS, self.width)]
+        verdicts = [(VERDICT_WORDS[one], VERDICT_COLOURS[one], means) for one, means in _VERDICTS.items()]
+        sections.append(_section("Verdicts", verdicts, width))
+        sections.append(_section("Sizes", [(sign, "", means) for sign, means in _SIGNS.items()], width))
+        total, left, right = sum(map(len, sections)), list[Text](), list[Text]()
+        for section in sections:
+            (left if width == self.width or len(left) < total * 0.45 else right).extend(section)
+        pairs = zip_longest(left, right, fillvalue=line())
+        return [line(one, " " * (width - one.cell_len), other) for one, other in pairs][:-1]
+
+
+def _section(title: str, rows: list[tuple[str, str, str]], width: int) -> list[Text]:
+    folded = (hanging(line((f" {label:<{_LABEL}}", style)), says, width) for label, style, says in rows)
+    return [heading(title, width), *(text for lines in folded for text in lines), line()]

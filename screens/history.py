@@ -4,14 +4,14 @@ from rich.text import Text
 
 from genie_tui.engine.store.history import Run, list_runs, read_run
 from genie_tui.engine.text import count, show, size, when
-from genie_tui.screens.base import ListScreen, PageScreen, bind
+from genie_tui.screens.base import ListScreen, PageScreen
+from genie_tui.screens.keys import HERE, table
 from genie_tui.screens.result import outcome_lines
 from genie_tui.widgets.paint import fit, line, prose
 
 
 class HistoryScreen(ListScreen[None]):
-    BINDINGS = bind(("enter,right,l", "open"))
-    KEYS = (("Enter", "every file of this run"), ("Esc", "back"))
+    BINDINGS = table(HERE, ("enter,right,l", "open", "every file of this run", "List every file of this run"))
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,9 +38,9 @@ class HistoryScreen(ListScreen[None]):
             f"  {started:<19} {size(run.freed_bytes):>11}  ", (run.summary, "green" if fine else "yellow")
         )
 
-    def details(self) -> list[Text]:
+    def details(self, width: int) -> list[Text]:
         if not self._runs:
-            return prose("" if self.working else "No run is on record.", self.width)
+            return prose("" if self.working() else "No run is on record.", self.width)
         run = self._runs[self.rows.cursor]
         biggest = sorted(run.results, key=lambda result: -result.freed_bytes)[:3]
         lines = [line(f" {result.action} ", fit(show(result.path), self.width - 12)) for result in biggest]
@@ -64,7 +64,7 @@ class RunScreen(PageScreen[None]):
         run = self._run
         title = line((f" Removed: {count(len(run.files), 'file')}", "bold"))
         manifest = prose(f"Manifest: {show(run.manifest)}", self.width)
-        return [*outcome_lines(run.results, run.checks, self.width), line(), *manifest, line(), title]
+        return [*outcome_lines(run.results, run.checks, self.width, True), *manifest, line(), title]
 
     def row_count(self) -> int:
         return super().row_count() + len(self._run.files)

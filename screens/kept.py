@@ -9,6 +9,7 @@ from genie_tui.engine.plan.proposals import Survey
 from genie_tui.engine.store.keep_list import keep
 from genie_tui.engine.text import show
 from genie_tui.screens.base import ListScreen, PageScreen
+from genie_tui.screens.work import in_thread
 from genie_tui.widgets.paint import KIND_COLOURS, full_path, line, prose
 
 _LISTED = 1000
@@ -39,20 +40,22 @@ class KeptScreen(PageScreen[None]):
         )
 
 
-def keep_for_good(screen: ListScreen[Any], path: str) -> None:
+async def keep_for_good(screen: ListScreen[Any], path: str) -> None:
     triage = screen.triage
     if triage.scan is None or not triage.session.may_write:
         screen.tell("The keep list cannot be changed: genie is writing nothing in this mode.")
         return
-    try:
-        warning = keep(triage.session.host, path, "kept for good")
-    except GenieError as error:
-        screen.tell(f"NOT KEPT: {error}", "bold red")
-        return
-    undo = f"To undo that, take it out of keep.json in {show(triage.session.host.state_dir)}."
+
+    def add() -> Text:
+        try:
+            warning = keep(triage.session.host, path, "kept for good")
+        except GenieError as error:
+            return line((f"NOT KEPT: {error}", "bold red"))
+        triage.drop(path)
+        if warning:
+            return line((f"Kept, but {warning}", "bold red"))
+        undo = f"To undo that, take it out of keep.json in {show(triage.session.host.state_dir)}."
+        return line((f"Kept for good: {show(path)}. ", "bold"), undo)
+
     triage.marks.remove(path)
-    triage.drop(path)
-    screen.tell(
-        f"Kept, but {warning}" if warning else f"Kept for good: {show(path)}. {undo}",
-        "bold red" if warning else "bold",
-    )
+    screen.tell(await in_thread(add))

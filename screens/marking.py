@@ -1,41 +1,109 @@
-"""Marking a row, and taking rows to the confirmation."""
+"""Marking rows, showing what is marked, and taking it to the confirmation."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from genie_tui.engine.errors import cause
+from rich.text import Text
+
+from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.model import Action, Ruling, Verdict
-from genie_tui.engine.plan.model import Plan
-from genie_tui.engine.plan.planner import plan_paths
-from genie_tui.engine.text import show
+from genie_tui.engine.text import count, show, size
 from genie_tui.screens.base import ListScreen
-from genie_tui.screens.confirmation import confirm, refuse_if_read_only
-from genie_tui.screens.question import ask_destination
-from genie_tui.widgets.paint import line
+from genie_tui.screens.previews import Preview
+from genie_tui.screens.triage import Triage
+from genie_tui.screens.work import in_thread
+from genie_tui.widgets.paint import VERDICT_COLOURS, clipped, fit, heading, line, prose
+
+if TYPE_CHECKING:
+    from genie_tui.engine.plan.model import Plan
+
+_SETTLE = 0.1  # seconds before marks are weighed; Space may be held down
 
 
-def toggle_mark(screen: ListScreen[Any], path: str) -> None:
-    triage = screen.triage
+def refuse_if_read_only(screen: ListScreen[Any]) -> bool:
+    """Say so at once. The engine would refuse in any case."""
+    try:
+        screen.triage.session.allow_changes()
+    except GenieError as error:
+        screen.tell(line(("Refused: ", "bold red"), f"{error}."))
+        return True
+    return False
+
+
+async def toggle_mark(screen: ListScreen[Any], path: str, preview: Preview | None) -> None:
+    """A log that is in use cannot be deleted, so it is marked for a trim."""
+    triage, action = screen.triage, Action.DELETE
     if path in triage.marks:
         triage.marks.remove(path)
-    elif refuse_if_read_only(screen) or not _mark(screen, path):
+        screen.action_move(1)
         return
-    screen.action_move(1)
-    _weigh_marks(screen)
+    if refuse_if_read_only(screen):
+        return
+    if preview and preview.ruling.verdict is Verdict.NEVER:
+        ruling = await in_thread(partial(triage.fresh_ruling, path))  # its holder may have stopped since
+        if ruling.verdict is Verdict.NEVER and not preview.trim_frees:
+            _refuse(screen, [ruling])
+            return
+        action = Action.TRIM if ruling.verdict is Verdict.NEVER else action
+    try:
+        triage.marks.add(path, action)
+    except OSError as error:
+        screen.tell(f"{show(path)}: {cause(error)}. Press r to read this folder again.", "bold red")
+    else:
+        screen.action_move(1)
+
+
+async def mark_all(screen: ListScreen[Any], paths: Sequence[str]) -> None:
+    def add() -> None:
+        for path in paths:
+            with suppress(OSError):  # what has gone since it was listed needs no mark
+                if path not in screen.triage.marks:
+                    screen.triage.marks.add(path)
+
+    if not refuse_if_read_only(screen):
+        await in_thread(add)
+
+
+def weigh_marks(screen: ListScreen[Any]) -> None:
+    """A mark rests on a preview. Walk it, to say what it frees and to take back one that cannot go."""
+    marks, session = screen.triage.marks, screen.triage.session
+    stop = marks.weighing
+
+    def weigh() -> "Plan | None":
+        return None if stop.wait(_SETTLE) else marks.plan(session, stop)
+
+    def weighed(plan: "Plan | None") -> None:
+        if plan and (refused := marks.take(plan, stop)):
+            _refuse(screen, refused)
+
+    if marks and marks.weighed is None and screen.is_active:
+        screen.once("weigh", stop, weigh, weighed)
+
+
+def _refuse(screen: ListScreen[Any], rulings: Sequence[Ruling]) -> None:
+    first = rulings[0]
+    others = f" {count(len(rulings) - 1, 'other row')} cannot go either." * (len(rulings) > 1)
+    words = f"{show(os.path.basename(first.path))}: {first.reason}. {first.consequence}{others}"
+    screen.tell(line(("Refused: ", "bold red"), words))
 
 
 def change(
     screen: ListScreen[Any], action: Action, current: str | None, afterwards: Callable[[], None]
 ) -> None:
-    """Delete the marks, or with none the current row. A trim or an offload is always of the current row."""
+    """`d` confirms the marks, or with none the current row. The other actions are of the current row."""
+    from genie_tui.engine.plan.planner import plan_paths
+    from genie_tui.screens.confirmation import confirm
+    from genie_tui.screens.question import ask_destination
+
     triage = screen.triage
     if refuse_if_read_only(screen):
         return
 
-    def plan_current(destination: str, stop: Event) -> Plan:
+    def plan_current(destination: str, stop: Event) -> "Plan":
         return plan_paths(triage.session, [current or ""], action, destination, stop)
 
     def offload_to(destination: str | None) -> None:
@@ -43,7 +111,6 @@ def change(
             confirm(screen, partial(plan_current, destination), afterwards)
 
     if action is Action.DELETE and triage.marks:
-        triage.marks.weighing.set()
         confirm(screen, partial(triage.marks.plan, triage.session), afterwards)
     elif current and action is Action.OFFLOAD:
         screen.app.push_screen(ask_destination(triage, current), offload_to)
@@ -51,35 +118,49 @@ def change(
         confirm(screen, partial(plan_current, ""), afterwards)
 
 
-def _mark(screen: ListScreen[Any], path: str) -> bool:
-    triage = screen.triage
-    if triage.ruling(path).verdict is Verdict.NEVER:
-        triage.previewer.refresh()  # its holder may have been stopped since
-        triage.version += 1
-        if (ruling := triage.ruling(path)).verdict is Verdict.NEVER:
-            _refuse(screen, ruling)
-            return False
-    try:
-        triage.marks.add(path)
-    except OSError as error:
-        screen.tell(f"{show(path)}: {cause(error)}. Press r to read this folder again.", "bold red")
-    return path in triage.marks
+def tally(triage: Triage) -> str:
+    plan = triage.marks.weighed
+    return f"{len(triage.marks):,} marked" + (f", frees {triage.worded(triage.frees(plan))}" if plan else "")
 
 
-def _weigh_marks(screen: ListScreen[Any]) -> None:
-    """A mark rests on a preview. Walk it now, to say what it frees and to take back one that cannot go."""
-    marks, session = screen.triage.marks, screen.triage.session
-    stop = marks.weighing
-
-    def weigh() -> Plan:
-        return Plan() if stop.wait(0.1) else marks.plan(session, stop)  # Space may be held down
-
-    def weighed(plan: Plan) -> None:
-        for ruling in () if stop.is_set() else marks.take(plan, stop):
-            _refuse(screen, ruling, f"{show(os.path.basename(ruling.path))}: ")
-
-    screen.background(weigh, weighed)
+def free_afterwards(triage: Triage, plan: "Plan") -> Text:
+    """The room that a plan would leave on the volume."""
+    if (volume := triage.volume) is None:
+        return line()
+    after = volume.inodes_free + plan.inodes if triage.by_inodes else volume.free_after(plan.frees)
+    words = line("Free afterwards: ", (triage.worded(after), "bold green" * bool(plan.items)), ".")
+    if volume.reserve_owed and not triage.by_inodes:
+        words = line(words, (f" The first {size(volume.reserve_owed)} refills the root reserve.", "dim"))
+    return words
 
 
-def _refuse(screen: ListScreen[Any], ruling: Ruling, name: str = "") -> None:
-    screen.tell(line(("Refused: ", "bold red"), f"{name}{ruling.reason}. {ruling.consequence}"))
+def above_the_marks(
+    write: Callable[[int], list[Text]], triage: Triage, width: int, height: int
+) -> list[Text]:
+    """A side pane with the marks at its foot. `write` is told how many lines are left for the rest."""
+    marks = _marks_lines(triage, width, height // 2)
+    room = height - len(marks) - bool(marks)
+    lines = clipped(write(room), room, width)
+    return [*lines, *[line()] * (height - len(marks) - len(lines)), *marks]
+
+
+def _marks_lines(triage: Triage, width: int, height: int) -> list[Text]:
+    """Each marked path, with its consequence if there is room for all of them."""
+    if not triage.marks:
+        return []
+    title, plan = heading(line((tally(triage), "bold yellow")), width), triage.marks.weighed
+    if plan is None:
+        paths = (line(f" {'...':>10}  ", fit(show(path), width - 14)) for path in triage.marks.paths[:height])
+        return clipped([title, *paths], height, width)
+    last = prose(line(free_afterwards(triage, plan), " Press ", ("d", "bold cyan"), " to go on."), width)
+    room, items = height - 1 - len(last), sorted(plan.items, key=triage.frees, reverse=True)
+    brief, full = list[Text](), list[Text]()
+    for item in items[:room]:
+        ruling, figure = item.ruling, triage.figure(triage.frees(item))
+        how = f" {ruling.action}" * (ruling.action is not Action.DELETE)
+        path = (fit(show(item.path), width - 14 - len(how)), VERDICT_COLOURS[item.verdict])
+        brief.append(line(f" {figure:>10}  ", path, (how, "cyan")))
+        full += [brief[-1], *prose(ruling.consequence, width, 3, "dim")]
+    if len(items) > room > 0:
+        brief[-1] = line((f" and {len(items) - room + 1:,} more", "dim"))
+    return [title, *(full if len(full) <= room else brief), *last]

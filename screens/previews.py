@@ -1,54 +1,89 @@
 """The classes and verdicts of the rows on screen, fetched in a thread and kept until they are stale."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from genie_tui.engine.model import Kind, Ruling
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.system.paths import look
-from genie_tui.screens.browser_text import Preview
 from genie_tui.screens.triage import Triage
+from genie_tui.widgets.paint import ranked_classes
 
 _MOST = 5000
 _HOLDERS_LAST = 5.0  # seconds
 
 
+@dataclass(frozen=True)
+class Preview:
+    """What is known about one row beyond its size."""
+
+    ruling: Ruling
+    by_class: Mapping[Kind, int]
+    holder: str = ""
+    trim_frees: int | None = None
+    is_database: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        """The class of most of its bytes."""
+        return next((kind for kind, _ in ranked_classes(self.by_class)), self.ruling.kind)
+
+    @property
+    def what(self) -> str:
+        return self.ruling.what or self.ruling.product
+
+
 class Previews:
     def __init__(self, triage: Triage) -> None:
         self._triage = triage
-        self._known: dict[str, tuple[object, Preview]] = {}
+        self._known: dict[str, tuple[object, Preview | None]] = {}
         self._swept = time.monotonic()
 
+    def __len__(self) -> int:
+        return len(self._known)
+
     def get(self, path: str) -> Preview | None:
-        return self._known[path][1] if path in self._known else None
+        return self._known.get(path, (None, None))[1]
 
-    def due(self, rows: Sequence[tuple[str, Entry]]) -> list[tuple[str, object]]:
-        """The paths whose preview is missing, or older than what is known now."""
-        triage, second = self._triage, int(time.monotonic())
-        stamps = ((path, (triage.version, entry.partial and second // 2)) for path, entry in rows)
-        return [(path, stamp) for path, stamp in stamps if self._known.get(path, (None,))[0] != stamp]
+    def due(self, rows: Sequence[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
+        """The rows whose preview is missing, or older than what is known now."""
+        return [row for row in rows if self._known.get(row[0], (None,))[0] != self.stamp(row[1])]
 
-    def fetch(self, due: Sequence[tuple[str, object]]) -> None:
+    def stamp(self, entry: Entry) -> object:
+        """It changes when what was learned about a row may be out of date."""
+        return self._triage.version, entry.partial and int(time.monotonic()) // 2
+
+    def fetch(self, due: Sequence[tuple[str, Entry]]) -> None:
         if len(self._known) > _MOST:
             self._known = {}
         if self._triage.scan and time.monotonic() - self._swept > _HOLDERS_LAST:
             self._triage.previewer.refresh()
             self._swept = time.monotonic()
-        for path, stamp in due:
-            self._known[path] = stamp, self._preview(path)
+        for path, entry in due:
+            stamp = self.stamp(entry)
+            self._known[path] = stamp, self.get(path)  # so that a failure is not tried again at once
+            self._known[path] = stamp, preview(self._triage, path, entry)
+            self._triage.announce()
 
-    def is_database(self, path: str) -> bool:
-        from genie_tui.engine.rules.judge.files import is_database
-        from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 
-        main = path.rpartition("-")[0] if path.endswith(SIDECAR_SUFFIXES) else path
-        return is_database(main, look(main), self._triage.previewer.view)
+def preview(triage: Triage, path: str, entry: Entry) -> Preview:
+    from genie_tui.engine.rules.judge.files import is_database
+    from genie_tui.engine.rules.logs.trimming import offer_trim
+    from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 
-    def _preview(self, path: str) -> Preview:
-        from genie_tui.engine.rules.logs.trimming import offer_trim
-
-        ruling = self._triage.ruling(path)
-        view = self._triage.previewer.view if self._triage.scan else None
-        if view is None or path in view.mounts.by_point:
-            return Preview(ruling)
-        holds = [hold for hold in view.processes.under(path) if hold.path == path]
-        return Preview(ruling, str(holds[0]) if holds else "", offer_trim(path, view.processes))
+    ruling = triage.ruling(path)
+    if triage.scan is None or entry.mount:
+        return Preview(ruling, {})
+    view = triage.previewer.view
+    if entry.is_folder:
+        return Preview(ruling, triage.by_class(path))
+    holder = next((str(hold) for hold in view.processes.under(path)), "")
+    main = path.rpartition("-")[0] if path.endswith(SIDECAR_SUFFIXES) else path
+    return Preview(
+        ruling,
+        triage.by_class(path),
+        holder,
+        offer_trim(path, view.processes),
+        is_database(main, look(main), view),
+    )

@@ -1,126 +1,135 @@
-"""The proposals as rows (groups, categories, paths), with the operator's answers so far."""
+"""The proposals as rows (groups, categories, paths), with the operator's answers. A yes is a mark."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.text import Text
 
-from genie_tui.engine.model import Action, Verdict
-from genie_tui.engine.plan.model import Item, Plan, assemble
-from genie_tui.engine.plan.proposals import by_category
+from genie_tui.engine.model import Action, Advice, Verdict, key_of
+from genie_tui.engine.plan.model import Item, assemble
+from genie_tui.engine.plan.proposals import Survey, by_category
 from genie_tui.engine.text import count, show, size
-from genie_tui.widgets.paint import aside, fit, line
+from genie_tui.screens.triage import Triage
+from genie_tui.widgets.paint import aside, cut, fit, line
 
 GROUP, CATEGORY, PATH = range(3)
+SAFE, YOURS, ROOT = "SAFE TO FREE", "YOUR DECISION", "ROOT COULD FREE"
+_COLOURS = {SAFE: "green", YOURS: "yellow", ROOT: "magenta"}
 _OPEN_AT_FIRST = 4  # a category with more paths starts closed
-_WIDE = 120  # columns from which each path also gives its reason
-_HOW = {Action.DELETE: "", Action.EMPTY: "its contents", Action.COMMAND: "by its own tool"}
+_HOW = {
+    Action.DELETE: "",
+    Action.EMPTY: "its contents",
+    Action.COMMAND: "by its own tool",
+    Action.RELEASE: "empty",
+}
 
 
 @dataclass(frozen=True)
 class Row:
     depth: int
+    group: str
     title: str
-    items: tuple[Item, ...]
     frees: int
-
-    @property
-    def safe(self) -> bool:
-        return self.items[0].verdict is Verdict.AUTO
+    items: tuple[Item, ...] = ()
+    advice: Advice | None = None
+    """Space that genie will not free. The row takes no answer, and shows the command."""
 
 
 class ProposalList:
-    def __init__(self) -> None:
+    def __init__(self, triage: Triage) -> None:
         self.rows: list[Row] = []
-        self.plan = Plan()
-        """All that has a yes."""
-        self._items: tuple[Item, ...] = ()
-        self._answers: dict[tuple[str, Action, Verdict], bool] = {}
-        self._flipped: set[tuple[bool, str]] = set()
+        self._triage, self._marks, self._survey = triage, triage.marks, Survey()
+        self._declined: set[object] = set()
+        self._flipped: set[tuple[str, str]] = set()
 
     @property
     def safe(self) -> list[Item]:
-        return [item for item in self._items if item.verdict is Verdict.AUTO]
+        return [item for item in self._survey.proposals if item.verdict is Verdict.AUTO]
 
     @property
     def not_declined(self) -> list[Item]:
-        return [item for item in self._items if self.answer_to(item) is not False]
+        return [item for item in self._survey.proposals if self.answer_to(item) is not False]
 
-    def load(self, items: tuple[Item, ...]) -> None:
-        """Take a newer survey. An answer stands for as long as its path, action and verdict do."""
-        self._items = items
+    def load(self, survey: Survey) -> None:
+        self._survey = survey
         self._arrange()
-        self.answer((), None)
 
     def answer_to(self, item: Item) -> bool | None:
-        return self._answers.get(_key(item))
+        return self._marks.has_chosen(item) or (False if key_of(item.ruling) in self._declined else None)
 
     def answer(self, items: Iterable[Item], answer: bool | None) -> None:
         for item in items:
-            if answer is None:
-                self._answers.pop(_key(item), None)
-            else:
-                self._answers[_key(item)] = answer
-        self.plan = assemble(filter(self.answer_to, self._items))
+            (self._marks.choose if answer else self._marks.drop)(item)
+            (self._declined.add if answer is False else self._declined.discard)(key_of(item.ruling))
 
     def is_open(self, category: Row) -> bool:
-        return (len(category.items) <= _OPEN_AT_FIRST) != ((category.safe, category.title) in self._flipped)
+        return (len(category.items) <= _OPEN_AT_FIRST) != ((category.group, category.title) in self._flipped)
 
     def fold(self, index: int) -> int:
         """Open or close the category at or above a row, and return where it is."""
         while self.rows[index].depth == PATH:
             index -= 1
         if (row := self.rows[index]).depth == CATEGORY:
-            self._flipped ^= {(row.safe, row.title)}
+            self._flipped ^= {(row.group, row.title)}
             self._arrange()
         return index
 
-    def first_answerable(self, index: int) -> int:
-        """Past any headings, to a path or a closed category."""
-        while index + 1 < len(self.rows) and self.rows[index + 1].depth > self.rows[index].depth:
-            index += 1
-        return index
-
     def after(self, index: int) -> int:
-        """The next row to answer once this one, with all that is under it, has its answer."""
-        later = (
-            at for at in range(index + 1, len(self.rows)) if self.rows[at].depth <= self.rows[index].depth
-        )
-        return self.first_answerable(next(later, index))
+        """The next row to answer: after a path the next path, and after a heading the next category."""
+        here = self.rows[index]
+        later = range(index + 1, len(self.rows))
+        start = next((at for at in later if self.rows[at].depth <= here.depth), len(self.rows))
+        for at in range(start, len(self.rows)):
+            row = self.rows[at]
+            heading = row.depth == CATEGORY and (here.depth < PATH or not self.is_open(row))
+            if row.items and (heading or row.depth == PATH):
+                return at
+        return index
 
     def draw(self, row: Row, width: int) -> Text:
         answers = set(map(self.answer_to, row.items))
         mark = "yes" if answers == {True} else "no" if answers == {False} else "some" * (True in answers)
-        lead = line((f" {mark:>5}", "bold green" if True in answers else "dim"), f" {size(row.frees):>10}  ")
+        figure = size(row.frees) if not row.items else self._triage.figure(row.frees)
+        lead = line((f" {mark:>5}", "bold green" if True in answers else "dim"), f" {figure:>10}  ")
+        room = width - lead.cell_len - 1
         if row.depth == GROUP:
-            return line(lead, (row.title, "bold green" if row.safe else "bold yellow"))
+            return line(lead, (row.title, f"bold {_COLOURS[row.group]}"))
+        if row.advice and row.group == ROOT:
+            return line(lead, "  ", fit(show(row.advice.path), room - 2))
+        if row.advice:
+            return line(lead, ("$ ", "bold cyan"), (cut(row.advice.summary, room - 2), "cyan"))
         if row.depth == CATEGORY:
             title = f"{'-' if self.is_open(row) else '+'} {row.title}"
             return line(lead, (title, "bold"), (f"  {count(len(row.items), 'path')}", "dim"))
         ruling = row.items[0].ruling
-        how = (
-            ("guarded", "yellow")
-            if ruling.verdict is Verdict.GUARDED
-            else (_HOW.get(ruling.action, ruling.action), "dim")
-        )
-        text = line(lead, "  ", fit(show(ruling.path), width - lead.cell_len - len(how[0]) - 5), "  ", how)
-        if width < _WIDE:
-            return text
-        text.pad_right(max(0, width // 2 - text.cell_len))
-        return aside(text, ruling.reason, width)
+        how = count(len(ruling.members), "file") if ruling.members else _HOW.get(ruling.action, ruling.action)
+        note = ("guarded", "yellow") if ruling.verdict is Verdict.GUARDED else (how, "dim")
+        text = line(lead, "  ", fit(show(ruling.path), room - len(note[0]) - 4), "  " * bool(note[0]), note)
+        return aside(text, ruling.what, width)
 
     def _arrange(self) -> None:
-        self.rows = []
-        decisions = [item for item in self._items if item.verdict is not Verdict.AUTO]
-        for title, items in (("SAFE TO FREE", self.safe), ("YOUR DECISION", decisions)):
-            if items:
-                self.rows.append(Row(GROUP, title, tuple(items), assemble(items).frees))
-            safest_first = sorted(by_category(items).items(), key=lambda pair: pair[1][0].verdict.strictness)
-            for category, group in safest_first:
-                heading = Row(CATEGORY, category or "Other", tuple(group), sum(item.frees for item in group))
-                paths = [Row(PATH, item.path, (item,), item.frees) for item in group]
-                self.rows += [heading, *(paths if self.is_open(heading) else ())]
+        survey = self._survey
+        decisions = [item for item in survey.proposals if item.verdict is not Verdict.AUTO]
+        self.rows = [
+            *self._group(SAFE, self.safe, ()),
+            *self._group(YOURS, decisions, survey.advice),
+            *self._group(ROOT, [], survey.needs_root),
+        ]
 
+    def _group(self, group: str, items: list[Item], advice: Sequence[Advice]) -> list[Row]:
+        """Its heading, and then its categories and advice: the safest first, and then the biggest."""
+        triage = self._triage
+        parts = [Row(CATEGORY, group, one.path, one.bytes, advice=one) for one in advice]
+        total = triage.frees(assemble(items)) if items else 0
+        total += 0 if items and triage.by_inodes else sum(part.frees for part in parts)
+        for category, some in by_category(items, triage.by_inodes).items():
+            parts.append(Row(CATEGORY, group, category or "Other", sum(map(triage.frees, some)), tuple(some)))
+        rows = [Row(GROUP, group, group, total, tuple(items))] * bool(parts)
+        for part in sorted(parts, key=self._rank):
+            paths = (Row(PATH, group, item.path, triage.frees(item), (item,)) for item in part.items)
+            rows += [part, *(paths if self.is_open(part) else ())]
+        return rows
 
-def _key(item: Item) -> tuple[str, Action, Verdict]:
-    return item.path, item.ruling.action, item.verdict
+    def _rank(self, part: Row) -> tuple[bool, bool, int]:
+        guarded = bool(part.items) and part.items[0].verdict is Verdict.GUARDED
+        return guarded, self._triage.by_inodes and not part.items, -part.frees

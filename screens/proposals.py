@@ -1,101 +1,72 @@
-"""The guided path: what the rules propose, in two groups, for a yes, a no or a keep-for-good."""
+"""The guided path: what the rules propose, for a yes, a no or a keep-for-good."""
 
-from typing import ClassVar
+from functools import partial
 
 from rich.text import Text
-from textual.binding import BindingType
 
+from genie_tui.engine.model import Advice
 from genie_tui.engine.plan.goal import choose
+from genie_tui.engine.plan.model import Plan
 from genie_tui.engine.plan.proposals import Survey
-from genie_tui.engine.text import command_line, count, parse_size, size
-from genie_tui.screens.base import ListScreen, bind
+from genie_tui.engine.text import command_line, count, parse_size, show, size
+from genie_tui.screens import marking
+from genie_tui.screens.base import ListScreen, TextScreen
 from genie_tui.screens.confirmation import confirm
 from genie_tui.screens.kept import KeptScreen, keep_for_good
-from genie_tui.screens.proposal_list import CATEGORY, GROUP, PATH, ProposalList, Row
+from genie_tui.screens.keys import HERE, table
+from genie_tui.screens.proposal_list import CATEGORY, GROUP, PATH, ROOT, SAFE, YOURS, ProposalList, Row
 from genie_tui.screens.question import QuestionScreen
-from genie_tui.widgets.paint import gauge, line, prose, spread, verdict_sentence
-
-_ABOUT_SAFE = "A rule has evidence that each of these can go. Press a to take them all, then d to confirm."
-_ABOUT_DECISIONS = (
-    "Only you can tell. Answer each path with y or n. A guarded one is the only copy of something."
+from genie_tui.widgets.paint import (
+    command_lines,
+    cut,
+    full_path,
+    gauge,
+    heading,
+    line,
+    prose,
+    verdict_sentence,
 )
+
+_ABOUT = {
+    SAFE: "A rule has evidence that each of these can go. Press a to take them all, then d to confirm.",
+    YOURS: "Only you can tell. Answer y or n for a path, or for a category once it is open. "
+    "A row with $ is a command that you run yourself.",
+    ROOT: "This user may not change these. Run sudo genie to free them.",
+}
 
 
 class ProposalsScreen(ListScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = bind(
-        ("y", "answer(True)"),
-        ("n", "answer(False)"),
-        ("space", "flip"),
-        ("a", "all_safe"),
-        ("K", "keep"),
-        ("enter,right,l,left,h", "fold"),
-        ("tab", "other_group"),
-        ("f", "goal"),
-        ("i", "kept"),
-        ("d", "confirm"),
+    BINDINGS = table(
+        HERE,
+        ("a", "all_safe", "all safe", "Say yes to all that is safe"),
+        ("y", "answer(True)", "yes", "Say yes to this path, or to this open category"),
+        ("n", "answer(False)", "no", "Say no to this row and all under it"),
+        ("space", "flip", "", "Switch between yes and no"),
+        ("d", "confirm", "confirm", "Confirm all that has a yes or a mark"),
+        ("enter,right,l,left,h", "fold", "open", "Open or close this category, or show this command"),
+        ("tab", "other_group", "next group", "Jump to the next group"),
+        ("f", "goal", "target", "Choose the safest set that frees a given size"),
+        ("K", "keep", "keep", "Keep this path for good"),
+        ("i", "kept", "what stays", "Show what stays, and why"),
     )
-    KEYS = (
-        ("a", "all safe"),
-        ("y/n", "yes/no"),
-        ("d", "confirm"),
-        ("K", "keep"),
-        ("f", "target"),
-        ("i", "what stays"),
-        ("Esc", "back"),
-    )
+    WITH_PANE = True
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = ProposalList()
+        self.list = ProposalList(self.triage)
         self._survey: Survey | None = None
         self._goal_says = ""
         self._wants_all_safe = False
 
     @property
     def current(self) -> Row | None:
-        return self.list.rows[self.rows.cursor] if self.row_count() else None
+        return self.list.rows[self.rows.cursor] if self.list.rows else None
 
-    def head(self) -> list[Text]:
-        volume, plan, width = self.triage.volume, self.list.plan, self.width
-        chosen = (f" Chosen: {count(len(plan.items), 'item')}, {size(plan.frees)}.", "bold")
-        after = f" Free afterwards: {size(volume.free_after(plan.frees))}." if volume else ""
-        reserve = volume.reserve_owed if volume else 0
-        notes = self._goal_says or f"The first {size(reserve)} freed refills the root reserve." * bool(
-            reserve
-        )
-        groups = [row for row in self.list.rows if row.depth == GROUP]
-        totals = ", ".join(f"{size(row.frees)} {'safe' if row.safe else 'your decision'}" for row in groups)
-        totals = "still checking..." if self.triage.surveying else totals + " (Tab)" * (len(groups) > 1)
-        return [
-            *([gauge(volume, width)] if volume else []),
-            line(chosen, (after, "bold green" if plan.frees else "")),
-            *prose(notes, width, style="yellow" if self._goal_says else "dim"),
-            spread(line(), line((totals, "dim")), width),
-        ]
-
-    def row_count(self) -> int:
-        if self._survey is not self.triage.survey:
-            self._take(self.triage.survey)
-        return len(self.list.rows)
-
-    def row(self, index: int) -> Text:
-        return self.list.draw(self.list.rows[index], self.width)
-
-    def details(self) -> list[Text]:
-        if (row := self.current) is None:
-            waiting = "Checking backups, clones and caches..." * self.triage.surveying
-            return prose(waiting or "No rule has a proposal here. Press i for what stays.", self.width)
-        if row.depth == GROUP:
-            return prose(_ABOUT_SAFE if row.safe else _ABOUT_DECISIONS, self.width)
-        ruling = row.items[0].ruling
-        lead = "Enter opens or closes it. For the biggest, " * (row.depth == CATEGORY)
-        runs = f"Runs `{command_line(*ruling.command.argv)}`. " if ruling.command and not lead else ""
-        return prose(line(lead, runs, verdict_sentence(ruling, capital=not lead)), self.width)
-
-    def _take(self, survey: Survey | None) -> None:
-        here = self.list.rows[self.rows.cursor].title if self.list.rows else None
-        self._survey = survey
-        self.list.load(survey.proposals if survey else ())
+    def catch_up(self) -> None:
+        if self._survey is self.triage.survey:
+            return
+        here, self._survey = self.current and self.current.title, self.triage.survey
+        self.list.load(self._survey or Survey())
         titles = [row.title for row in self.list.rows]
         self.rows.cursor = (
             titles.index(here) if here in titles else max(0, min(self.rows.cursor, len(titles) - 1))
@@ -103,27 +74,81 @@ class ProposalsScreen(ListScreen[None]):
         self._choose_for_goal()
         self.list.answer(self.list.safe * self._wants_all_safe, True)
 
+    def look_ahead(self) -> None:
+        marking.weigh_marks(self)
+
+    def head(self) -> list[Text]:
+        triage, width = self.triage, self.width
+        plan = triage.marks.weighed if triage.marks else Plan()
+        chosen = line((f"Chosen: {count(len(triage.marks), 'item')}", "bold"))
+        if plan:
+            frees = (f", {triage.worded(triage.frees(plan))}. ", "bold")
+            chosen = line(chosen, frees, marking.free_afterwards(triage, plan))
+        says = self._goal_says or "Still checking; more may appear." * triage.surveying
+        lines = [*prose(chosen, width), *prose(says, width, style="yellow"), line()]
+        return [
+            *([gauge(triage.volume, width, triage.by_inodes)] if triage.volume else []),
+            *lines[: max(2, len(lines) - 1)],
+        ]
+
+    def row_count(self) -> int:
+        return len(self.list.rows)
+
+    def row(self, index: int) -> Text:
+        return self.list.draw(self.list.rows[index], self.list_width)
+
+    def details(self, width: int) -> list[Text]:
+        if (row := self.current) is None:
+            waiting = "Checking backups, clones and caches..." * self.triage.surveying
+            return prose(waiting or "No rule has a proposal here. Press i for what stays.", width)
+        if row.advice:
+            return prose(line(("Enter shows the command. ", "bold"), row.advice.summary), width)
+        if row.depth == GROUP:
+            return prose(_ABOUT[row.group], width)
+        ruling = row.items[0].ruling
+        lead = "The biggest of them: " * (len(row.items) > 1)
+        runs = f"Runs `{command_line(*ruling.command.argv)}`. " if ruling.command and not lead else ""
+        return prose(line(lead, runs, verdict_sentence(ruling, capital=not lead)), width)
+
+    def side(self, width: int, height: int) -> list[Text]:
+        row, lines = self.current, self.details(width)
+        if row and row.advice:
+            lines = [heading(row.advice.product or "For you to run", width), *advice_lines(row.advice, width)]
+        elif row and row.depth == PATH:
+            ruling = row.items[0].ruling
+            title = heading(cut(ruling.what or ruling.category, width - 4), width)
+            lines = [title, *full_path(row.title, width, style=""), line(), *lines]
+            for survivor in ruling.survivors:
+                lines += [line(), *prose(f"It relies on {show(survivor.path)}: {survivor.why}.", width)]
+            for said in ruling.command.preview.splitlines() if ruling.command else ():
+                lines += prose(said, width, 3, "dim")
+        elif row:
+            lines = [heading(cut(row.title, width - 4), width), *lines]
+        return marking.above_the_marks(lambda _: lines, self.triage, width, height)
+
     def _choose_for_goal(self) -> None:
         goal, volume = self.triage.goal, self.triage.volume
         if goal and volume and self._survey:
             choice = choose(self.list.not_declined, goal, volume)
-            self.list.answer(filter(self.list.answer_to, self.list.safe), None)
+            self.list.answer(list(filter(self.list.answer_to, self.list.safe)), None)
             self.list.answer(choice.items, True)
             self._goal_says = choice.summary
 
     def action_answer(self, answer: bool) -> None:
+        """A decision is taken only about paths that are on show."""
         if (row := self.current) is None:
             return
-        at = self.rows.cursor
-        if answer and row.depth != PATH and not row.safe:  # an owner's decision is about one exact path
-            if row.depth == CATEGORY and not self.list.is_open(row):
-                self.list.fold(at)
-            self.rows.cursor = self.list.first_answerable(at)
+        if not row.items:
+            self.tell("genie does not run this one. Press Enter to see the command.", "")
+        elif answer and row.group != SAFE and row.depth == GROUP:
+            self.action_move(1)
+        elif answer and row.group != SAFE and row.depth == CATEGORY and not self.list.is_open(row):
+            self.rows.top = self.list.fold(self.rows.cursor)
+            self.tell(f"Here are the paths. Press y again to say yes to all {len(row.items):,}.", "")
         else:
-            self._wants_all_safe = self._wants_all_safe and (answer or not row.safe)
+            self._wants_all_safe = self._wants_all_safe and (answer or row.group != SAFE)
             self.list.answer(row.items, answer)
-            self.rows.cursor = self.list.after(at)
-        self.redraw()
+            self.rows.cursor = self.list.after(self.rows.cursor)
 
     def action_flip(self) -> None:
         if row := self.current:
@@ -132,28 +157,28 @@ class ProposalsScreen(ListScreen[None]):
     def action_all_safe(self) -> None:
         self._wants_all_safe = True  # also what is still being checked; the confirmation shows each
         self.list.answer(self.list.safe, True)
-        self.redraw()
 
     def action_fold(self) -> None:
-        if self.current:
+        if (row := self.current) and row.advice:
+            title = f"{size(row.advice.bytes)} that you can free with a command"
+            self.app.push_screen(TextScreen(title, partial(advice_lines, row.advice)))
+        elif row:
             self.rows.cursor = self.list.fold(self.rows.cursor)
-            self.redraw()
 
     def action_other_group(self) -> None:
         groups = [at for at, row in enumerate(self.list.rows) if row.depth == GROUP]
         self.rows.cursor = self.rows.top = next((at for at in groups if at > self.rows.cursor), 0)
-        self.redraw()
 
-    def action_keep(self) -> None:
+    async def action_keep(self) -> None:
         if (row := self.current) and row.depth == PATH:
-            keep_for_good(self, row.title)
+            await keep_for_good(self, row.title)
         else:
             self.tell("Move to one path to keep it for good.", "")
 
     def action_goal(self) -> None:
-        def chosen(typed: str | None) -> None:
-            if typed:
-                self.triage.goal, self._wants_all_safe = parse_size(typed), False
+        def chosen(goal: int | None) -> None:
+            if goal:
+                self.triage.goal, self._wants_all_safe = goal, False
                 self._choose_for_goal()
 
         notes = ["genie picks the safest set that frees this much. Write it like 500M or 2.5G."]
@@ -163,9 +188,9 @@ class ProposalsScreen(ListScreen[None]):
         self.app.push_screen(KeptScreen(self._survey or Survey()))
 
     def action_confirm(self) -> None:
-        self.row_count()
-        if (plan := self.list.plan).items:
-            confirm(self, lambda stop: plan, self._ran)
+        self.catch_up()
+        if self.triage.marks:
+            confirm(self, partial(self.triage.marks.plan, self.triage.session), self._ran)
         elif self.triage.surveying and self._wants_all_safe:
             self.tell("Still checking. What is safe is chosen as it is proven; then press d again.", "")
         else:
@@ -174,3 +199,14 @@ class ProposalsScreen(ListScreen[None]):
     def _ran(self) -> None:
         self.triage.goal = None
         self.dismiss()
+
+
+def advice_lines(advice: Advice, width: int) -> list[Text]:
+    return [
+        *full_path(advice.path, width, style=""),
+        line(),
+        *prose(advice.summary, width),
+        line(),
+        *prose("genie does not run this. Run it yourself:", width, style="dim"),
+        *command_lines(advice.command, width),
+    ]

@@ -4,25 +4,23 @@ import os
 from collections.abc import Callable, Sequence
 
 from rich.text import Text
-from textual import events
 
 from genie_tui.engine.errors import BadInput
 from genie_tui.engine.system.volumes import list_volumes
 from genie_tui.engine.text import show, size
-from genie_tui.screens.base import PageScreen, edit
+from genie_tui.screens.base import Answer, PageScreen
 from genie_tui.screens.triage import Triage
-from genie_tui.widgets.paint import fit, line, prose
+from genie_tui.widgets.paint import line, prose
+from genie_tui.widgets.prompt import Prompt
 
 
-class QuestionScreen(PageScreen[str | None]):
-    KEYS = (("Enter", "go on"), ("Esc", "cancel"))
-
+class QuestionScreen(PageScreen[Answer | None]):
     def __init__(
-        self, question: str, notes: Sequence[str], check: Callable[[str], object], typed: str = ""
+        self, question: str, notes: Sequence[str], read: Callable[[str], Answer], typed: str = ""
     ) -> None:
-        """`check` raises `BadInput` for an answer that will not do."""
-        super().__init__()
-        self._question, self._notes, self._check, self._typed = question, notes, check, typed
+        """It is dismissed with what `read` makes of the answer. That raises `BadInput` if it will not do."""
+        super().__init__(Prompt(">", self._submit, typed))
+        self._question, self._notes, self._read = question, notes, read
 
     def head(self) -> list[Text]:
         return [*prose(self._question, self.width, style="bold"), line()]
@@ -30,32 +28,17 @@ class QuestionScreen(PageScreen[str | None]):
     def page(self) -> list[Text]:
         return [text for note in self._notes for text in prose(note, self.width)]
 
-    def details(self) -> list[Text]:
-        return [line(" > ", fit(self._typed, self.width - 6), (" ", "reverse"))]
+    def hints(self) -> list[tuple[str, str]]:
+        return [("Enter", "go on"), ("Esc", "cancel")]
 
-    def takes(self, event: events.Key) -> bool:
-        super().takes(event)
-        if event.key == "enter":
-            self._submit()
-        elif (typed := edit(self._typed, event)) is not None:
-            self._typed = typed
-            self.redraw()
-        return event.key == "enter" or event.is_printable
-
-    def _submit(self) -> None:
+    def _submit(self, typed: str) -> None:
         try:
-            self._check(self._typed)
+            self.dismiss(self._read(typed))
         except BadInput as error:
             self.tell(str(error), "bold red")
-        else:
-            self.dismiss(self._typed)
-
-    def on_paste(self, event: events.Paste) -> None:
-        self._typed += event.text.partition("\n")[0].strip()
-        self.redraw()
 
 
-def ask_destination(triage: Triage, path: str) -> QuestionScreen:
+def ask_destination(triage: Triage, path: str) -> QuestionScreen[str]:
     here = triage.volume and triage.volume.mount.device
     volumes = [v for v in list_volumes(triage.session.host) if not (v.mount.in_memory or v.mount.read_only)]
     others = sorted((v for v in volumes if v.mount.device != here), key=lambda volume: -volume.free_bytes)
@@ -65,9 +48,10 @@ def ask_destination(triage: Triage, path: str) -> QuestionScreen:
         *(f"{show(volume.point)}: {size(volume.free_bytes)} free" for volume in others),
     ]
     suggestion = triage.session.host.spare_folder or (others[0].point if others else "")
-    return QuestionScreen(f"Offload {show(path)} to which folder?", notes, _check_folder, suggestion)
+    return QuestionScreen(f"Offload {show(path)} to which folder?", notes, _folder, suggestion)
 
 
-def _check_folder(typed: str) -> None:
+def _folder(typed: str) -> str:
     if not (os.path.isabs(typed) and os.path.isdir(typed)):
         raise BadInput(f"'{show(typed)}' is not the full path of a folder.")
+    return typed

@@ -1,8 +1,7 @@
 """A run: its progress, which can be stopped, and then the proof."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 
@@ -11,23 +10,32 @@ from genie_tui.engine.model import Check, Result
 from genie_tui.engine.plan.model import Plan
 from genie_tui.engine.run.executor import Progress, Report, execute
 from genie_tui.engine.text import count, show, size
-from genie_tui.screens.base import Keys, PageScreen, bind
+from genie_tui.screens.base import PageScreen
+from genie_tui.screens.keys import HERE, table
+from genie_tui.screens.work import study
 from genie_tui.widgets.glyphs import glyphs
-from genie_tui.widgets.paint import CHECK_STYLES, bar, fit, full_path, gauge, key_hints, line, prose
+from genie_tui.widgets.paint import CHECK_STYLES, bar, fit, gauge, hanging, heading, line, prose
 
-_LISTED = 200
+_FEW = 5  # results, or checks that are ok, that are listed before Tab is pressed
+_MOST = 2000
 
 
 class ResultScreen(PageScreen[None]):
-    BINDINGS = bind(("enter", "close"))
-    KEYS: ClassVar[Keys] = (("Enter", "back"), ("q", "quit"))
+    BINDINGS = table(
+        HERE,
+        ("tab", "unfold", "list everything", "List every path and check, or sum them up again"),
+        ("enter", "close", "back", "Go back to the list"),
+        ("q", "app.quit", "quit", "Quit"),
+        ("escape", "back", "", "Stop after this file, or go back once the run is over"),
+    )
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, epilogue: Callable[[int], list[Text]]) -> None:
         super().__init__()
-        self.plan = plan
+        self.plan, self._epilogue = plan, epilogue
         self.report: Report | None = None
         self._error = ""
         self._now = Progress(0, "", 0)
+        self._unfolded = False
 
     @property
     def running(self) -> bool:
@@ -51,29 +59,22 @@ class ResultScreen(PageScreen[None]):
 
     def _advance(self, progress: Progress) -> None:
         self._now = progress
+        self.announce()
 
-    def _finished(self, report: Report) -> None:
+    def _finished(self, report: Report | None) -> None:
         self.report = report
+        study(self.app, self.triage)
         self.rewrite()
 
     def failed(self, error: Exception) -> None:
         self._error = cause(error)
-        self.triage.study()
-        self.rewrite()
-
-    def progress(self) -> object:
-        return self._now, self.stop.is_set()
+        self._finished(None)
 
     def head(self) -> list[Text]:
         if self.report:
             style = "bold green" if self.report.complete else "bold red"
-            meters = [gauge(volume, self.width) for volume in self.report.volumes]
-            return [
-                *prose(self.report.headline, self.width, style=style),
-                *meters,
-                *_tally(self.report.checks),
-                line(),
-            ]
+            meters = [gauge(volume, self.width, self.triage.by_inodes) for volume in self.report.volumes]
+            return [*prose(self.report.headline, self.width, style=style), *meters, line()]
         if self._error:
             return prose(f"Not run: {self._error}.", self.width, style="bold red")
         now, total = self._now, len(self.plan.items)
@@ -81,28 +82,35 @@ class ResultScreen(PageScreen[None]):
         fraction = max(now.bytes / (self.plan.frees or 1), now.done / total)
         return [
             line((f" {doing}: {now.done:,} of {count(total, 'item')} done", "bold")),
-            line(" ", (bar(fraction, self.width - 2, glyphs().empty), "green")),
+            line(" ", bar(fraction, self.width - 2, "green", glyphs().empty)),
             line(" ", fit(show(now.path), self.width - 2)),
         ]
 
     def page(self) -> list[Text]:
-        if self.report is None:
+        if (report := self.report) is None:
             return []
-        report = self.report
-        where = (
-            show(report.manifest) if report.manifest else "no volume had room, so it is printed when you quit"
-        )
-        manifest = [] if report.measured_bytes is None else [line(), *prose(f"Manifest: {where}", self.width)]
-        warning = prose(report.manifest_warning, self.width, style="yellow")
-        return [*outcome_lines(report.results, report.checks, self.width), *manifest, *warning]
+        lines = outcome_lines(report.results, report.checks, self.width, self._unfolded)
+        if report.complete and (epilogue := self._epilogue(self.width)):
+            lines += [*epilogue, line()]
+        if report.measured_bytes is not None:
+            where = show(report.manifest or "") or "no volume had room, so it is printed when you quit"
+            lines += prose(f"Manifest: {where}", self.width, style="dim")
+        return [*lines, *prose(report.manifest_warning, self.width, style="yellow")]
 
-    def footer(self) -> Text:
-        return key_hints([("Esc", "stop after this file")], self.width) if self.running else super().footer()
+    def hints(self) -> list[tuple[str, str]]:
+        return [("Esc", "stop after this file")] if self.running else super().hints()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        report = self.report or Report()
+        return action != "unfold" or max(len(report.results), len(report.checks)) > _FEW + 1
+
+    def action_unfold(self) -> None:
+        self._unfolded = not self._unfolded
+        self.rewrite()
 
     def action_back(self) -> None:
         if self.running:
             self.stop.set()
-            self.redraw()
         else:
             self.dismiss()
 
@@ -111,38 +119,49 @@ class ResultScreen(PageScreen[None]):
             self.dismiss()
 
 
-def _tally(checks: Sequence[Check]) -> list[Text]:
-    counts = Counter(check.result for check in checks)
-    parts = [(f" {number} {word}.", CHECK_STYLES.get(word, "yellow")) for word, number in counts.items()]
-    return [line(" Checks:", *parts)] if parts else []
-
-
-def outcome_lines(results: Sequence[Result], checks: Sequence[Check], width: int) -> list[Text]:
-    """What went wrong comes first, so that it is never below the fold."""
-    failed = [check for check in checks if check.result == "failed"]
-    lines = _check_lines(failed, width)
-    ordered = sorted(results, key=lambda result: (not result.error, -result.freed_bytes))
-    lines += [text for result in ordered[:_LISTED] for text in _result_lines(result, width)]
-    if len(ordered) > _LISTED:
-        lines.append(line(f" and {len(ordered) - _LISTED:,} more; genie --history last --json lists each"))
-    if rest_of_checks := [check for check in checks if check.result != "failed"]:
-        lines += [line(), *_check_lines(rest_of_checks, width)]
+def outcome_lines(
+    results: Sequence[Result], checks: Sequence[Check], width: int, unfolded: bool
+) -> list[Text]:
+    """What went wrong comes first, so that it is never below the fold. Then the checks, then the rest."""
+    failed, astray = [one for one in checks if one.result == "failed"], [one for one in results if one.error]
+    lines = []
+    if failed or astray:
+        lines += [heading(line(("What went wrong", "bold red")), width), *_check_lines(failed, width)]
+        lines += [*_result_lines(astray, _MOST, width), line()]
+    if others := [one for one in checks if one.result != "failed"]:
+        tally = ", ".join(f"{number:,} {word}" for word, number in Counter(c.result for c in checks).items())
+        unchecked, fine = ([one for one in others if (one.result == "ok") == ok] for ok in (False, True))
+        most = _MOST if unfolded or len(fine) == _FEW + 1 else _FEW
+        lines += [heading(f"Checks: {tally}", width), *_check_lines([*unchecked, *fine[:most]], width)]
+        lines += [*_and_more(len(fine) - most, "that are ok", unfolded), line()]
+    if done := [one for one in results if not one.error]:
+        most = _MOST if unfolded or len(done) == _FEW + 1 else _FEW
+        lines += [heading("What was done", width), *_result_lines(done, most, width), line()]
     return lines
 
 
-def _result_lines(result: Result, width: int) -> list[Text]:
-    outcome = (f" {result.outcome:<7}", CHECK_STYLES.get(result.outcome, "yellow"))
-    lead = line(outcome, f" {size(result.freed_bytes):>10}  ", (f"{result.action:<9}", "dim"))
-    together = line(lead, show(result.path))
-    lines = [together] if together.cell_len < width else [lead, *full_path(result.path, width, 3, "")]
-    return [*lines, *prose(result.error or "", width, 3, "yellow"), *prose(result.remark, width, 3)]
+def _and_more(number: int, about: str, unfolded: bool) -> list[Text]:
+    where = "genie --history last lists each" if unfolded else "Tab lists them"
+    return [line((f" and {number:,} more {about}. {where}.", "dim"))] * (number > 0)
+
+
+def _result_lines(results: Sequence[Result], most: int, width: int) -> list[Text]:
+    """One with a remark, such as how to restore it, goes before those that have none."""
+    ordered, lines = sorted(results, key=lambda one: (not one.remark, -one.freed_bytes)), []
+    for result in ordered[:most]:
+        outcome = (f" {result.outcome:<7}", CHECK_STYLES.get(result.outcome, "yellow"))
+        lead = line(outcome, f" {size(result.freed_bytes):>10}  ", (f"{result.action:<9}", "dim"))
+        lines += hanging(lead, show(result.path), width)
+        lines += [*prose(result.error or "", width, 11, "yellow"), *prose(result.remark, width, 11)]
+    rest = ordered[most:]
+    about = f"that freed {size(sum(one.freed_bytes for one in rest))}"
+    return lines + _and_more(len(rest), about, most == _MOST)
 
 
 def _check_lines(checks: Sequence[Check], width: int) -> list[Text]:
     lines = []
     for check in checks:
         word = "FAILED" if check.result == "failed" else check.result
-        text = line((check.check, "bold"), f" {show(check.path)}: {check.detail}")
-        first, *rest = prose(text, width, 11)
-        lines += [line((f" {word:<10}", CHECK_STYLES.get(check.result, "yellow")), first[11:]), *rest]
+        lead = line((f" {word:<10}", CHECK_STYLES.get(check.result, "yellow")))
+        lines += hanging(lead, line((check.check, "bold"), f" {show(check.path)}: {check.detail}"), width)
     return lines

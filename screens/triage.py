@@ -2,36 +2,44 @@
 
 import os
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from genie_tui.engine.errors import GenieError, Stopped, cause
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.plan.marks import Marks
-from genie_tui.engine.scan.listing import Source
+from genie_tui.engine.scan.listing import Entry, Source
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.system.volumes import Volume, volume_of
+from genie_tui.engine.text import count, show, size
 
 if TYPE_CHECKING:
     from genie_tui.engine.insight.growth import Growth
+    from genie_tui.engine.insight.writers import Writer
+    from genie_tui.engine.plan.model import Item, Plan
     from genie_tui.engine.plan.preview import Previewer
     from genie_tui.engine.plan.proposals import Survey
     from genie_tui.engine.run.executor import Report
+    from genie_tui.engine.scan.questions import Share
 
 _FIRST_ROWS = 0.6  # seconds left to the scan and the first paint before the rules start
+_SCAN_NEWS_EVERY = 0.25  # seconds
 
 
 class Triage:
-    """Slow work runs in threads that never wait for the screen; `version` grows when they learn something."""
+    """Slow work never waits for the screen. What it learns raises `version` and is announced."""
 
-    def __init__(self, session: Session, source: Source, goal: int | None = None) -> None:
-        self.session, self.source, self.goal = session, source, goal
+    def __init__(
+        self, session: Session, source: Source, goal: int | None = None, is_demo: bool = False
+    ) -> None:
+        self.session, self.source, self.goal, self.is_demo = session, source, goal, is_demo
         self.marks = Marks()
         self.reports: list[Report] = []
         self.running = threading.Event()
@@ -39,19 +47,49 @@ class Triage:
         self.changing = threading.Lock()
         """Held while a plan is being executed."""
         self.version = 0
+        self.announce: Callable[[], None] = lambda: None
         self.volume: Volume | None = None
         self.survey: Survey | None = None
         self.surveying = False
         self.growth: Growth | None = None
-        self.missing = ""
-        """A sentence on space that no row shows, when there is much of it."""
+        self.surveyed = threading.Event()
+        self.cause: str | None = None
+        """The top cause as a sentence: None until it is known, and empty if none stands out."""
         self.trouble = ""
         self.notices = [*session.settings.unknown_keys[:1], *_workspace_notes(session)]
+        if left_out := source.tree.exclude:
+            self.notices.append(f"Hidden, but deleted with their folder: {', '.join(map(show, left_out))}")
         self.safe_under: Counter[str] = Counter()
         self.offered_under: Counter[str] = Counter()
         self._cancel = threading.Event()
         self._making_previewer = threading.Lock()
         self.measure()
+        self.by_inodes = bool(self.volume and self.volume.short_of_inodes())
+        """Whether counts lead. It holds for the visit, so that no column changes its meaning midway."""
+
+    def weight(self, thing: "Entry | Share") -> int:
+        """How much something takes, in the unit that leads."""
+        return thing.items if self.by_inodes else thing.bytes
+
+    def frees(self, what: "Item | Plan") -> int:
+        return what.inodes if self.by_inodes else what.frees
+
+    def figure(self, amount: int) -> str:
+        """An amount in the unit that leads, for a column."""
+        return f"{amount:,}" if self.by_inodes else size(amount)
+
+    def worded(self, amount: int) -> str:
+        """An amount in the unit that leads, for a sentence."""
+        return count(amount, "inode") if self.by_inodes else size(amount)
+
+    @property
+    def stamp(self) -> object:
+        """It changes when what was worked out from the tree may be stale: during a scan, every 2 seconds."""
+        return self.version, self.scanning and int(time.monotonic()) // 2
+
+    def learned(self) -> None:
+        self.version += 1
+        self.announce()
 
     @property
     def scan(self) -> Scan | None:
@@ -83,6 +121,20 @@ class Triage:
             return Ruling(path, Kind.OTHER, Verdict.NEVER, ("an imported scan is read-only",), "")
         return self.previewer.ruling(path, self.tree)
 
+    def fresh_ruling(self, path: str) -> Ruling:
+        """The same, after a new look at who holds what."""
+        self.previewer.refresh()
+        self.learned()
+        return self.ruling(path)
+
+    def by_class(self, path: str) -> Mapping[Kind, int]:
+        return self.previewer.by_class(path, self.tree) if self.scan else {}
+
+    def writers(self, path: str) -> "list[Writer]":
+        from genie_tui.engine.insight.writers import Writers
+
+        return Writers(self.previewer.view, self.tree).of(path)
+
     def measure(self) -> None:
         if self.scan:
             with suppress(OSError):
@@ -90,22 +142,27 @@ class Triage:
 
     def open(self, path: str) -> None:
         """Scan another folder or volume instead. Raises `BadInput`."""
-        earlier, self.source = self.scan, Scan(self.session.host, path, browsed=True)
-        self.growth, self.missing = None, ""
+        earlier, self.source = (
+            self.scan,
+            Scan(self.session.host, path, browsed=True, exclude=self.tree.exclude),
+        )
+        self.growth = None
         self.marks.clear()
         self.measure()
-        self.study(first=True)
+        self.by_inodes = bool(self.volume and self.volume.short_of_inodes())
         if earlier:
             threading.Thread(target=earlier.close, daemon=True).start()
 
-    def study(self, first: bool = False) -> None:
-        """Have the rules look at the scan, from the start."""
+    def begin_study(self, first: bool) -> list[Callable[[], None]]:
+        """Forget what the rules said, and return the jobs that ask them again."""
         self.pause()
-        if scan := self.scan:
-            self._cancel = cancel = threading.Event()
-            self.surveying, self.trouble = True, ""
-            self._take(None)
-            threading.Thread(target=self._study, args=(scan, cancel, first), daemon=True).start()
+        if (scan := self.scan) is None:
+            return []
+        self._cancel = cancel = threading.Event()
+        self.surveying, self.trouble, self.cause = True, "", None
+        self.surveyed.clear()
+        self._take(None)
+        return [partial(self._follow, scan, cancel), partial(self._study, scan, cancel, first)]
 
     def pause(self) -> None:
         self._cancel.set()
@@ -121,7 +178,6 @@ class Triage:
             for folder in set(map(os.path.dirname, paths)):
                 scan.rescan(folder, deep=False)
         self.measure()
-        self.study()
 
     def drop(self, path: str) -> None:
         """A path was put on the keep list, so what touches it is no longer proposed."""
@@ -135,8 +191,13 @@ class Triage:
         if self.changing.acquire(timeout=1.4):
             self.changing.release()
 
+    def _follow(self, scan: Scan, cancel: threading.Event) -> None:
+        while not (scan.finished_within(_SCAN_NEWS_EVERY) or cancel.is_set()):
+            self.announce()
+        self.learned()
+
     def _study(self, scan: Scan, cancel: threading.Event, first: bool) -> None:
-        steps: list[Callable[[Scan, threading.Event], object]] = [Scan.wait, self._reconcile, self._ask_rules]
+        steps: list[Callable[[Scan, threading.Event], object]] = [Scan.wait, self._ask_rules, self._explain]
         if first:
             cancel.wait(_FIRST_ROWS * (not scan.finished_within(0.05)))
             # The known places need no scan, so an operator need not wait for one.
@@ -146,7 +207,7 @@ class Triage:
             for step in steps:
                 if not cancel.is_set():
                     step(scan, cancel)
-                    self.version += 1
+                    self.learned()
         except Stopped:
             return
         except Exception as error:  # browsing goes on, and the header says what happened
@@ -154,15 +215,17 @@ class Triage:
         finally:
             if not cancel.is_set():
                 self.surveying = False
-                self.version += 1
+                self.learned()
 
     def _ask_rules(self, scan: Scan, cancel: threading.Event) -> None:
         from genie_tui.engine.plan.proposals import survey
 
-        found = survey(self.session, scan.path, volumes=[scan.path], found=scan.tree.found(), stop=cancel)
+        whole = [] if scan.tree.exclude else [scan.tree]
+        found = survey(self.session, scan.path, volumes=[scan.path], trees=whole, stop=cancel)
         self.previewer.refresh()
         if not cancel.is_set():
             self._take(found)
+            self.surveyed.set()
 
     def _take(self, found: "Survey | None") -> None:
         safe, offered = Counter[str](), Counter[str]()
@@ -172,15 +235,17 @@ class Triage:
             self.previewer.learn(found.claims, forget=True)
             for totals, plan in ((safe, found.safe_plan()), (offered, assemble(found.proposals))):
                 for item in plan.items:
-                    totals.update(dict.fromkeys(lineage(item.path), item.frees))
+                    totals.update(dict.fromkeys(lineage(item.path), self.frees(item)))
         self.survey, self.safe_under, self.offered_under = found, safe, offered
-        self.version += 1
+        self.learned()
 
-    def _reconcile(self, scan: Scan, cancel: threading.Event) -> None:
-        from genie_tui.engine.insight.findings.missing import reconcile
+    def _explain(self, scan: Scan, cancel: threading.Event) -> None:
+        from genie_tui.engine.insight.findings.investigation import top_cause
 
-        if self.volume and self.volume.point == scan.path:  # only a whole volume can be compared with df
-            self.missing = reconcile(scan.tree, stop=cancel).headline
+        advice = self.survey.advice if self.survey else ()
+        found = None if scan.tree.exclude else top_cause(self.previewer.view, scan.tree, advice)
+        if not cancel.is_set():
+            self.cause = found.summary if found else ""
 
     def _recall(self, scan: Scan, cancel: threading.Event) -> None:
         from genie_tui.engine.insight.growth import growth_since_last
@@ -191,7 +256,8 @@ class Triage:
     def _remember(self, scan: Scan, cancel: threading.Event) -> None:
         from genie_tui.engine.store.summaries import save_summary
 
-        save_summary(self.session, scan.tree)
+        if not scan.tree.exclude:
+            save_summary(self.session, scan.tree)
 
 
 def _workspace_notes(session: Session) -> list[str]:

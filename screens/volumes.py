@@ -6,7 +6,8 @@ from rich.text import Text
 
 from genie_tui.engine.system.volumes import Volume, list_volumes, top_of
 from genie_tui.engine.text import show, size
-from genie_tui.screens.base import ListScreen, bind
+from genie_tui.screens.base import ListScreen
+from genie_tui.screens.keys import HERE, table
 from genie_tui.widgets.glyphs import glyphs
 from genie_tui.widgets.paint import bar, fit, fullness_colour, line, prose
 
@@ -14,8 +15,7 @@ from genie_tui.widgets.paint import bar, fit, fullness_colour, line, prose
 class VolumesScreen(ListScreen[str | None]):
     """Dismisses with the folder to browse."""
 
-    BINDINGS = bind(("enter,right,l", "choose"))
-    KEYS = (("Enter", "browse it"), ("Esc", "back"))
+    BINDINGS = table(HERE, ("enter,right,l", "choose", "browse it", "Scan and browse this volume"))
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,13 +41,13 @@ class VolumesScreen(ListScreen[str | None]):
         inodes = "n/a" if volume.inodes_used_percent is None else f"{math.ceil(volume.inodes_used_percent)}%"
         text = line(
             f"  {math.ceil(volume.used_percent):>3}% ",
-            (bar(volume.used_percent / 100, self._meter, glyphs().empty), fullness_colour(volume)),
+            bar(volume.used_percent / 100, self._meter, fullness_colour(volume), glyphs().empty),
             f" {size(volume.free_bytes):>10} {size(volume.total_bytes):>10}",
             f" {inodes:>6}  {volume.mount.fstype:<7.7} ",
         )
         return line(text, (fit(show(volume.point), self.width - text.cell_len - 1), "bold"))
 
-    def details(self) -> list[Text]:
+    def details(self, width: int) -> list[Text]:
         if not self._volumes:
             return []
         volume = self._volumes[self.rows.cursor]

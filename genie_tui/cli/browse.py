@@ -36,7 +36,8 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     else:
         start = starting_point(session.host, args.path)
         # The workers start before Textual is imported, so that the scan overlaps start-up.
-        source = Scan(session.host, start if os.path.isdir(start) else os.path.dirname(start), browsed=True)
+        top = start if os.path.isdir(start) else os.path.dirname(start)
+        source = Scan(session.host, top, browsed=True, exclude=args.exclude or ())
     _browse(source, start, args, session, out)
 
 
@@ -49,16 +50,16 @@ def _browse(source: Source, start: str, args: Namespace, session: Session, out: 
     gc.set_threshold(20_000, 20, 1_000)  # a full collection goes through the whole tree, and keys would wait
     gc.enable()
     sys.setswitchinterval(0.001)  # the screen's thread should not wait long behind the scan's
-    triage = Triage(session, source, args.free)
+    triage = Triage(session, source, args.free, args.demo)
     if args.demo:
         triage.notices.append("A demo: nothing here is yours. Try p, or T on a log and O on a video.")
     app = GenieApp(triage, start)
     out.cleanups.callback(_leave_summary, triage, out)  # runs once the terminal is restored, also on a signal
     with terminal.guarded(triage.wind_down, out.cleanups):
-        app.run(mouse=False)
+        fault = app.run(mouse=False)
     triage.wind_down()
-    if app.crash:
-        raise app.crash
+    if app.return_code:
+        raise fault or RuntimeError("the screen could not be drawn")
 
 
 def _leave_summary(triage: "Triage", out: Output) -> None:

@@ -11,6 +11,17 @@ class Glyphs:
     half: str = "▌"
     empty: str = "░"
     rule: str = "─"
+    upright: str = "│"
+    joint: str = "┴"
+    shades: str = "█▓▒"
+    """For the parts of one bar, so that they differ without colour."""
+    frame: str = "┌┐└┘─│"
+    chosen_frame: str = "╔╗╚╝═║"
+    edges: str = "▌▀▘"
+    """The right side, the bottom and the corner of a tile, each with a gap to the next tile."""
+
+
+ASCII = Glyphs("#", "|", ".", "-", "|", "+", "#=+", "++++-|", "####=#", "   ")
 
 
 @cache
@@ -21,7 +32,7 @@ def encoding() -> str:
 
 @cache
 def glyphs() -> Glyphs:
-    return Glyphs() if encoding().lower().replace("-", "") == "utf8" else Glyphs("#", "|", ".", "-")
+    return Glyphs() if encoding().lower().replace("-", "") == "utf8" else ASCII
 
 
 def printable(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.text import Text
@@ -20,7 +20,7 @@ KIND_COLOURS = {
     Kind.PROTECTED: "yellow",
     Kind.LOG: "cyan",
     Kind.TEMP: "green",
-    Kind.OTHER: "default",
+    Kind.OTHER: "dim",
 }
 VERDICT_COLOURS = {
     Verdict.AUTO: "green",
@@ -60,14 +60,23 @@ def fit(words: str, width: int) -> str:
     return set_cell_size(words, width - 3 - cell_len(tail)) + "..." + tail
 
 
-def aside(text: Text, note: str, width: int) -> Text:
-    """A dim note after a row, as much of it as fits."""
-    room, note = width - text.cell_len - 3, printable(note)
-    if room < 10 or not note:
-        return text
-    return line(
-        text, ("  " + (note if cell_len(note) <= room else set_cell_size(note, room - 3) + "..."), "dim")
-    )
+def cut(words: str, width: int) -> str:
+    """Shorten at the end, as suits a sentence."""
+    words = printable(plain(words))
+    return words if cell_len(words) <= width else set_cell_size(words, max(width - 3, 0)).rstrip() + "..."
+
+
+def aside(text: Text, note: str, width: int, style: str = "dim") -> Text:
+    """A note after a row, as much of it as fits."""
+    room = width - text.cell_len - 3
+    return line(text, ("  " + cut(note, room), style)) if note and room >= min(10, len(note)) else text
+
+
+def clipped(lines: Sequence[Text], height: int, width: int) -> list[Text]:
+    """The lines that fit. Dots on the last one say that there are more."""
+    if len(lines) <= height or height < 1:
+        return list(lines[: max(height, 0)])
+    return [*lines[: height - 1], line(lines[height - 1][: width - 5], " ...")]
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
@@ -98,25 +107,89 @@ def full_path(path: str, width: int, indent: int = 1, style: str = "bold") -> li
     return [line(" " * indent, (piece, style)) for piece in pieces]
 
 
-def bar(fraction: float, width: int, empty: str = " ") -> str:
+def command_lines(text: str, width: int) -> list[Text]:
+    """A command or a file's text, to be copied. Its spaces are kept, and no line is cut."""
+    pieces = (
+        piece
+        for part in text.splitlines()
+        for piece in chop_cells(printable(plain(part)), max(width - 4, 10)) or [""]
+    )
+    return [line("   ", (piece, "cyan")) for piece in pieces]
+
+
+def hanging(lead: Text, text: str | Text, width: int) -> list[Text]:
+    """A sentence after a label, folded so that it stays clear of the label's column."""
+    first, *rest = prose(text, width, lead.cell_len) or [line()]
+    return [line(lead, first[lead.cell_len :]), *rest]
+
+
+def bar(fraction: float, width: int, colour: str = "", empty: str = " ") -> Text:
+    """`not reverse` keeps it the right way round under the cursor."""
     halves = round(min(max(fraction, 0), 1) * width * 2)
-    return (glyphs().full * (halves // 2) + glyphs().half * (halves % 2)).ljust(width, empty)
+    filled = glyphs().full * (halves // 2) + glyphs().half * (halves % 2)
+    return line((filled, f"not reverse {colour}"), (empty * (width - len(filled)), "not reverse dim"))
 
 
-def rule(width: int, below: int = 0) -> Text:
-    """A line across the screen, which says how many rows are out of sight below."""
-    label = f" {below:,} more below {glyphs().rule * 2}" * bool(below)
-    return line(" ", (label.rjust(width - 2, glyphs().rule), "dim"))
+def class_bar(fraction: float, width: int, by_class: Mapping[Kind, int]) -> Text:
+    """A bar that is split by the classes inside, the biggest first."""
+    ranked, total = ranked_classes(by_class), sum(by_class.values())
+    cells = round(min(fraction, 1) * width)
+    if cells < 2 or len(ranked) < 2:
+        return bar(fraction, width, KIND_COLOURS[ranked[0][0]] if ranked else "")
+    text, so_far = line(), 0
+    for rank, (kind, amount) in enumerate(ranked):
+        so_far += amount
+        text.append(
+            _shade(rank) * (round(cells * so_far / total) - len(text)), f"not reverse {KIND_COLOURS[kind]}"
+        )
+    return line(text, (" " * (width - cells), "not reverse"))
+
+
+def legend(by_class: Mapping[Kind, int], width: int, shaded: bool = True) -> list[Text]:
+    """Each class with its size, on as few lines as they need."""
+    lines: list[Text] = []
+    for rank, (kind, amount) in enumerate(ranked_classes(by_class)):
+        key = line(
+            " ", (_shade(rank * shaded), KIND_COLOURS[kind]), f" {kind.label} ", (size(amount) + " ", "dim")
+        )
+        if lines and lines[-1].cell_len + key.cell_len <= width:
+            lines[-1].append_text(key)
+        else:
+            lines.append(key)
+    return lines
+
+
+def ranked_classes(by_class: Mapping[Kind, int]) -> list[tuple[Kind, int]]:
+    return sorted((pair for pair in by_class.items() if pair[1]), key=lambda pair: -pair[1])
+
+
+def _shade(rank: int) -> str:
+    return glyphs().shades[rank and 2 - rank % 2]
+
+
+def rule(width: int, below: int = 0, joint: int = 0) -> Text:
+    """A line across the screen, which says how many rows are out of sight. A pane begins at `joint`."""
+    shapes = glyphs()
+    left = (f" {below:,} more below {shapes.rule * 2}" * bool(below)).rjust(
+        (joint or width - 1) - 1, shapes.rule
+    )
+    return line(" ", (left + shapes.joint.ljust(width - joint - 1, shapes.rule) * bool(joint), "dim"))
+
+
+def heading(title: str | Text, width: int) -> Text:
+    """A title with a rule after it."""
+    text = line(" ", (title, "bold") if isinstance(title, str) else title, " ")
+    return line(text, (glyphs().rule * (width - text.cell_len - 1), "dim"))
 
 
 def key_hints(hints: Iterable[tuple[str, str]], width: int, lead: Text | None = None) -> Text:
-    """As many hints as fit, in order. The last one is always shown."""
-    *optional, last = (line("  ", (key, "bold"), f" {does}") for key, does in hints)
-    text = line(" ", lead) if lead else line()
-    for hint in optional:
-        if text.cell_len + hint.cell_len + last.cell_len > width:
+    """As many hints as fit, in order. The last two are always shown."""
+    every = [line("  ", (key, "bold cyan"), f" {does}") for key, does in hints]
+    text, last = line(" ", lead) if lead else line(), line(*every[-2:])
+    for hint in every[:-2]:
+        if text.cell_len + hint.cell_len + last.cell_len > width - bool(lead):
             break
-        text = line(text, hint)
+        text.append_text(hint)
     return line(text, last) if lead else line(text, last)[1:]
 
 
@@ -132,18 +205,24 @@ def fullness_colour(volume: Volume) -> str:
     return "red" if volume.critical else "yellow" if volume.fullness >= 80 else "green"
 
 
-def gauge(volume: Volume, width: int) -> Text:
+def gauge(volume: Volume, width: int, by_inodes: bool = False) -> Text:
     """A volume on one line."""
-    inodes = volume.inodes_used_percent
+    inodes, colour = volume.inodes_used_percent, fullness_colour(volume)
+    used, free = volume.used_percent, f"{size(volume.free_bytes)} free of {size(volume.total_bytes)}"
+    other, other_used = "inodes", inodes
+    if by_inodes and inodes is not None:
+        used, free = inodes, f"{volume.inodes_free:,} of {volume.inodes:,} inodes free"
+        other, other_used = "bytes", volume.used_percent
+    second = f"  {other} {'n/a' if other_used is None else f'{math.ceil(other_used)}%'}"
     figures = line(
-        (f" {math.ceil(volume.used_percent):>3}%", "bold"),
-        f"  {size(volume.free_bytes)} free of {size(volume.total_bytes)}",
-        (
-            "  inodes n/a" if inodes is None else f"  inodes {math.ceil(inodes)}%",
-            "bold red" * ((inodes or 0) > 94),
-        ),
+        (f" {math.ceil(used):>3}%", f"bold {colour}"),
+        f"  {free}",
+        (second, "bold red" if (other_used or 0) > 94 else "dim"),
     )
-    name = line(" ", (fit(show(volume.point), max(12, width // 5)), "bold"), f"  {volume.mount.fstype} ")
-    cells = min(40, width - name.cell_len - figures.cell_len - 2)
-    meter = " " + bar(volume.used_percent / 100, cells, glyphs().empty) if cells >= 5 else ""
-    return line(name, (meter, fullness_colour(volume)), figures)
+    name = line(
+        " ", (fit(show(volume.point), max(12, width // 5)), "bold"), (f"  {volume.mount.fstype} ", "dim")
+    )
+    cells = min(60, width - name.cell_len - figures.cell_len - 2)
+    return line(
+        name, line(" ", bar(used / 100, cells, colour, glyphs().empty)) if cells >= 5 else "", figures
+    )

@@ -1,4 +1,4 @@
-"""Two Line API widgets. They draw only what is visible, and send only the lines that changed."""
+"""Line API widgets. They draw only what is visible, and send only the lines that changed."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,6 +9,9 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
+
+from genie_tui.widgets.glyphs import glyphs
+from genie_tui.widgets.paint import clipped, line
 
 _PLAIN = Style()
 _CURSOR = Style(reverse=True)
@@ -25,30 +28,40 @@ class _Painted(Widget):
         return self._shown[y] if y < len(self._shown) else Strip.blank(self.size.width, _PLAIN)
 
     def _strip(self, text: Text, width: int, highlighted: bool = False) -> Strip:
-        if highlighted:  # one plain reversed run reads in every palette, and in none
-            segments = [Segment(text.plain, _CURSOR)]
-        else:
-            segments = [Segment(part.text, part.style or _PLAIN) for part in text.render(self.app.console)]
+        segments = [Segment(part.text, part.style or _PLAIN) for part in text.render(self.app.console)]
+        if highlighted:  # plain reverse reads in every palette; a bar says `not reverse` and stays as it is
+            segments = [
+                part if part.style and part.style.reverse is False else Segment(part.text, _CURSOR)
+                for part in segments
+            ]
         return Strip(segments).adjust_cell_length(width, _CURSOR if highlighted else _PLAIN).simplify()
 
     def _show(self, strips: list[Strip]) -> None:
         earlier, self._shown = self._shown, strips
         for y in range(max(len(earlier), len(strips))):
             if earlier[y : y + 1] != strips[y : y + 1]:
-                self.refresh(Region(0, y, self.app.size.width, 1))
+                self.refresh(Region(0, y, self.size.width, 1))
 
 
 class Lines(_Painted):
     """A few lines of text, as tall as they are."""
 
-    def show(self, lines: Sequence[Text]) -> None:
-        if len(lines) != len(self._shown) or not lines:
-            self.styles.height = len(lines)
-        self._show([self._strip(text, self.app.size.width) for text in lines])
+    def show(self, lines: Sequence[Text], width: int) -> None:
+        self.styles.height = len(lines)
+        self._show([self._strip(text, width) for text in lines])
+
+
+class Pane(_Painted):
+    """Lines beside the list, behind an upright rule. With no width it takes no room."""
+
+    def show(self, lines: Sequence[Text], width: int, height: int) -> None:
+        self.styles.width = width
+        filled = [*clipped(lines, height, width - 1), *[line()] * (height - len(lines))] if width else []
+        self._show([self._strip(line((glyphs().upright, "dim"), text), width) for text in filled])
 
 
 class Rows(_Painted):
-    """A list of any length. With no cursor it is a page of text that scrolls."""
+    """A list of any length under its titles. With no cursor it is a page of text that scrolls."""
 
     class Resized(Message):
         """More or fewer rows fit now."""
@@ -56,11 +69,11 @@ class Rows(_Painted):
     def __init__(self, with_cursor: bool = True) -> None:
         super().__init__()
         self.with_cursor = with_cursor
-        self.count = self.cursor = self.top = 0
+        self.count = self.cursor = self.top = self._title_lines = 0
 
     @property
     def page(self) -> int:
-        return max(1, self.size.height)
+        return max(1, self.size.height - self._title_lines)
 
     @property
     def visible_rows(self) -> range:
@@ -76,17 +89,17 @@ class Rows(_Painted):
         else:
             self.top += by
 
-    def show(self, count: int, draw: Callable[[int], Text]) -> None:
+    def show(self, titles: Sequence[Text], count: int, draw: Callable[[int], Text], width: int) -> None:
         """`draw` gives the row at an index. The first cell of the cursor's row becomes `>`."""
+        self._title_lines = len(titles)
         self.count, self.cursor = count, max(0, min(self.cursor, count - 1))
         if self.with_cursor:
             self.top = max(min(self.top, self.cursor), self.cursor - self.page + 1)
         self.top = max(0, min(self.top, count - self.page))
-        strips = []
+        strips = [self._strip(text, width) for text in titles]
         for index in self.visible_rows:
             here = self.with_cursor and index == self.cursor
-            text = Text(">" + draw(index).plain[1:]) if here else draw(index)
-            strips.append(self._strip(text, self.app.size.width, here))
+            strips.append(self._strip(line(">", draw(index)[1:]) if here else draw(index), width, here))
         self._show(strips)
 
     def on_resize(self) -> None:

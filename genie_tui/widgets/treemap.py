@@ -1,15 +1,16 @@
-"""A squarified treemap in character cells (Bruls, Huizing and van Wijk), as lines of text."""
+"""A nested, squarified treemap in character cells (Bruls, Huizing and van Wijk), as lines of text."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from genie_tui.widgets.glyphs import glyphs
 from genie_tui.widgets.paint import fit, line
 
 _TALL = 3  # a cell is twice as tall as wide, and labels want tiles wider still
+_SMALLEST = 14  # cells
 
 
 class Box(NamedTuple):
@@ -19,11 +20,14 @@ class Box(NamedTuple):
     height: int
 
 
-class Label(NamedTuple):
+class Tile(NamedTuple):
     name: str
+    weight: int
     amount: str
     kind: str
     colour: str
+    children: tuple["Tile", ...] = ()
+    """The big things inside, heaviest first."""
 
 
 def squarify(weights: Sequence[int], width: int, height: int) -> list[Box]:
@@ -78,38 +82,67 @@ def neighbour(boxes: Sequence[Box], index: int, right: int, down: int) -> int:
     return best if shared(boxes[best]) > 0 else index
 
 
-def draw(boxes: Sequence[Box], labels: Sequence[Label], chosen: int) -> list[Text]:
-    lines = [line(" ") for _ in range(max((box.y + box.height for box in boxes), default=0))]
+def draw(tiles: Sequence[Tile], boxes: Sequence[Box], chosen: int = -1) -> list[Text]:
+    """The tiles side by side, as lines of text."""
+    lines = [line() for _ in range(max((box.y + box.height for box in boxes), default=0))]
     for at in sorted(range(len(boxes)), key=lambda at: boxes[at].x):
-        for y, text in enumerate(_tile(boxes[at], labels[at], at == chosen), boxes[at].y):
+        for y, text in enumerate(_draw_one(tiles[at], boxes[at], at == chosen), boxes[at].y):
             lines[y].append_text(text)
     return lines
 
 
-def _tile(box: Box, label: Label, chosen: bool) -> list[Text]:
-    """A frame with the name in its top edge. Frames and the `>` keep it readable without colour."""
-    shapes, room, colour = glyphs(), box.width - 2, label.colour
-    corners, side = ("++++", "|") if shapes.rule.isascii() else ("┌┐└┘", "│")
-    fill, stress = (shapes.full, "bold reverse") if chosen else (shapes.empty, "bold")
-    if room < 1:
-        return [line((fill * box.width, colour))] * box.height
+def arrange(tiles: Sequence[Tile], total: int, width: int, height: int) -> tuple[list[Tile], list[Box]]:
+    """Boxes for tiles in falling order. Those too small for a label share a last tile."""
+    least = max(1, total * _SMALLEST // max(1, width * height))
+    shown = [tile for tile in tiles if tile.weight >= least] or list(tiles[:1])
+    rest = total - sum(tile.weight for tile in shown)
+    if len(tiles) == len(shown) + 1:
+        shown.append(tiles[-1])
+    elif len(tiles) > len(shown) or rest >= least:
+        shown.append(Tile("the rest", rest, "", "", "dim"))
+    boxes = squarify([max(tile.weight, least // 2, 1) for tile in shown], width, height)
+    return shown[: len(boxes)], boxes
 
-    def between(ends: str, words: str, padding: str, style: str = "") -> Text:
-        rest = padding * (room - cell_len(words))
-        return line((ends[0], colour), (words, style), (rest + ends[1], colour))
 
-    def fitting(*choices: str) -> str:
-        return next((words for words in choices if cell_len(words) <= room), "")
+def _draw_one(tile: Tile, box: Box, chosen: bool) -> list[Text]:
+    if box.width >= 14 and box.height >= 4 and tile.children:
+        tiles, boxes = arrange(tile.children, tile.weight, box.width - 2, box.height - 2)
+        return _framed(tile, draw(tiles, boxes), box, chosen)
+    if chosen and box.width >= 6 and box.height >= 3:
+        return _framed(tile, _filled(tile._replace(name=""), box.width - 2, box.height - 2), box, chosen)
+    return _filled(tile._replace(name=">" + tile.name) if chosen else tile, box.width, box.height)
 
-    name = ">" * chosen + fit(label.name, room - chosen)
-    if box.height == 1:
-        return [between("[]", fitting(f"{name} {label.amount}", name), fill, stress)]
-    both = fitting(f"{label.amount} {label.kind}".rstrip())
-    facts = [both] if both else [fitting(label.amount), fitting(label.kind)]
-    inner = [*facts, *[""] * box.height][: box.height - 2]
-    below = next(iter(facts[len(inner) :]), "")
-    return [
-        between(corners[:2], name, shapes.rule, stress),
-        *(between(side * 2, words and fitting(words + " ", words), fill) for words in inner),
-        between(corners[2:], below, shapes.rule),
+
+def _framed(tile: Tile, inside: list[Text], box: Box, chosen: bool) -> list[Text]:
+    """A frame with the name in its top edge. A double frame and `>` show the cursor without colour."""
+    shapes, room = glyphs().chosen_frame if chosen else glyphs().frame, box.width - 2
+    style = "bold" if chosen else "dim"
+    name = fit(">" * chosen + tile.name, room)
+    amount = f" {tile.amount} " * (cell_len(name) + len(tile.amount) + 2 <= room)
+    edge = shapes[4] * (room - cell_len(name + amount))
+    top = line((shapes[0], style), (name, "bold" + " reverse" * chosen), amount, (edge + shapes[1], style))
+    padded = [*inside, *[line()] * (box.height - 2 - len(inside))]
+    sides = (
+        line((shapes[5], style), text, " " * (room - text.cell_len), (shapes[5], style)) for text in padded
+    )
+    return [top, *sides, line((shapes[2] + shapes[4] * room + shapes[3], style))]
+
+
+def _filled(tile: Tile, width: int, height: int) -> list[Text]:
+    """A block in its class's colour. It names the class where there is room, so colour is never alone."""
+    right, bottom, corner = list(glyphs().edges)
+    room, rows = width - 1, height - (height > 1)
+    name, facts = (
+        fit(tile.name, room) if room > 3 else ">" * tile.name.startswith(">"),
+        [tile.amount, tile.kind],
+    )
+    both = " ".join(filter(None, facts))
+    words = [*filter(None, [name]), *([both] if len(both) <= room else facts)]
+    if rows == 1 and cell_len(f"{name} {tile.amount}") <= room:
+        words = [f"{name} {tile.amount}".lstrip()]
+    labels = [text if cell_len(text) <= room else "" for text in words] + [""] * rows
+    block = [
+        line((set_cell_size(text, room), f"reverse {tile.colour}"), (right, tile.colour))
+        for text in labels[:rows]
     ]
+    return [*block, line((bottom * room + corner, tile.colour))][:height]

@@ -46,6 +46,7 @@ async def test_the_demo_offloads_to_its_own_spare_folder(machine):
             await operator.press("O", "enter")
             await operator.type("delete")
             assert "Complete: 1 done" in operator.words
+            await operator.press("end")
             assert "To restore:" in operator.words
         assert not os.path.exists(video)
         assert os.listdir(host.spare_folder)

@@ -49,7 +49,7 @@ def test_resizing(machine, top):
         for size in ((10, 3), (1, 1), (60, 20)):
             terminal.resize(*size)
             terminal.read(0.15)
-        terminal.resize(200, 50)
+        terminal.resize(240, 50)
         terminal.expect("a-long-name-" * 8 + "that-ends")
         terminal.type("q")
         assert terminal.exit_code() == 0
@@ -61,14 +61,14 @@ def test_resizing(machine, top):
 def test_a_terminal_that_cannot_show_the_browser_gets_the_report(machine, top, options, why):
     with Terminal(machine, top.parent, **options) as terminal:
         assert terminal.exit_code() == 0
-    assert why in terminal.text and "Volumes" in terminal.text
+    assert why in terminal.text and "% used" in terminal.text
     assert b"\x1b" not in terminal.raw
 
 
 def test_without_keys_there_is_no_browser(machine, top):
     with Terminal(machine, top.parent, stdin=subprocess.DEVNULL, controlling=False) as terminal:
         assert terminal.exit_code() == 0
-    assert "Volumes" in terminal.text and b"\x1b" not in terminal.raw
+    assert "% used" in terminal.text and b"\x1b" not in terminal.raw
 
 
 def test_a_closed_pipe_neither_stops_the_work_nor_complains(machine, top):

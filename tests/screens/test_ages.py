@@ -6,7 +6,8 @@ async def test_a_limit_leads_to_the_confirmation_and_frees_only_older_files(mach
     old, young = machine.file("/srv/app/old.txt", MIB, days=20), machine.file("/srv/app/young.txt", days=10)
     key = machine.file("/srv/app/id_rsa", days=20)
     async with browse(machine, "/srv/app") as operator:
-        await operator.press("A", "end")
+        await operator.press("A")
+        await operator.select("over 90 days")
         assert "A 90-day limit frees nothing" in operator.words
         await operator.select("over 14 days")
         await operator.press("enter")
@@ -15,7 +16,7 @@ async def test_a_limit_leads_to_the_confirmation_and_frees_only_older_files(mach
         await operator.type("delete")
         assert (old.exists(), young.exists(), key.exists()) == (False, True, True)
         await operator.press("escape")
-        assert "frees up to 4.0 KiB in 1 file" in operator.words
+        assert "None of the old files here can go" in operator.words
 
 
 async def test_read_only_refuses(machine):

@@ -23,13 +23,13 @@ def names(operator):
 
 async def test_drill_down_mark_a_cache_and_a_file_and_delete_them(box):
     async with browse(box) as operator:
-        assert "2.0 MiB can go safely (p)" in operator.words
+        assert "2.0 MiB safe to free (p)" in operator.words
         await operator.press("enter", "enter")
         assert "video.mp4" in operator.cursor_row
         await operator.press("space", "backspace", "backspace")
         assert "srv/" in operator.cursor_row
         await operator.select("root/")
-        assert "2.0 MiB" in operator.cursor_row.split("protected")[1]
+        assert "2.0 MiB" in operator.cursor_row.split("cache")[1]
         await operator.press("l", "l", "space")
         assert "2 marked, frees 5.0 MiB" in operator.words
         await operator.press("d")
@@ -174,7 +174,7 @@ async def test_a_huge_folder_draws_only_its_visible_rows(machine):
     async with browse(machine, "/srv/many") as operator:
         await operator.press("n", "end")
         assert "name-9999" in operator.cursor_row
-        assert len(operator.app.screen.previews._known) < 100
+        assert len(operator.app.screen.previews) < 100
         await operator.press("d")
         await operator.type("delete")
     assert len(os.listdir(top)) == 11999
@@ -248,7 +248,7 @@ async def test_a_full_volume_is_announced_and_another_can_be_chosen(machine):
         await operator.press("v")
         assert "100%" in operator.cursor_row
         await operator.press("enter")
-        assert "Critically full." in operator.words
+        assert "100% 0 B free" in operator.words
         assert "hog" in operator.cursor_row
 
 
@@ -258,7 +258,7 @@ async def test_deleted_open_files_show_in_the_header_unasked(machine):
     machine.hold(machine.file("/mnt/disk/gone", 8 * MIB))
     machine.path("/mnt/disk/gone").unlink()
     async with browse(machine, "/mnt/disk") as operator:
-        assert "8.0 MiB is in deleted open files (w)" in operator.words
+        assert "Why:" in operator.lines[1] and "deleted" in operator.words
 
 
 async def test_what_grew_since_the_last_scan_can_be_sorted_by(machine):

@@ -16,7 +16,7 @@ async def test_it_shows_the_full_path_what_it_frees_and_the_consequence(machine)
     async with browse(machine, file.parent) as operator:
         await operator.press("d")
         assert str(file) in squeezed(operator)
-        assert "Delete, frees 1.0 MiB, class other" in operator.words
+        assert "1.0 MiB Delete" in operator.words
         assert "gone for good" in operator.words
         await operator.press("escape")
     assert file.exists()

@@ -10,19 +10,18 @@ def no_waiting(monkeypatch):
     monkeypatch.setattr(investigation, "SAMPLE_SECONDS", 0)
 
 
-async def test_it_leads_with_df_and_enter_goes_to_the_finding(machine):
+async def test_the_biggest_cause_leads_and_enter_goes_to_the_finding(machine):
     log = machine.file("/var/log/gone.log", 3 * MIB)
     holder = machine.hold(log, "ab")
     log.unlink()
     machine.file("/srv/deep/[b]new.iso", 2 * MIB)
     async with browse(machine) as operator:
         await operator.press("w")
-        assert operator.lines[0].startswith(" df counts")
-        assert "deleted open" in operator.cursor_row
+        assert "df counts" in operator.words
+        assert "3.0 MiB" in operator.cursor_row
         assert f"({holder.pid})" in operator.words
-        await operator.select("changed lately")
-        await operator.press("i")
-        assert "Not checked: how much of it is new" in operator.words
+        await operator.press("down", "i")
+        assert "Evidence" in operator.words
         await operator.press("escape", "enter")
         assert "[b]new.iso" in operator.cursor_row
 
@@ -38,7 +37,7 @@ async def test_a_deleted_file_leads_to_its_folder(machine):
 async def test_with_no_findings_it_says_what_was_checked(machine):
     async with browse(machine) as operator:
         await operator.press("w", "enter", "i")
-        assert "No findings" in operator.words
+        assert "No cause stands out" in operator.words
         await operator.press("c")
         assert "dead retention: 0 prunes" in operator.words
 
@@ -50,6 +49,6 @@ async def test_findings_show_before_the_sample_ends_and_leaving_stops_it(machine
         await operator.pilot.press("w")
         await operator.until(lambda: "checking: growing now" in operator.words)
         screen = operator.app.screen
-        assert "new.iso" in operator.cursor_row
+        assert "2.0 MiB" in operator.cursor_row
         await operator.press("escape")
         await operator.until(screen.stop.is_set)

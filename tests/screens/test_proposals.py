@@ -33,7 +33,7 @@ async def test_the_safe_set_takes_ten_keys(box):
         assert "Chosen: 2 items, 4.0 MiB" in operator.words
         await run(operator)
         await operator.press("enter")
-        assert "can go if you decide so" in operator.words
+        assert "MiB your decision (p)" in operator.words
     assert left(box) == ["crate", "jar"]
 
 

@@ -7,13 +7,13 @@ async def test_tiles_are_labelled_and_enter_goes_to_the_chosen_one(machine):
     machine.file("/srv/[b]video.bin", 3 * MIB)
     machine.file("/srv/app.log", 2 * MIB)
     for number in range(3):
-        machine.file(f"/srv/tiny{number}")
+        machine.file(f"/srv/tiny{number}", 30_000)
     async with browse(machine, "/srv") as operator:
         await operator.press("t")
         assert all(words in operator.text for words in (">[b]video.bin", "2.0 MiB log", "log 2.0 MiB"))
         await operator.press("shift+tab")
         assert "3 small items" in operator.words
-        await operator.press("tab", "right", "enter")
+        await operator.press("tab", "tab", "enter")
         assert "app.log" in operator.cursor_row
 
 

@@ -43,6 +43,9 @@ class Operator:
         for key in keys:
             character = key if len(key) == 1 else key_to_character(key)
             self.app.post_message(events.Key(key if len(key) > 1 else _character_to_key(key), character))
+        seen = asyncio.Event()
+        self.app.call_later(seen.set)
+        await self.until(lambda: seen.is_set() or self.ended)
         await self.pilot.pause(0)
 
     async def type(self, text):
@@ -66,20 +69,23 @@ class Operator:
             await asyncio.sleep(0.01)
 
     async def settle(self):
-        """Wait until the scan, the rules and every screen's threads have nothing left to do."""
-        triage = self.app.triage
+        """Wait until no work and no news is left. Nothing is redrawn here: the app must do that itself."""
 
-        def busy():
-            working = any(getattr(screen, "working", 0) for screen in self.app.screen_stack)
-            return working or triage.scanning or triage.surveying
+        def quiet():
+            if self.app.return_value:
+                raise self.app.return_value
+            screens = (screen for screen in self.app.screen_stack if getattr(screen, "has_news", False))
+            return self.ended or (all(worker.is_finished for worker in self.app.workers) and not any(screens))
 
-        while self.app.is_running and not self.app._exit:
-            await self.until(lambda: not busy() or self.app._exit)
-            if hasattr(self.app.screen, "redraw"):
-                self.app.screen.redraw()
+        seen = None
+        while not self.ended and (seen != self.text or not quiet()):
+            await self.until(quiet)
+            seen = self.ended or self.text
             await self.pilot.pause(0)
-            if not busy():
-                return
+
+    @property
+    def ended(self):
+        return self.app.return_code is not None
 
 
 @asynccontextmanager

@@ -32,8 +32,11 @@ def test_a_shortened_name_keeps_both_ends():
     assert fit("backup-of-everything-2026-12-24.tar", 24) == "backup-of...26-12-24.tar"
 
 
-def test_the_last_hint_always_shows():
-    assert key_hints([("a", "all"), ("b", "b" * 30), ("?", "help")], 20).plain == " a all  ? help"
+def test_the_last_two_hints_always_show():
+    assert (
+        key_hints([("a", "all"), ("b", "b" * 30), ("q", "quit"), ("?", "help")], 24).plain
+        == " a all  q quit  ? help"
+    )
 
 
 def test_a_bar_is_as_wide_as_asked():

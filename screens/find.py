@@ -1,0 +1,67 @@
+"""Everything under a folder with a certain name, biggest first."""
+
+from threading import Event
+
+from rich.text import Text
+
+from genie_tui.engine.scan.questions import Named, find, find_listed
+from genie_tui.engine.text import count, show, size
+from genie_tui.screens.keys import HERE, table
+from genie_tui.screens.paths import PathsScreen
+from genie_tui.widgets.paint import fit, line, spread
+from genie_tui.widgets.prompt import Prompt
+
+
+class FindScreen(PathsScreen):
+    BINDINGS = table(HERE, ("F,slash", "ask", "find again", "Look for another name"))
+
+    def __init__(self, folder: str) -> None:
+        self._name_wanted = Prompt("Find:", self._search)
+        super().__init__(folder, self._name_wanted)
+        self._glob = self._total = ""
+        self._searching = Event()  # set to stop the search that is under way
+
+    def on_unmount(self) -> None:
+        self._searching.set()
+
+    def head(self) -> list[Text]:
+        total = line(("searching...", "yellow") if self.working("find") else self._total)
+        title = f" Find {show(self._glob)} under " if self._glob else " Find under "
+        where = fit(show(self.folder), self.width - total.cell_len - len(title) - 3)
+        return [spread(line((title + where, "bold")), total, self.width), line()]
+
+    def nothing_here(self) -> str:
+        if self._name_wanted.display:
+            return "Type part of a name, or a glob such as *.log or node_module[s]."
+        return "" if self.working("find") else "Nothing has such a name."
+
+    def hints(self) -> list[tuple[str, str]]:
+        return [("Enter", "search"), ("Esc", "back")] if self._name_wanted.display else super().hints()
+
+    def action_ask(self) -> None:
+        self._name_wanted.open()
+
+    def _search(self, typed: str) -> None:
+        if typed:
+            self._name_wanted.close()
+            self._glob, self.rows.cursor = typed if set(typed) & set("*?[") else f"*{typed}*", 0
+            self.reload()
+
+    def reload(self) -> None:
+        self._searching.set()
+        triage, glob, self.found = self.triage, self._glob, []
+        stop = self._searching = Event()
+
+        def search() -> list[Named]:
+            if triage.scan is None:
+                return find_listed(triage.source, self.folder, glob, stop)
+            return find(triage.session.host, self.folder, glob, triage.tree.exclude, stop)
+
+        def take(found: list[Named]) -> None:
+            if not stop.is_set():
+                self.found = [(one.path, one.entry) for one in found]
+                self._total = (
+                    f"{count(len(found), 'match', 'matches')}, {size(sum(one.entry.bytes for one in found))}"
+                )
+
+        self.background(search, take, "find")
