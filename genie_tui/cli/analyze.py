@@ -12,6 +12,7 @@ from genie_tui.engine.insight.databases.analysis import Analysis, begin_analysis
 from genie_tui.engine.insight.databases.breakdown import Breakdown
 from genie_tui.engine.insight.databases.figures import Database, holders, list_databases
 from genie_tui.engine.insight.databases.folders import BigFolder, big_folders
+from genie_tui.engine.products.registry import database_owners
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.processes import Processes, sweep
 from genie_tui.engine.system.sqlite.check import Integrity
@@ -23,24 +24,36 @@ _EXPLAINED = 3
 
 def run(args: Namespace, session: Session, out: Output) -> None:
     out.progress("Looking for databases")
-    analysis = begin_analysis(session.host, args.path, out.stop)
+    owners = database_owners(session.host)
+    analysis = begin_analysis(owners, args.path, out.stop)
     out.add("databases", [])
     processes = sweep()
     for database in analysis.databases:
         _examine(analysis, database, processes, out)
+    if others := analysis.others:
+        out.add("databases", map(_row, others))
+        total, bloat = sum(one.file_bytes for one in others), sum(one.bloat_bytes for one in others)
+        out.heading(
+            f"{count(len(others), 'smaller database')} not read in full: {size(total)}, with {size(bloat)} of"
+            " bloat (--json lists each)."
+        )
     if analysis.folder and not analysis.databases:
         out.heading(f"No SQLite database under {show(analysis.folder)}.")
     elif not analysis.databases:
         out.heading("No agent has a database here. genie --analyze FOLDER looks for others.")
     if not analysis.single:
         out.progress("Measuring big folders")
-        _say_folders(out, big_folders(session, analysis.folder, out.stop))
+        _say_folders(out, big_folders(session, owners, analysis.folder, out.stop))
 
 
 def quick(session: Session, out: Output, paths: Iterable[str]) -> None:
     """The headline figures of those of `paths` that are databases and are not in the report yet."""
     listed = {row["path"] for row in out.data.get("databases", ())}
-    databases = [one for one in list_databases(session.host, paths, out.stop) if one.path not in listed]
+    databases = [
+        one
+        for one in list_databases(database_owners(session.host), paths, out.stop)
+        if one.path not in listed
+    ]
     out.add("databases", map(_row, databases))
     if not databases:
         return

@@ -70,3 +70,14 @@ def test_other_modes_show_the_quick_figures_once(machine):
         (row,) = machine.genie(*modes, "--dry-run", "--json").json["databases"]
         assert (row["path"], row["verdict"]) == (str(path), "VACUUM fits")
         assert bool(row["objects"]) == ("--analyze" in modes)
+
+
+def test_of_many_small_databases_only_the_biggest_are_read_in_full(machine, monkeypatch):
+    monkeypatch.setattr("genie_tui.engine.insight.databases.analysis.MOST_CHECKED", 1)
+    big = sqlite.rollback(machine.path("/data/big.db"), rows=1500)
+    for number in range(3):
+        sqlite.rollback(machine.path(f"/data/{number}.db"))
+    report = machine.genie("--analyze", big.parent, "--json").json
+    assert len(report["databases"]) == 4
+    assert [check["path"] for check in report["checks"]] == [str(big)]
+    assert any("3 smaller databases" in line for line in report["lines"])

@@ -1,26 +1,30 @@
 """Every product that needs code. The others are one file in `catalog/data/`."""
 
+from genie_tui.engine.insight.databases.owners import Owners
 from genie_tui.engine.products import git_lfs, mysql, postgresql, redis, vellum
 from genie_tui.engine.products.aioson import folders as aioson_folders
 from genie_tui.engine.products.aioson import prunes as aioson_prunes
 from genie_tui.engine.products.aioson.retention_list import retained
 from genie_tui.engine.products.docker import docker, kubernetes, podman
-from genie_tui.engine.products.hermes import cron_output, logs, sessions, snapshots
+from genie_tui.engine.products.hermes import checkpoints, cron_output, databases, logs, sessions, snapshots
 from genie_tui.engine.products.linux import flatpaks, journal, kernels, packages, snaps
 from genie_tui.engine.rules.judge.hooks import OwnKeepList, Product
+from genie_tui.engine.system.host import Host
 
 PRODUCTS = (
     Product(
         "Hermes",
-        (snapshots.find, logs.find, cron_output.find, sessions.find),
+        (snapshots.find, logs.find, cron_output.find, sessions.find, checkpoints.find, databases.find),
+        databases=databases.DATABASES,
         survivors=snapshots.newest_snapshots,
     ),
     Product(
         "aioson",
         (aioson_folders.find, aioson_prunes.find),
+        databases=aioson_prunes.DATABASES,
         keep_list=OwnKeepList(".aioson", retained, "retained in aioson's hygiene-retention.md"),
     ),
-    Product("Vellum", (vellum.find,)),
+    Product("Vellum", (vellum.find,), databases=vellum.DATABASES),
     Product("Linux", (packages.find, journal.find, kernels.find, snaps.find, flatpaks.find)),
     Product("Docker", (docker.find,), describe=docker.describe),
     Product("Podman", (podman.find,), describe=podman.describe),
@@ -30,3 +34,7 @@ PRODUCTS = (
     Product("Redis", (redis.find,)),
     Product("Git LFS", (git_lfs.find,)),
 )
+
+
+def database_owners(host: Host) -> Owners:
+    return Owners(host, PRODUCTS)

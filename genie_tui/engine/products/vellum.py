@@ -7,6 +7,7 @@ import stat
 from collections.abc import Iterator
 
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.judge.hooks import DatabaseOwner, Databases
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import children, read_head
@@ -91,3 +92,14 @@ def _old_logs(folder: str, view: View) -> Iterator[Ruling]:
                 "Vellum's old logs",
                 proposed=True,
             )
+
+
+def _database(host: Host) -> list[str]:
+    return (
+        [os.path.realpath(f"{host.vellum_workspace}/data/db/assistant.db")] if host.vellum_workspace else []
+    )
+
+
+DATABASES = Databases(
+    _database, lambda host, path: DatabaseOwner("Vellum") if path in _database(host) else None
+)

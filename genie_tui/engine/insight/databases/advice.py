@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from genie_tui.engine.insight.databases.breakdown import Breakdown
 from genie_tui.engine.insight.databases.figures import Database
-from genie_tui.engine.insight.databases.products import BACKUP, product_by_tables
+from genie_tui.engine.insight.databases.owners import BACKUP
 from genie_tui.engine.system.processes import Process
 from genie_tui.engine.system.sqlite.check import Integrity
 from genie_tui.engine.system.sqlite.header import State
@@ -111,9 +111,11 @@ def _vacuum(database: Database) -> str:
         return (
             f"VACUUM would free {gain}, and it fits. {cost} and {size(free)} is free. Stop its owner first."
         )
+    owed = database.reserve_owed
+    reserve = f", of which {size(owed)} refills the root reserve" if owed else ""
     return (
         f"VACUUM would free {gain}, but it does not fit. {cost} and {size(free)} is free:"
-        f" free {size(needs - free)} more first."
+        f" free {size(needs - free + owed)} more first{reserve}."
     )
 
 
@@ -134,7 +136,9 @@ def _wal(database: Database) -> list[str]:
 
 def _retention(database: Database, breakdown: Breakdown | None) -> list[str]:
     parts = breakdown.parts if breakdown else ()
-    product = database.product or product_by_tables({part.name for part in parts})
+    product = database.product
+    if not product and database.owners:
+        product = database.owners.by_tables({part.name for part in parts})
     words = []
     if parts and breakdown and breakdown.complete:
         share = 100 * parts[0].bytes / sum(part.bytes for part in parts)

@@ -3,13 +3,13 @@
 import contextlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
-from genie_tui.engine.insight.databases.find import named_like_sqlite, once_each
-from genie_tui.engine.insight.databases.products import Product, product_of
-from genie_tui.engine.system.host import Host
+from genie_tui.engine.insight.databases.find import is_another_format, named_like_sqlite, once_each
+from genie_tui.engine.insight.databases.owners import Owners
+from genie_tui.engine.rules.judge.hooks import DatabaseOwner
 from genie_tui.engine.system.mounts import Mounts, read_mounts
 from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.processes import Process, Processes
@@ -37,7 +37,11 @@ class Database:
     file_bytes: int = 0
     wal_bytes: int = 0
     volume_free: int | None = None
-    product: Product | None = None
+    reserve_owed: int = 0
+    """What must be freed before `volume_free` moves at all, since the root reserve fills first."""
+    product: DatabaseOwner | None = None
+    owners: Owners | None = field(default=None, repr=False, compare=False)
+    """Who to ask once its tables are known."""
 
     @property
     def measured(self) -> bool:
@@ -61,7 +65,7 @@ class Database:
         return 100 * self.freelist_count / (self.page_count or 1)
 
 
-def read_figures(host: Host, paths: Iterable[str], stop: Event | None = None) -> list[Database]:
+def read_figures(owners: Owners, paths: Iterable[str], stop: Event | None = None) -> list[Database]:
     """One entry for each file, whatever it turns out to be, biggest first. Raises only `Stopped`."""
     files, mounts = once_each(paths), read_mounts()
     if not files:
@@ -74,16 +78,18 @@ def read_figures(host: Host, paths: Iterable[str], stop: Event | None = None) ->
         for answer in answers:
             if answer.setdefault("state", State.UNREADABLE) in (State.UNREADABLE, State.SHARED):
                 answer["problem"] = answer.get("problem") or ("" if answer.get("with_wal") else str(error))
-    found = [_database(host, path, answer, mounts) for path, answer in zip(files, answers, strict=True)]
+    found = [_database(owners, path, answer, mounts) for path, answer in zip(files, answers, strict=True)]
     return sorted(found, key=lambda database: (-database.file_bytes - database.wal_bytes, database.path))
 
 
-def list_databases(host: Host, paths: Iterable[str], stop: Event | None = None) -> list[Database]:
-    """As `read_figures`, without the big files that turn out to be something else."""
+def list_databases(owners: Owners, paths: Iterable[str], stop: Event | None = None) -> list[Database]:
+    """As `read_figures`, without the files that turn out to be something else."""
     return [
         database
-        for database in read_figures(host, paths, stop)
-        if database.page_size or database.state.damaged or named_like_sqlite(database.path)
+        for database in read_figures(owners, paths, stop)
+        if database.page_size
+        or database.state.damaged
+        or (named_like_sqlite(database.path) and (database.product or not is_another_format(database.path)))
     ]
 
 
@@ -92,15 +98,18 @@ def holders(database: Database, processes: Processes) -> list[Process]:
     return list(dict.fromkeys(hold.process for hold in processes.holding(info))) if info else []
 
 
-def _database(host: Host, path: str, answer: dict[str, Any], mounts: Mounts) -> Database:
-    main, wal, free = look(path), look(path + "-wal"), None
+def _database(owners: Owners, path: str, answer: dict[str, Any], mounts: Mounts) -> Database:
+    main, wal, volume = look(path), look(path + "-wal"), None
     with contextlib.suppress(OSError):
-        free = volume_of(os.path.dirname(path), mounts).free_bytes
+        volume = volume_of(os.path.dirname(path), mounts)
+    by_root = main and main.st_uid == owners.host.uid == 0
     return Database(
         path=path,
         **{**answer, "state": State(answer["state"]), "problem": plain(answer.get("problem", ""))},
         file_bytes=main.st_size if main else 0,
         wal_bytes=wal.st_size if wal else 0,
-        volume_free=free,
-        product=product_of(host, path),
+        volume_free=volume.free_bytes if volume else None,
+        reserve_owed=volume.reserve_owed if volume and not by_root else 0,
+        product=owners.of(path),
+        owners=owners,
     )

@@ -1,18 +1,16 @@
-"""Which files may be databases. Only names and `stat` are used here; no file is opened."""
+"""Which files may be databases."""
 
 import os
 import stat
 from collections.abc import Iterable, Iterator
 
-from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import children, look
-from genie_tui.engine.telltales import SIDECAR_SUFFIXES
+from genie_tui.engine.system.paths import children, look, read_head
+from genie_tui.engine.telltales import SIDECAR_SUFFIXES, SQLITE_MAGIC
 from genie_tui.engine.text import MIB
 
 _SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3")
-# Where a home keeps databases, and how many levels of folders lie below each place.
-_PLACES = {"": 0, "cron": 0, "gateway": 0, "data": 1, "kanban/boards": 1, "commons/db": 3}
 _MOST_FOLDERS = 200
+_HEAD = 100
 
 
 def named_like_sqlite(path: str) -> bool:
@@ -25,17 +23,11 @@ def main_file(path: str) -> str:
     return main if path.endswith(SIDECAR_SUFFIXES) and os.path.isfile(main) else path
 
 
-def known_databases(host: Host) -> list[str]:
-    """The agents' own databases, found without a walk: resolved, and once each."""
-    paths = [
-        path
-        for home in host.homes
-        for place, depth in _PLACES.items()
-        for path in _named_below(os.path.join(home.path, place), depth)
-    ]
-    if host.vellum_workspace:
-        paths.append(os.path.join(host.vellum_workspace, "data/db/assistant.db"))
-    return once_each(paths)
+def is_another_format(path: str) -> bool:
+    """Docker, man-db and BIND also call their files `.db`. An encrypted or a wiped database is not one."""
+    head = read_head(path, _HEAD)
+    wiped_or_encrypted = len(set(head)) < 2 or len(set(head)) > _HEAD // 2
+    return not (head.startswith(SQLITE_MAGIC) or wiped_or_encrypted)
 
 
 def candidates(found: Iterable[str]) -> list[str]:
@@ -69,7 +61,7 @@ def _is_whole_pages(path: str) -> bool:
     return bool(info and info.st_size >= MIB and info.st_size % 512 == 0)
 
 
-def _named_below(top: str, depth: int) -> Iterator[str]:
+def named_below(top: str, depth: int) -> Iterator[str]:
     folders = [(top, depth)]
     for folder, left in folders:  # grows as it is read
         for path, _ in children(folder):

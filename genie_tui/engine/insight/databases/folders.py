@@ -7,27 +7,15 @@ from dataclasses import dataclass
 from threading import Event
 
 from genie_tui.engine.errors import BadInput
+from genie_tui.engine.insight.databases.owners import Owners
 from genie_tui.engine.scan.listing import one_level
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.session import Session
 from genie_tui.engine.store.filesystem_md import sources
 from genie_tui.engine.system.paths import within
-from genie_tui.engine.text import MIB, count, plain, show, size
+from genie_tui.engine.text import count, plain, show, size
 
-_BIG = 50 * MIB
 _BIGGEST_SHOWN = 3
-# A place in a home, the size from which it is worth a line, and what to do about it.
-_PLACES = (
-    ("checkpoints", 0, "File-rollback history. `hermes checkpoints prune` shrinks it safely."),
-    ("commons/data", 0, "Skills' working data. The skill that writes it needs a retention job."),
-    ("commons/db", 0, "Skills' databases. Shrink each through the skill that owns it."),
-    ("kanban", _BIG, "Tasks and their work. `hermes kanban gc` clears what archived tasks left."),
-    ("home", _BIG, "The tools' own home folder. It is live data, not a cache."),
-    ("sandboxes", _BIG, "The files of persistent containers. They are live data, not a cache."),
-    ("workspace", _BIG, "The agent's own work. Only its owner can say what may go."),
-    ("node", _BIG, "A runtime that the agent's tools use."),
-    ("lsp", _BIG, "Language servers that the agent's tools use."),
-)
 
 
 @dataclass(frozen=True)
@@ -38,19 +26,21 @@ class BigFolder:
     advice: str
 
 
-def big_folders(session: Session, under: str | None = None, stop: Event | None = None) -> list[BigFolder]:
+def big_folders(
+    session: Session, owners: Owners, under: str | None = None, stop: Event | None = None
+) -> list[BigFolder]:
     """Biggest first. With `under`, only those in that resolved folder."""
     found: dict[str, BigFolder | None] = {}
-    for place, least, advice in _places(session):
+    for place, least, advice in _places(session, owners):
         path = os.path.realpath(place)
         if path not in found and os.path.isdir(path) and (under is None or within(path, under)):
             found[path] = _measure(session, path, least, advice, stop)
     return sorted(filter(None, found.values()), key=lambda folder: -folder.bytes)
 
 
-def _places(session: Session) -> Iterator[tuple[str, int, str]]:
-    for home in session.host.homes:
-        yield from ((os.path.join(home.path, name), least, advice) for name, least, advice in _PLACES)
+def _places(session: Session, owners: Owners) -> Iterator[tuple[str, int, str]]:
+    for hook in owners.hooks:
+        yield from hook.big_folders(session.host)
     for source in sources(session.host, session.settings):
         with contextlib.suppress(OSError, ValueError):  # the keep list reports a file that is damaged
             for entry in source.read().entries:

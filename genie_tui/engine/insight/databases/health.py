@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from threading import Event
 
 from genie_tui.engine.errors import Stopped
-from genie_tui.engine.insight.databases.find import named_like_sqlite, once_each
-from genie_tui.engine.insight.databases.products import hermes_home_of
+from genie_tui.engine.insight.databases.find import is_another_format, named_like_sqlite, once_each
+from genie_tui.engine.insight.databases.owners import BACKUP, Owners
 from genie_tui.engine.model import Check
-from genie_tui.engine.system.host import Host
+from genie_tui.engine.rules.judge.hooks import DatabaseOwner
 from genie_tui.engine.system.paths import identity, look
 from genie_tui.engine.system.processes import Processes, sweep
 from genie_tui.engine.system.sqlite.check import Integrity, integrity
-from genie_tui.engine.system.sqlite.child import Corrupt, Unanswered, ask
 from genie_tui.engine.telltales import DATABASE_SUFFIXES
-from genie_tui.engine.text import command_line, show, size
+from genie_tui.engine.text import command_line, count, show, size
 
-SAME_FILE, INTEGRITY, SEARCH = "live database", "database integrity", "Hermes search"
+SAME_FILE, INTEGRITY = "live database", "database integrity"
+MOST_CHECKED = 20
+"""Each database that is read in full takes a process of its own."""
 _SEARCH_SECONDS = 3.0
 
 
@@ -31,36 +32,46 @@ class Noted:
     wal: os.stat_result | None
     held: bool
     """Its WAL was open in some process."""
-    hermes_name: str | None
-    """The `state.db` by which Hermes reaches it, which may be a link."""
+    owner: DatabaseOwner | None
 
 
-def note_databases(host: Host, paths: Iterable[str]) -> tuple[Noted, ...]:
+def note_databases(owners: Owners, paths: Iterable[str]) -> tuple[Noted, ...]:
     """Remember the databases at `paths`, before anything is changed. None of them is opened."""
     files = [(path, info, look(path + "-wal")) for path in once_each(paths) if (info := look(path))]
     processes = _sweep_if(any(wal for _, _, wal in files))
-    noted = []
-    for path, info, wal in files:
-        home, held = hermes_home_of(host, path), bool(wal and processes.holding(wal))
-        noted.append(Noted(path, info, wal, held, f"{home.path}/state.db" if home else None))
-    return tuple(noted)
+    return tuple(
+        Noted(path, info, wal, bool(wal and processes.holding(wal)), owners.of(path))
+        for path, info, wal in files
+    )
 
 
 def check_databases(noted: Iterable[Noted], *, timeout: float, stop: Event | None = None) -> list[Check]:
-    """Every check of every database. `timeout` is for all of them; a stop leaves the rest `unchecked`."""
+    """Each must be the same file. A product's own and the biggest are also read; the rest are counted.
+
+    `timeout` is for all of them; a stop leaves the rest `unchecked`.
+    """
     deadline = time.monotonic() + timeout
     waiting = sorted(noted, key=lambda one: one.info.st_size)  # so that a huge one starves no other
     processes = _sweep_if(any(one.wal and not _same(one.wal, look(one.path + "-wal")) for one in waiting))
-    checks = []
-    for one in waiting:
-        checks.append(presence := _still_there(one, processes))
-        other_format = one.path.endswith(DATABASE_SUFFIXES) and not named_like_sqlite(one.path)
-        if presence.result == "failed" or other_format or not (one.info.st_size or one.wal):
+    checks, counted = [], []
+    for rank, one in enumerate(waiting):
+        presence = _still_there(one, processes)
+        owned = one.owner not in (None, BACKUP)
+        if presence.result == "ok" and not owned and rank < len(waiting) - MOST_CHECKED:
+            counted.append(one.path)
+            continue
+        checks.append(presence)
+        empty = not (one.info.st_size or one.wal)
+        by_name = one.path.endswith(DATABASE_SUFFIXES) and not named_like_sqlite(one.path)
+        if presence.result == "failed" or empty or by_name or (not owned and is_another_format(one.path)):
             continue
         answer = _within(one.path, deadline - time.monotonic(), stop)
         checks.append(integrity_check(one.path, answer))
-        if one.hermes_name and answer.result != "corrupt":
-            checks += search_check(one.path, _SEARCH_SECONDS, stop)
+        if one.owner and answer.result != "corrupt":
+            checks += one.owner.check(one.path, _SEARCH_SECONDS, stop)
+    if counted:
+        detail = f"{count(len(counted), 'smaller one')}, each still the same file; they were not read"
+        checks.append(Check(f"{SAME_FILE}s under", os.path.commonpath(counted), "ok", detail))
     return checks
 
 
@@ -69,23 +80,6 @@ def integrity_check(path: str, answer: Integrity, in_full: bool = False) -> Chec
     if answer.result == "unchecked":
         return Check(INTEGRITY, path, "unchecked", answer.detail + ("" if in_full else how_to_finish(path)))
     return Check(INTEGRITY, path, "ok" if answer.result == "ok" else "failed", answer.detail)
-
-
-def search_check(path: str, timeout: float, stop: Event | None = None) -> list[Check]:
-    """Whether Hermes's search finds a recent message. Nothing, for a database without that index."""
-    try:
-        (answer,) = ask("search", [path], timeout=timeout, stop=stop)
-    except Corrupt as error:
-        return [Check(SEARCH, path, "failed", f"the search index is damaged: {error}")]
-    except (Unanswered, Stopped) as error:
-        return [Check(SEARCH, path, "unchecked", f"{error}{how_to_finish(path)}")]
-    if not answer["indexed"]:
-        return []
-    if answer["message"] is None:
-        return [Check(SEARCH, path, "unchecked", "no recent message has a word to search for")]
-    if answer["found"]:
-        return [Check(SEARCH, path, "ok", f"a search finds message {answer['message']}")]
-    return [Check(SEARCH, path, "failed", f"a search does not find message {answer['message']}")]
 
 
 def _within(path: str, seconds: float, stop: Event | None) -> Integrity:
@@ -102,7 +96,7 @@ def how_to_finish(path: str) -> str:
 
 
 def _still_there(noted: Noted, processes: Processes) -> Check:
-    path, now, name = noted.path, look(noted.path), noted.hermes_name
+    path, now, name = noted.path, look(noted.path), noted.owner.opens if noted.owner else ""
     if now is None or not _same(noted.info, now):
         return Check(SAME_FILE, path, "failed", "it was replaced by another file" if now else "it is gone")
     if name and os.path.realpath(name) != path:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from genie_tui.engine.model import Command, Kind, Ruling
 from genie_tui.engine.rules.clones.places import all_places, is_ours_to_judge
-from genie_tui.engine.rules.judge.hooks import Found
+from genie_tui.engine.rules.judge.hooks import DatabaseOwner, Databases, Found
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.tool_commands import NotOffered, installed, offer, offers, preview, wanted_store
+from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import look, read_whole, within
 from genie_tui.engine.system.volumes import volume_of
-from genie_tui.engine.text import MIB, count, show, size
+from genie_tui.engine.text import MIB, command_line, count, show, size
 
 _RETENTION = ("--older-than=30", "--output-older-than=14")
 _OWNERS_OF_CAPTURES = ("context", "context/features/*", "context/done/*/*", "briefings/*")
@@ -95,3 +96,14 @@ def _readable(report: str) -> bool:
         return isinstance(json.loads(read_whole(report, 64 * MIB).decode()), dict)
     except (OSError, ValueError, RecursionError):
         return False
+
+
+def _database_owner(host: Host, path: str) -> DatabaseOwner | None:
+    if (project := path.removesuffix("/.aioson/runtime/aios.sqlite")) == path:
+        return None
+    return DatabaseOwner(
+        "aioson", (command_line("aioson", "runtime:prune", project or "/", *_RETENTION, "--compact"),)
+    )
+
+
+DATABASES = Databases(lambda host: (), _database_owner)

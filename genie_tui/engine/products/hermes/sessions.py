@@ -12,10 +12,11 @@ from dataclasses import dataclass
 
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Survivor, Verdict
+from genie_tui.engine.products.hermes import queries
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.host import Home
 from genie_tui.engine.system.paths import children, identity, look, read_head, read_whole
-from genie_tui.engine.system.sqlite.child import Unanswered, ask
+from genie_tui.engine.system.sqlite.child import Unanswered, query
 from genie_tui.engine.text import DAY, MIB, count, plain, show, span
 
 _CATEGORY = "Old session transcripts"
@@ -139,7 +140,7 @@ def _ledger(view: View, home: Home, ids: list[str]) -> Ledger:
     if not look(database):
         return Ledger(database, active, {}, "this home has no state.db")
     try:
-        (answer,) = ask("sessions", [database], timeout=_QUERY_SECONDS, stop=view.stop, ids=ids)
+        answer = query(queries.sessions, database, timeout=_QUERY_SECONDS, stop=view.stop, ids=ids)
     except Unanswered as error:
         return Ledger(database, active, {}, f"state.db could not be asked ({error})")
     for entry in answer["routes"]:

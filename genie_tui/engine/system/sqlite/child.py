@@ -67,6 +67,15 @@ def ask(
         commands.end(child)
 
 
+def query(
+    work: Callable[..., dict[str, Any]], path: str, *, timeout: float, stop: Event | None, **arguments: object
+) -> dict[str, Any]:
+    """What `work(connection, **arguments)` returns in the child. Raises `Unanswered` or `Stopped`."""
+    named = {"module": work.__module__, "function": work.__name__, "arguments": arguments}
+    (answer,) = ask("query", [path], timeout=timeout, stop=stop, progress=None, **named)
+    return answer
+
+
 def _send(child: "subprocess.Popen[bytes]", request: bytes) -> None:
     assert child.stdin
     with contextlib.suppress(BrokenPipeError):  # its exit status will say so

@@ -1,7 +1,9 @@
 """The child's main: one request in, lines of JSON out."""
 
+import importlib
 import json
 import os
+import re
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
@@ -9,13 +11,14 @@ from dataclasses import asdict
 from typing import Any
 
 from genie_tui.engine.errors import cause
-from genie_tui.engine.system.sqlite import hermes, pages, watch
+from genie_tui.engine.system.sqlite import pages, watch
 from genie_tui.engine.system.sqlite.header import Header, State, open_file, read_header
 from genie_tui.engine.system.sqlite.reading import Damaged, Unread, read
 
 Answer = dict[str, Any]
 
 _COMPLAINTS = 20
+_ABOUT_FULL_TEXT = re.compile(r"(?:malformed|unable to validate the) inverted index for FTS\d|fts\d: ")
 
 
 def serve() -> None:
@@ -72,26 +75,34 @@ def _counts(connection: sqlite3.Connection) -> Answer:
 
 def _integrity(path: bytes) -> Iterator[Answer]:
     def check(connection: sqlite3.Connection) -> Answer:
-        complaints = [row[0] for row in connection.execute(f"PRAGMA integrity_check({_COMPLAINTS})")]
-        if complaints != ["ok"]:
-            raise Damaged("\n".join(complaints))
+        weigh([row[0] for row in connection.execute(f"PRAGMA integrity_check({_COMPLAINTS})")])
         return {}
 
     yield read(path, check)
 
 
-def _search(path: bytes) -> Iterator[Answer]:
-    yield read(path, hermes.search)
+def weigh(complaints: list[str]) -> None:
+    """Raise what `integrity_check`'s answer amounts to.
+
+    Versions of SQLite split some text into words differently, so one can call another's index malformed.
+    """
+    if all(map(_ABOUT_FULL_TEXT.match, complaints)):
+        raise Unread(
+            f"its tables are sound, but SQLite {sqlite3.sqlite_version} doubts a full-text index,"
+            f" which another version may have written: {complaints[0]}"
+        )
+    if complaints != ["ok"]:
+        raise Damaged("\n".join(complaints))
 
 
-def _sessions(path: bytes, ids: list[str]) -> Iterator[Answer]:
-    yield read(path, lambda connection: hermes.sessions(connection, ids))
+def _query(path: bytes, module: str, function: str, arguments: Answer) -> Iterator[Answer]:
+    work = getattr(importlib.import_module(module), function)
+    yield read(path, lambda connection: work(connection, **arguments))
 
 
 _JOBS: dict[str, Callable[..., Iterator[Answer]]] = {
     "figures": _figures,
     "integrity": _integrity,
     "pages": pages.measure,
-    "search": _search,
-    "sessions": _sessions,
+    "query": _query,
 }

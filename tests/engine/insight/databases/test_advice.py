@@ -5,7 +5,7 @@ import pytest
 from genie_tui.engine.insight.databases.advice import advice, bloat_percent, vacuum_fits, wal_is_oversized
 from genie_tui.engine.insight.databases.breakdown import Breakdown, Part
 from genie_tui.engine.insight.databases.figures import Database
-from genie_tui.engine.insight.databases.products import product_of
+from genie_tui.engine.products.registry import database_owners
 from genie_tui.engine.system.sqlite.check import Integrity
 from genie_tui.engine.system.sqlite.header import State
 from genie_tui.engine.text import GIB, MIB
@@ -76,4 +76,9 @@ def test_corruption_ends_all_other_advice():
 def test_the_owning_products_command_is_named(machine, name, words):
     machine.folder("~/.hermes/profiles/indigo")
     path = str(machine.file(name))
-    assert words in said(database(5000, product=product_of(machine.host(), path)))
+    assert words in said(database(5000, product=database_owners(machine.host()).of(path)))
+
+
+def test_the_root_reserve_must_be_refilled_before_a_user_has_room():
+    words = said(database(5000, volume_free=0, reserve_owed=20 * MIB))
+    assert "free 30.3 MiB more first, of which 20.0 MiB refills the root reserve" in words

@@ -2,18 +2,22 @@ import os
 import shutil
 import threading
 
+import pytest
+
 from genie_tui.engine.insight.databases.health import (
     INTEGRITY,
     SAME_FILE,
-    SEARCH,
     check_databases,
     note_databases,
 )
+from genie_tui.engine.products.hermes.databases import SEARCH
+from genie_tui.engine.products.registry import database_owners
+from genie_tui.engine.system.sqlite import jobs, reading
 from tests.support import sqlite
 
 
 def noted(machine, *paths):
-    return note_databases(machine.host(), map(str, paths))
+    return note_databases(database_owners(machine.host()), map(str, paths))
 
 
 def results(before, timeout=30, **options):
@@ -118,3 +122,22 @@ def test_a_stop_leaves_the_rest_unchecked(machine):
     stop.set()
     before = noted(machine, sqlite.hermes_state(machine.path("~/.hermes/state.db")))
     assert results(before, stop=stop) == {SAME_FILE: "ok", INTEGRITY: "unchecked", SEARCH: "unchecked"}
+
+
+def test_of_many_small_databases_the_biggest_are_read_and_the_rest_counted(machine, monkeypatch):
+    monkeypatch.setattr("genie_tui.engine.insight.databases.health.MOST_CHECKED", 1)
+    big = sqlite.rollback(machine.path("/data/big.db"), rows=1500)
+    small = [shutil.copy(sqlite.rollback(machine.path(f"/data/{n}.db")), f"{big}{n}.db") for n in range(4)]
+    before = noted(machine, big, *small)
+    os.unlink(small[0])
+    checks = [(check.path, check.result) for check in check_databases(before, timeout=30)]
+    assert checks == [(small[0], "failed"), (str(big), "ok"), (str(big), "ok"), (str(big.parent), "ok")]
+
+
+def test_complaints_about_a_full_text_index_alone_prove_no_damage():
+    """Only SQLite 3.44 and later checks these indexes, so its words are given here."""
+    index = "malformed inverted index for FTS5 table main.messages_fts_trigram"
+    with pytest.raises(reading.Unread, match="messages_fts_trigram"):
+        jobs.weigh([index, 'fts5: checksum mismatch for table "messages_fts"'])
+    with pytest.raises(reading.Damaged):
+        jobs.weigh(["row 3 missing from index by_session", index])

@@ -1,0 +1,115 @@
+"""Hermes's databases: where they are, how Hermes shrinks them, and whether its search still works."""
+
+import os
+from collections.abc import Container, Iterator
+from threading import Event
+
+from genie_tui.engine.errors import Stopped
+from genie_tui.engine.insight.databases.find import named_below
+from genie_tui.engine.insight.databases.health import how_to_finish
+from genie_tui.engine.model import Advice, Check
+from genie_tui.engine.products.hermes import queries
+from genie_tui.engine.rules.judge.hooks import DatabaseOwner, Databases
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.host import Home, Host
+from genie_tui.engine.system.paths import look
+from genie_tui.engine.system.sqlite.child import Corrupt, Unanswered, query
+from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.text import MIB, command_line, size
+
+SEARCH = "Hermes search"
+# Where a home keeps databases, and how many levels of folders lie below each place.
+_PLACES = {"": 0, "cron": 0, "gateway": 0, "data": 1, "kanban/boards": 1, "commons/db": 3}
+_BIG = 50 * MIB
+# A place in a home, the size from which it is worth a line, and what to do about it.
+_BIG_FOLDERS = (
+    ("checkpoints", 0, "File-rollback history. `hermes checkpoints prune` shrinks it safely."),
+    ("commons/data", 0, "Skills' working data. The skill that writes it needs a retention job."),
+    ("commons/db", 0, "Skills' databases. Shrink each through the skill that owns it."),
+    ("kanban", _BIG, "Tasks and their work. `hermes kanban gc` clears what archived tasks left."),
+    ("home", _BIG, "The tools' own home folder. It is live data, not a cache."),
+    ("sandboxes", _BIG, "The files of persistent containers. They are live data, not a cache."),
+    ("workspace", _BIG, "The agent's own work. Only its owner can say what may go."),
+    ("node", _BIG, "A runtime that the agent's tools use."),
+    ("lsp", _BIG, "Language servers that the agent's tools use."),
+)
+_WORTH_OPTIMIZING = 4 * MIB
+_ESTIMATE_SECONDS = 5.0
+
+
+def find(view: View) -> Iterator[Advice]:
+    """What `hermes sessions optimize` would free. genie never writes to a database, so it is advice."""
+    host = view.host
+    for path in sorted({os.path.realpath(f"{home.path}/state.db") for home in host.homes}):
+        info, owner = look(path), _owner(host, path)
+        if not (view.proposing and info and owner and info.st_size > _WORTH_OPTIMIZING and view.wants(path)):
+            continue
+        try:
+            gain = query(queries.optimizing_frees, path, timeout=_ESTIMATE_SECONDS, stop=view.stop)["bytes"]
+        except Unanswered:
+            continue  # the report's section on databases gives its free pages, or says what is wrong
+        if gain < max(_WORTH_OPTIMIZING, info.st_size // 20):
+            continue
+        needs, volume = 2 * (info.st_size - gain), volume_of(path, view.mounts)
+        summary = (
+            "Hermes's database holds free pages and search entries of deleted messages. Nothing is lost."
+        )
+        summary += f" Stop the gateway first. It needs {size(needs)} of room"
+        if needs > volume.free_bytes:
+            summary += f", so free {size(needs - volume.free_bytes + volume.reserve_owed)} elsewhere first"
+        yield Advice("Hermes", path, gain, summary + ".", owner.commands[-1])
+
+
+def search_check(path: str, timeout: float, stop: Event | None = None) -> list[Check]:
+    """Whether Hermes's search finds a recent message. Nothing, for a database without that index."""
+    try:
+        answer = query(queries.search, path, timeout=timeout, stop=stop)
+    except Corrupt as error:
+        return [Check(SEARCH, path, "failed", f"the search index is damaged: {error}")]
+    except (Unanswered, Stopped) as error:
+        return [Check(SEARCH, path, "unchecked", f"{error}{how_to_finish(path)}")]
+    if not answer["indexed"]:
+        return []
+    if answer["message"] is None:
+        return [Check(SEARCH, path, "unchecked", "no recent message has a word to search for")]
+    if answer["found"]:
+        return [Check(SEARCH, path, "ok", f"a search finds message {answer['message']}")]
+    return [Check(SEARCH, path, "failed", f"a search does not find message {answer['message']}")]
+
+
+def _known(host: Host) -> Iterator[str]:
+    for home in host.homes:
+        for place, depth in _PLACES.items():
+            yield from named_below(os.path.join(home.path, place), depth)
+
+
+def _home_of(host: Host, path: str) -> Home | None:
+    """The home whose `state.db` is this resolved path, through a link or not."""
+    owners = [home for home in host.homes if os.path.realpath(f"{home.path}/state.db") == path]
+    return host.home_of(path) if host.home_of(path) in owners else next(iter(owners), None)
+
+
+def _owner(host: Host, path: str) -> DatabaseOwner | None:
+    if not (home := _home_of(host, path)):
+        return None
+    alone = sum(other.root == home.root for other in host.homes) == 1
+    commands = _commands(*(() if alone else ("-p", home.name)))
+    return DatabaseOwner("Hermes", commands, f"{home.path}/state.db", search_check)
+
+
+def _owner_by_tables(names: Container[str]) -> DatabaseOwner | None:
+    ours = all(name in names for name in ("sessions", "messages", "messages_fts"))
+    return DatabaseOwner("Hermes", _commands()) if ours else None
+
+
+def _commands(*profile: str) -> tuple[str, ...]:
+    steps = (("prune", "--older-than", "90"), ("optimize",))
+    return tuple(command_line("hermes", "sessions", *step, *profile) for step in steps)
+
+
+def _big_folders(host: Host) -> Iterator[tuple[str, int, str]]:
+    for home in host.homes:
+        yield from ((os.path.join(home.path, name), least, advice) for name, least, advice in _BIG_FOLDERS)
+
+
+DATABASES = Databases(_known, _owner, _owner_by_tables, _big_folders)
