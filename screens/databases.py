@@ -7,7 +7,8 @@ from rich.text import Text
 
 from genie_tui.engine.insight.databases import advice
 from genie_tui.engine.insight.databases.figures import Database, holders, list_databases, read_figures
-from genie_tui.engine.insight.databases.find import candidates, known_databases, main_file
+from genie_tui.engine.insight.databases.find import candidates, main_file
+from genie_tui.engine.products.registry import database_owners
 from genie_tui.engine.system.processes import Processes, sweep
 from genie_tui.engine.text import count, show, size
 from genie_tui.screens.base import ListScreen
@@ -47,9 +48,10 @@ class DatabasesScreen(ListScreen[None]):
 
         def load() -> list[Database]:
             found = candidates(scan.tree.found()) if scan else []
-            listed = list_databases(host, [*self._asked, *known_databases(host), *found], self.stop)
+            owners = database_owners(host)
+            listed = list_databases(owners, [*self._asked, *owners.known(), *found], self.stop)
             if self._asked and _position(listed, self._asked[0]) is None:
-                listed += read_figures(host, self._asked, self.stop)  # to say what it is instead
+                listed += read_figures(owners, self._asked, self.stop)  # to say what it is instead
             return listed
 
         self.background(load, self._take)

@@ -12,13 +12,14 @@ from genie_tui.cli.sections import named, proposal_row, say_items, say_kept, say
 from genie_tui.cli.volumes import say_volumes
 from genie_tui.engine.errors import BadInput
 from genie_tui.engine.insight.consumers import biggest_consumers
-from genie_tui.engine.insight.databases.find import candidates, known_databases
+from genie_tui.engine.insight.databases.find import candidates
 from genie_tui.engine.insight.findings.investigation import top_cause
 from genie_tui.engine.model import Advice, Verdict
 from genie_tui.engine.plan.goal import choose
 from genie_tui.engine.plan.model import Item, assemble
 from genie_tui.engine.plan.preview import Previewer
 from genie_tui.engine.plan.proposals import Survey, by_category, goes_unasked, survey
+from genie_tui.engine.products.registry import database_owners
 from genie_tui.engine.rules.backups.freshness import freshness_notes
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
@@ -71,7 +72,10 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     if not scope.full and out.status == "ok":
         out.status = "no action needed"
     if "analyze" not in args.modes:
-        databases = [*known_databases(session.host), *candidates(p for tree in trees for p in tree.found())]
+        databases = [
+            *database_owners(session.host).known(),
+            *candidates(p for tree in trees for p in tree.found()),
+        ]
         analyze.quick(session, out, scope.only(databases))
 
 

@@ -10,9 +10,9 @@ from genie_tui.cli.output import Output
 from genie_tui.cli.scope import scope_of
 from genie_tui.cli.sections import proposal_row, say_kept, say_notes
 from genie_tui.cli.volumes import say_volumes
-from genie_tui.engine.insight.databases.find import known_databases
 from genie_tui.engine.plan.model import assemble
 from genie_tui.engine.plan.proposals import survey
+from genie_tui.engine.products.registry import database_owners
 from genie_tui.engine.run.executor import exclusive
 from genie_tui.engine.session import Session
 
@@ -40,4 +40,4 @@ def run(args: Namespace, session: Session, out: Output) -> None:
             out.heading("Nothing can go safely. genie --assess lists what needs your decision.")
         carry_out(assemble(items), args, session, out)
     if "analyze" not in args.modes and not out.stop.is_set():
-        analyze.quick(session, out, scope.only(known_databases(session.host)))
+        analyze.quick(session, out, scope.only(database_owners(session.host).known()))

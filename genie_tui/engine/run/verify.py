@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from threading import Event
 
 from genie_tui.engine.errors import Stopped
-from genie_tui.engine.insight.databases.find import known_databases
 from genie_tui.engine.insight.databases.health import Noted, check_databases, note_databases
+from genie_tui.engine.insight.databases.owners import Owners
 from genie_tui.engine.model import Check, Result, Survivor
 from genie_tui.engine.plan.model import Plan, Seal, removed_by
 from genie_tui.engine.rules.judge.view import View
@@ -47,8 +47,9 @@ def note_before(plan: Plan, view: View) -> Before:
         if within(path, host.root) and mounts.holding(path).device in points
         if path.endswith(DATABASE_SUFFIXES) or look(path + "-wal")
     ]
-    databases = [path for path in (*known_databases(host), *nearby) if going.isdisjoint(lineage(path))]
-    return Before(_settle(list(points.values())), tuple(snapshots), note_databases(host, databases))
+    owners = Owners(host, view.products)
+    databases = [path for path in (*owners.known(), *nearby) if going.isdisjoint(lineage(path))]
+    return Before(_settle(list(points.values())), tuple(snapshots), note_databases(owners, databases))
 
 
 def measure_after(before: Before) -> tuple[Volume, ...]:

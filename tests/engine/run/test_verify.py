@@ -108,7 +108,7 @@ def test_a_volume_that_does_not_answer_is_unchecked(machine):
 
 def test_a_database_that_was_given_up_by_name_is_no_survivor(machine, monkeypatch):
     database = machine.file("/srv/old.db", DATABASE)
-    monkeypatch.setattr(verify, "known_databases", lambda host: [str(database)])
+    monkeypatch.setattr(verify.Owners, "known", lambda owners: [str(database)])
     assert remove(machine, database, accept_loss=[str(database)]).complete
 
 

@@ -1,10 +1,11 @@
 """What a product's code hands down to the layers below it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
+from threading import Event
 from typing import TYPE_CHECKING
 
-from genie_tui.engine.model import Advice, Note, Ruling
+from genie_tui.engine.model import Advice, Check, Note, Ruling
 from genie_tui.engine.system.host import Host
 
 if TYPE_CHECKING:
@@ -27,11 +28,35 @@ class OwnKeepList:
 
 
 @dataclass(frozen=True)
+class DatabaseOwner:
+    name: str
+    commands: tuple[str, ...] = ()
+    """Its own way to make the database smaller, to be run in this order. genie only shows them."""
+    opens: str = ""
+    """The path by which it reaches the database, which may be a link."""
+    check: Callable[[str, float, Event | None], list[Check]] = lambda path, seconds, stop: []
+    """Whether the database still does what its owner needs, beyond being sound."""
+
+
+@dataclass(frozen=True)
+class Databases:
+    """What a product knows about its SQLite files."""
+
+    known: Callable[[Host], Iterable[str]]
+    """Those that can be found without a walk."""
+    owner: Callable[[Host, str], DatabaseOwner | None]
+    owner_by_tables: Callable[[Container[str]], DatabaseOwner | None] = lambda names: None
+    big_folders: Callable[[Host], Iterable[tuple[str, int, str]]] = lambda host: ()
+    """What `--analyze` measures beside them: a folder, the size from which it is shown, and advice."""
+
+
+@dataclass(frozen=True)
 class Product:
     name: str
     finders: tuple[Finder, ...] = ()
     survivors: Callable[[Host], Mapping[str, float]] = lambda host: {}
     """The backups that every run must leave as they are, each with its time."""
     keep_list: OwnKeepList | None = None
+    databases: Databases | None = None
     describe: Callable[["View", str], str] = lambda view, path: ""
     """A name for a path whose own name is a hash, such as `container web`."""
