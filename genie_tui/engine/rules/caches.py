@@ -1,4 +1,4 @@
-"""The caches and leftovers in `places/*.yaml` that have a category."""
+"""The caches and leftovers of the catalog that have a category."""
 
 import os
 from collections.abc import Iterator
@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from genie_tui.engine.catalog.places import Match, Places
 from genie_tui.engine.model import Action, Note, Ruling, Verdict
+from genie_tui.engine.rules.judge.barriers import in_use
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system.paths import exact, look, within
+from genie_tui.engine.system import uv_cache
+from genie_tui.engine.system.paths import children, exact, is_folder, look, within
 from genie_tui.engine.text import show
 
 # `npm config set prefix ~/.npm` is common advice.
@@ -17,7 +19,11 @@ _STRANGERS = {"lib/node_modules": "installed programs", ".git": "a git repositor
 def find(view: View) -> Iterator[Ruling | Note]:
     for match in Places(view.host).existing:
         if match.place.category and view.wants(real := os.path.realpath(match.path)) and not _is_empty(real):
-            yield _rule(match, real, view)
+            ruling = _rule(match, real, view)
+            needed = uv_cache.why_needed(real, view.host, view.mounts) if _is_uvs(match, real) else ""
+            yield _relied_on(ruling, needed) if needed else ruling
+            if ruling.whole and (parts := _parts(real)) and (needed or in_use(real, view)):
+                yield from (_spare(ruling, *part) for part in parts if not in_use(part[0], view))
 
 
 def _rule(match: Match, real: str, view: View) -> Ruling:
@@ -38,6 +44,46 @@ def _rule(match: Match, real: str, view: View) -> Ruling:
     if not any(within(match.path, folder) for folder in ours if folder != host.root):
         return replace(ruling, reasons=(*ruling.reasons, "it is in another user's home"))
     return replace(ruling, verdict=Verdict.AUTO, tier=1)
+
+
+def _is_uvs(match: Match, real: str) -> bool:
+    return os.path.basename(match.path) == "uv" or look(f"{real}/archive-v0") is not None
+
+
+def _relied_on(cache: Ruling, why: str) -> Ruling:
+    loss = "Those environments stop working until uv sync makes each of them again."
+    return replace(
+        cache,
+        verdict=Verdict.OWNER,
+        tier=None,
+        reasons=(*cache.reasons, why),
+        consequence=loss,
+        rule="uv.linked-cache",
+    )
+
+
+def _parts(cache: str) -> list[tuple[str, str, str]]:
+    """What can go on its own from a cache that has to stay: each path, its rule, and what it is."""
+    parts = [
+        (path, "uv.dead-environments", "a uvx environment") for path in uv_cache.tool_environments(cache)
+    ]
+    by_npx = [(path, "npm.dead-environments", "an npx environment") for path, _ in children(f"{cache}/_npx")]
+    parts += by_npx + [(f"{cache}/_cacache", "npm.downloads", "npm's downloads")] * bool(by_npx)
+    return [part for part in parts if is_folder(part[0]) and exact(part[0]) == part[0]]
+
+
+def _spare(cache: Ruling, path: str, rule: str, what: str) -> Ruling:
+    return replace(
+        cache,
+        path=path,
+        verdict=Verdict.OWNER,
+        reasons=(f"{what} that no running program uses",),
+        consequence="It is made again when it is next needed, which may take a download.",
+        action=Action.DELETE,
+        tier=None,
+        rule=rule,
+        what=what,
+    )
 
 
 def _suspect(ruling: Ruling, why: str) -> Ruling:

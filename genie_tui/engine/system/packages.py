@@ -11,8 +11,10 @@ from genie_tui.engine.system.mounts import unescape
 from genie_tui.engine.system.paths import read_head, read_whole
 
 _LARGEST = 256 << 20
+_RPM_RECORDS = "/var/lib/rpm"
 _RPM_FILES = "[%{FILEFLAGS} %{FILENAMES}\\n]"
 _RPM_GHOST = 64
+_LOG = re.compile(rb"/logs?/|\.log$")
 # Most of each list is under these, which are protected as a whole anyway.
 _OUTSIDE_THE_SYSTEM = re.compile(rb"\n(/(?!usr/(?!local/)|etc/|lib/|s?bin/|boot/)[^\n]+)")
 
@@ -26,8 +28,12 @@ def packaged_paths(host: Host) -> frozenset[str] | None:
     except OSError:
         return None
     rpm = commands.find_program("rpm", (*host.search_path, "/usr/bin"))
-    if rpm and _files(host, "/var/lib/rpm", "*"):
-        answer = commands.run([rpm, "--root", host.root, "-qa", "--qf", _RPM_FILES], env={}, timeout=60)
+    if rpm and _files(host, _RPM_RECORDS, "*"):
+        answer = commands.run(
+            [rpm, "--root", host.root, "--dbpath", _RPM_RECORDS, "-qa", "--qf", _RPM_FILES],
+            env={},
+            timeout=60,
+        )
         if not answer.ok:
             return None
         lists.append(_rpm(answer.stdout))
@@ -58,7 +64,7 @@ def _rpm(answer: bytes) -> bytes:
     """A package only claims the name of a `%ghost` file, such as a log. It does not install it."""
     rows = re.findall(rb"^(?:(\d+) )?(/.*)", answer, re.MULTILINE)
     return b"\n".join(
-        path for flags, path in rows if not (int(flags or 0) & _RPM_GHOST and path.startswith(b"/var/log/"))
+        path for flags, path in rows if not (int(flags or 0) & _RPM_GHOST and _LOG.search(path))
     )
 
 

@@ -1,9 +1,14 @@
+import os
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from genie_tui.engine import survey
-from tests.support.backups import DATABASE
+from tests.support.backups import DATABASE, zipped
 from tests.support.git import repository
-from tests.support.verdicts import CACHE_TAG, clean, ruling
+from tests.support.verdicts import CACHE_TAG, clean, ruling, why_kept
 
 
 def proposed(machine, found=()):
@@ -66,3 +71,72 @@ def test_build_output_needs_a_project_file_and_must_not_be_tracked(machine):
     assert set(proposed(machine, found)) == {"/srv/app/node_modules", "/srv/tagged", "/srv/core.1"}
     assert "npm install" in ruling(machine, "/srv/app/node_modules").consequence
     assert "git tracks" in ruling(machine, "/srv/vendored/node_modules").reason
+
+
+UV = shutil.which("uv", path=f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+
+
+@pytest.mark.skipif(not UV, reason="uv is not installed")
+@pytest.mark.parametrize("mode", ["symlink", "hardlink", "copy"])
+def test_uvs_cache_stays_only_if_an_environment_links_into_it(machine, mode):
+    about = "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n"
+    files = {"METADATA": about, "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n", "RECORD": ""}
+    packed = zipped({"tiny.py": "", **{f"tiny-1.dist-info/{name}": text for name, text in files.items()}})
+    wheel, venv = machine.file("/data/tiny-1-py3-none-any.whl", packed), machine.path("/data/a/b/c/café")
+    for words in (
+        ["venv", "--python", sys.executable, venv],
+        ["pip", "install", "--offline", "--python", venv, "--link-mode", mode, wheel],
+    ):
+        subprocess.run([UV, "-q", *words], env=machine.environ, cwd=machine.home, check=True)
+    report = clean(machine)
+    assert subprocess.run([venv / "bin/python", "-Bc", "import tiny"], check=False).returncode == 0
+    assert any(machine.path("~/.cache/uv").iterdir()) == (mode == "symlink")
+    assert (str(venv) in why_kept(report, machine.path("~/.cache/uv"))) == (mode == "symlink")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "stays"),
+    [
+        ("~/.config/uv/uv.toml", 'link-mode = "symlink"\n', True),
+        ("/etc/uv/uv.toml", "[pip]\nlink-mode='symlink'\n", True),
+        ("~/.bashrc", "export UV_LINK_MODE=symlink\n", True),
+        ("~/.cache/uv/environments-v2/app-cp3.11-d799/pyvenv.cfg", "", True),
+        ("~/.config/uv/uv.toml", '# link-mode = "symlink"\nlink-mode = "copy"\n', False),
+        ("~/.cache/uv/archive-v0/tool/pyvenv.cfg", "", False),
+    ],
+)
+def test_uvs_cache_stays_for_symlink_mode_and_for_a_projects_environment(machine, name, text, stays):
+    machine.file(name, text)
+    cached = machine.file("~/.cache/uv/archive-v0/a/six.py")
+    clean(machine)
+    assert cached.exists() == stays
+
+
+def test_uvs_cache_stays_for_a_linked_environment_that_uv_has_no_record_of(machine):
+    cached = machine.file("~/.cache/uv/archive-v0/a/six.py")
+    (machine.folder("~/code/app/.venv/lib/python3.11/site-packages") / "six.py").symlink_to(cached)
+    assert "links into it" in why_kept(clean(machine), machine.path("~/.cache/uv"))
+    assert "uv sync" in ruling(machine, "~/.cache/uv").consequence
+
+
+@pytest.mark.parametrize(
+    ("cache", "environment", "programs"),
+    [("/root/.cache/uv", "archive-v0/{}", "bin"), ("/root/.npm", "_npx/{}", "node_modules/.bin")],
+)
+def test_beside_a_live_tool_only_the_dead_environments_are_proposed(machine, cache, environment, programs):
+    live, *dead = (f"{cache}/{environment.format(name)}" for name in "abc")
+    for folder in (live, *dead):
+        machine.file(f"{folder}/pyvenv.cfg"), machine.file(f"{folder}/{programs}/server")
+    # A server that has renamed itself shows where it came from only in its PATH.
+    server = machine.spawn("", env={"PATH": f"{machine.path(live)}/{programs}:/usr/bin"})
+    assert f"({server.pid})" in why_kept(clean(machine), machine.path(cache))
+    assert proposed(machine) == dict.fromkeys(dead, "owner")
+    server.kill(), server.wait()
+    assert proposed(machine) == {cache: "auto"}
+
+
+def test_a_variable_that_only_says_where_a_cache_is_does_not_keep_it(machine):
+    cached = machine.file("~/.npm/_cacache/file")
+    machine.spawn("", env={"npm_config_cache": str(machine.path("~/.npm"))})
+    clean(machine)
+    assert not cached.exists()

@@ -1,12 +1,17 @@
 import os
+import shutil
 import socket
+import subprocess
+import time
 
 import pytest
 
-from genie_tui.engine import survey
+from genie_tui.engine import execute, survey
+from genie_tui.engine.rules import temp
 from genie_tui.engine.rules.registry import RULES
-from tests.support.backups import DATABASE
+from tests.support.backups import DATABASE, tar
 from tests.support.git import commit, pushed_clone
+from tests.support.jobs import cron
 from tests.support.machine import DAY
 from tests.support.verdicts import clean, why_kept
 
@@ -113,3 +118,197 @@ def test_an_agents_home_in_tmp_stays(machine):
     machine.environ["HERMES_HOME"] = str(machine.file("/tmp/run/agent/SOUL.md").parent)
     clean(machine)
     assert machine.path("/tmp/run/agent/SOUL.md").exists()
+
+
+def read_at(path, moment):
+    os.utime(path, (moment, path.stat().st_mtime))
+
+
+@pytest.mark.parametrize(("days", "verdict"), [(0.5, None), (2, "owner"), (9.9, "owner"), (10.1, "auto")])
+def test_with_no_hermes_home_and_no_setting_it_waits_ten_days(machine, days, verdict):
+    machine.file("/tmp/file")
+    machine.ahead = days * DAY
+    assert [item.verdict for item in survey(machine.session()).proposals] == [verdict] * bool(verdict)
+
+
+def test_with_a_hermes_home_a_day_is_enough(box):
+    box.file("/tmp/file")
+    box.ahead = 1.1 * DAY
+    assert [(item.verdict, item.ruling.rule) for item in survey(box.session()).proposals] == [
+        ("auto", "temp.stale")
+    ]
+
+
+def test_a_recent_read_keeps_an_entry(machine):
+    for name in ("/tmp/model/deep/w.bin", "/tmp/read"):
+        read_at(machine.file(name), time.time() + 1.5 * DAY)
+    machine.file("/tmp/unread/w.bin")
+    assert "was read 12 hours ago" in why_kept(clean(machine, days_later=2.01), machine.path("/tmp/model"))
+    assert left(machine) == ["model", "read"]
+
+
+def test_a_read_after_the_plan_was_made_keeps_an_entry(machine):
+    file = machine.file("/tmp/model/w.bin")
+    time.sleep(0.02)
+    limit = time.time()
+    machine.now = lambda: limit + DAY
+    session = machine.session(tmp_stale_hours=24)
+    plan = survey(session).safe_plan()
+    time.sleep(0.02)
+    file.read_bytes()
+    if file.stat().st_atime <= file.stat().st_ctime:
+        pytest.skip("this filesystem does not record reads")
+    (result,) = execute(session, plan).results
+    assert "was read" in result.error and file.exists()
+
+
+def test_genies_own_looking_reads_nothing(box):
+    files = {"a.pem": "x", "pages": bytes(8192), "app.log": "line\n" * 9, "core": 99, "x.pid": "0"}
+    files |= {"CACHEDIR.TAG": "x", "site-2024-03-01.tar.gz": tar({"a": b"a"}), "run.sh": "ls", "big": 3 << 20}
+    paths = [box.file(f"/tmp/{at}/{name}", files[name]) for name in files for at in (name[:3], "all")]
+    paths += [box.file("/tmp/copy", paths[-1].read_bytes())]
+    box.age("/tmp", 30)
+    before = [path.stat().st_atime_ns for path in paths]
+    box.ahead = 2 * DAY
+    box.configure(min_usage_percent=0)
+    for words in (
+        ["--assess", box.root],
+        ["--investigate", box.root],
+        ["--analyze", box.root],
+        ["--du", box.path("/tmp")],
+    ):
+        assert box.genie(*words).code == 0
+    assert box.genie("--clean", "--dry-run").code == 0
+    assert [path.stat().st_atime_ns for path in paths] == before
+
+
+def test_gits_reading_does_not_keep_a_pushed_clone(machine):
+    clone = pushed_clone(machine, "/tmp/app")
+    read_at(clone / "README.md", time.time() + 6 * DAY)
+    clean(machine, days_later=6)
+    assert not clone.exists()
+
+
+@pytest.mark.parametrize("value", ["{}", "{}/", "/a:{}/bin", "-Djava.io.tmpdir={} -Xmx1g", "unix://{}/s"])
+def test_what_a_processs_environment_names_stays(machine, value):
+    named, beside = machine.folder("/tmp/x"), machine.folder("/tmp/x2")
+    child = machine.spawn("", env={"SOME": value.format(named), "OLDPWD": str(beside)})
+    assert f"SOME of python ({child.pid})" in why_kept(clean(machine), named).replace("python3", "python")
+    assert left(machine) == ["x"]
+
+
+def test_a_script_that_was_started_by_a_relative_path_stays_even_if_its_rule_is_approved(machine):
+    machine.file("/var/tmp/job/run.py"), machine.file("/var/tmp/junk/run.py")
+    machine.spawn("", "job/run.py", cwd=machine.path("/var/tmp"))
+    clean(machine, "--approve", "temp.var-tmp")
+    assert os.listdir(machine.path("/var/tmp")) == ["job"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("agent.pid", "{}\n"),
+        ("a/b/PID", " {}"),
+        ("a/gateway.pid", '{{"pid": {}}}'),
+        ("a/run.lock", "{} host"),
+    ],
+)
+def test_a_live_pid_file_stays_and_a_dead_one_goes(machine, name, text):
+    child = machine.spawn("")
+    file = machine.file(f"/tmp/{name}", text.format(child.pid))
+    assert "pid file" in why_kept(clean(machine), machine.path(f"/tmp/{name.split('/')[0]}"))
+    assert file.exists()
+    child.kill(), child.wait()
+    clean(machine)
+    assert left(machine) == []
+
+
+def test_a_pid_file_older_than_the_process_with_its_number_goes(machine, monkeypatch):
+    machine.file("/tmp/agent.pid", str(machine.spawn("").pid))
+    monkeypatch.setattr("genie_tui.engine.rules.judge.watch._CLOCK_STEP", -3600)
+    clean(machine)
+    assert left(machine) == []
+
+
+def test_a_folder_made_as_a_running_process_started_stays(machine, monkeypatch):
+    monkeypatch.setattr(temp, "_STARTING", 1.5)
+    tmp = machine.folder("/tmp/before").parent
+    time.sleep(0.05)
+    server = machine.spawn("os.mkdir(os.environ['TMPDIR'] + '/nats')", env={"TMPDIR": str(tmp)})
+    machine.file("/tmp/file")
+    time.sleep(1.6)
+    machine.folder("/tmp/after")
+    assert f"({server.pid})" in why_kept(clean(machine), tmp / "nats")
+    assert left(machine) == ["nats"]
+    monkeypatch.setattr(os, "getppid", lambda: server.pid)  # the shell that runs genie does not count
+    clean(machine)
+    assert left(machine) == []
+
+
+TMPFILES = [
+    ("x /tmp/agent/*", ["agent"]),
+    ("X /tmp/agent", ["agent"]),
+    ("d /tmp/agent 0700 root root -", ["agent"]),
+    ('x "/tmp/my things"', ["my things"]),
+    ("x /tmp/*/state", ["agent"]),
+    ("x %T/ag*", ["agent"]),
+    ("x /tmp", ["agent", "junk", "my things"]),
+    ("# x /tmp/agent\nq /tmp 1777 root root 1s\nx /var/tmp/agent\nx\n'", []),
+]
+
+
+def fill_tmp(machine, line):
+    for name in ("agent/state", "junk/file", "my things/file"):
+        machine.file(f"/tmp/{name}")
+    return machine.file("/etc/tmpfiles.d/own.conf", line + "\n")
+
+
+@pytest.mark.parametrize(("line", "spared"), TMPFILES)
+def test_what_systemd_tmpfiles_spares_stays(machine, line, spared):
+    fill_tmp(machine, line)
+    clean(machine)
+    assert left(machine) == spared
+
+
+@pytest.mark.root
+@pytest.mark.skipif(not shutil.which("systemd-tmpfiles"), reason="systemd-tmpfiles is not installed")
+@pytest.mark.parametrize(("line", "spared"), TMPFILES[:5])
+def test_systemd_tmpfiles_spares_the_same(machine, line, spared):
+    fill_tmp(machine, f"{line}\nd /tmp 1777 0 0 0".replace("root root", "0 0"))
+    subprocess.run(["systemd-tmpfiles", "--clean", f"--root={machine.root}"], check=True)
+    assert left(machine) == spared
+
+
+def test_unreadable_tmpfiles_settings_keep_everything_and_are_named(machine):
+    file = fill_tmp(machine, "#" * (2 << 20))
+    assert str(file) in why_kept(clean(machine), machine.path("/tmp/junk"))
+    assert len(left(machine)) == 3
+
+
+def test_a_sticky_file_and_a_pipe_keep_their_folder(machine):
+    machine.file("/tmp/a/file").chmod(0o1644)
+    os.mkfifo(machine.folder("/tmp/b") / "pipe")
+    machine.folder("/tmp/c/shared").chmod(0o1777)
+    clean(machine)
+    assert left(machine) == ["a", "b"]
+
+
+def test_what_a_job_names_stays(machine):
+    machine.file("/tmp/tool/run.sh", "true"), machine.file("/tmp/junk/file")
+    cron(machine, "sh /tmp/tool/run.sh; ls /tmp/*")
+    assert "cron entry" in why_kept(clean(machine), machine.path("/tmp/tool"))
+    assert left(machine) == ["tool"]
+
+
+def test_among_many_small_files_those_that_are_relied_on_stay(machine):
+    for number in range(600):
+        machine.file(f"/tmp/f{number}.lock", "x")
+    child = machine.spawn(
+        "", machine.path("/tmp/f300.lock"), env={"LOG": str(machine.path("/tmp/f301.lock"))}
+    )
+    machine.file("/tmp/f302.lock", str(child.pid))
+    machine.file("/etc/tmpfiles.d/own.conf", "x /tmp/f303.lock\n")
+    read_at(machine.path("/tmp/f304.lock"), time.time() + 2 * DAY)
+    machine.path("/tmp/tmux-current").symlink_to("f305.lock")
+    clean(machine)
+    assert left(machine) == [*(f"f{number}.lock" for number in range(300, 306)), "tmux-current"]

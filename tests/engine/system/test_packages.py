@@ -1,5 +1,10 @@
+import shutil
+import subprocess
+
 import pytest
 
+from genie_tui.engine import Action
+from tests.support.acting import log_lines
 from tests.support.git import program
 from tests.support.verdicts import ruling
 
@@ -42,3 +47,33 @@ def test_a_swap_file_in_fstab_is_refused(machine):
         machine.file("/data/my swap/file"),
     )
     assert "swap file" in ruling(machine, "/data/my swap").reason
+
+
+SPEC = """Name: app
+Version: 1
+Release: 1
+Summary: app
+License: none
+%description
+%install
+mkdir -p %{buildroot}/var/log %{buildroot}/var/lib/app
+touch %{buildroot}/var/log/shipped.log
+%files
+/var/log/shipped.log
+%ghost /var/log/app.log
+%ghost /var/lib/app/state.txt
+"""
+
+
+@pytest.mark.skipif(not shutil.which("rpmbuild"), reason="rpm is not installed")
+@pytest.mark.root
+def test_a_log_that_an_rpm_only_claims_the_name_of_can_be_trimmed(machine):
+    def run(*words):
+        subprocess.run(words, env=machine.environ, check=True, capture_output=True)
+
+    run("rpmbuild", "-bb", "--define", f"_tmppath {machine.path('/tmp')}", machine.file("~/app.spec", SPEC))
+    (package,) = machine.home.rglob("*.rpm")
+    run("rpm", "--root", machine.root, "--dbpath", "/var/lib/rpm", "--justdb", "--nodeps", "-i", package)
+    names = ("/var/log/app.log", "/var/log/shipped.log", "/var/lib/app/state.txt")
+    found = [ruling(machine, machine.file(name, log_lines(16 << 20)), Action.TRIM) for name in names]
+    assert [one.verdict for one in found] == ["owner", "never", "never"], found

@@ -32,3 +32,21 @@ def test_genies_own_arguments_are_no_use(machine):
     own = Process(os.getpid(), "genie", 0, ("genie", place(view).path), "/proc/self")
     view = replace(view, processes=replace(view.processes, running=(own,)))
     assert not read_uses(view).of(place(view))
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "/etc/rc.local",
+        "/etc/supervisor/conf.d/app.conf",
+        "/etc/nginx/sites-enabled/app",
+        "/usr/local/bin/app",
+        "~/.pm2/dump.pm2",
+    ],
+)
+def test_a_wrapper_a_supervisor_or_a_server_that_names_a_clone_uses_it(machine, file):
+    view = machine.view()
+    machine.file(file, f"exec {place(view).path}2/run\n")
+    assert not read_uses(view).of(place(view))
+    machine.file(file, f"exec {place(view).path}/run\n")
+    assert list(read_uses(view).of(place(view))) == [f"{machine.path(file)} refers to it"]
