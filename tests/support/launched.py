@@ -51,13 +51,18 @@ def become(uid, needed):
     libc.prctl(4, 1)  # dumpable again, as after a login, so that /proc/self is ours
 
 
-def main(root, ahead, user=None, hung=None, slow=0, descriptors=0, controlling=False, prelude=""):
+def main(root, ahead, user=None, hung=None, slow=0, descriptors=0, controlling=False, prelude="", proc=""):
+    """`proc` is `none`, or the options to mount /proc with."""
     if controlling:
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-    if hung or user:
+    if hung or user or proc:
         own_mounts()
     if hung:
         hang(hung)
+    if proc == "none":
+        mount("tmpfs", "/proc", b"tmpfs")
+    elif proc:
+        mount("proc", "/proc", b"proc", options=proc)
     if user:
         become(user, [root, sys.prefix, sys.base_prefix, Path(__file__).parents[2]])
     if descriptors:

@@ -81,7 +81,7 @@ def _garbage(view: View, objects: str) -> Iterator[tuple[str, float]]:
 def _git_runs_in(view: View, repository: Repository) -> bool:
     top, processes = repository.common_dir.removesuffix("/.git"), view.processes
     busy = {hold.process.pid for path in (top, repository.path) for hold in processes.under(path)}
-    busy |= {process.pid for process in processes.by_argument.get(top, ())}
+    busy |= {one.pid for one in processes.running if any(top in word for word in one.argv)}
     return any(
         process.pid in busy or os.fsencode(top) in read_head(f"{process.proc}/environ", MIB)  # in GIT_DIR
         for process in processes.running

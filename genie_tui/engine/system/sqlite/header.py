@@ -7,6 +7,7 @@ import struct
 from dataclasses import dataclass
 from enum import StrEnum
 
+from genie_tui.engine.system.paths import open_quietly
 from genie_tui.engine.telltales import SIDECAR_SUFFIXES, SQLITE_MAGIC
 
 # Where SQLite's byte-range locks lie in a database file.
@@ -66,7 +67,7 @@ def open_file(path: bytes) -> int:
     """A descriptor for a plain file. A pipe or a device, which could block, raises `OSError`."""
     if not stat.S_ISREG(os.stat(path).st_mode):
         raise OSError("not a regular file")
-    return os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    return open_quietly(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
 
 
 def read_header(path: bytes, fd: int) -> Header:
