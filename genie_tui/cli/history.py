@@ -2,8 +2,10 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
+from genie_tui.cli.document import Streamed
 from genie_tui.cli.output import Output
 from genie_tui.cli.sections import say_checks, say_results
 from genie_tui.engine.session import Session
@@ -36,12 +38,14 @@ def _row(one: Run) -> dict[str, Any]:
 
 
 def _say_run(one: Run, out: Output) -> None:
-    files = [file._asdict() | {"mtime": iso(file.mtime)} for file in one.files]
-    out.data["files"], out.data["runs"] = list(files), [_row(one) | {"files": files}]
+    moment, minute = lru_cache(iso), lru_cache(when)  # neighbouring files often share a time
+    files = Streamed(lambda: (file._asdict() | {"mtime": moment(file.mtime)} for file in one.files))
+    out.data["files"], out.data["runs"] = files, [_row(one) | {"files": files}]
     out.data["manifest"] = one.manifest
     out.say(f"Manifest: {show(one.manifest)}")
     out.heading("Results")
     say_results(out, one.results)
     say_checks(out, one.checks)
-    out.heading(f"Removed: {count(len(files), 'file')}")
-    out.say(*(f"  {size(file.bytes):>10}  {when(file.mtime)}  {show(file.path)}" for file in one.files))
+    out.heading(f"Removed: {count(len(one.files), 'file')}")
+    amount = lru_cache(size)
+    out.end_with(lambda: (f"  {amount(f.bytes):>10}  {minute(f.mtime)}  {show(f.path)}" for f in one.files))

@@ -6,24 +6,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 
-from genie_tui.engine.actions import gzipped
+from genie_tui.engine.actions import compress_many, gzipped
 from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.actions.files import NO_ROOM, has_writer, planned_file, quietly, room, version
 from genie_tui.engine.actions.gzipped import BLOCK, OVERHEAD, TOO_LARGE, Holds
 from genie_tui.engine.actions.remove import erase
-from genie_tui.engine.errors import GenieError, cause
+from genie_tui.engine.errors import GenieError
 from genie_tui.engine.model import Check
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import allocated, identity, look, parent_of
 from genie_tui.engine.system.processes import Processes, sweep
-from genie_tui.engine.system.writing import CAREFULLY, copy_access, draft, opened_folder, sync_folder
+from genie_tui.engine.system.writing import CAREFULLY, draft, opened_folder, sync_folder
 from genie_tui.engine.text import iso, show, size
 
 _LONGEST_NAME = 255 - len("-20260101-99.gz")
 
 
 def estimate(target: Target, host: Host, processes: Processes) -> int:
+    if target.ruling.members:
+        return compress_many.estimate(target)
     info = target.contents.info
     if not stat.S_ISREG(info.st_mode):
         raise Unsuitable("only a plain file can be compressed")
@@ -39,18 +41,31 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
 
 
 def recheck(target: Target, job: Workbench) -> None:
-    if not look(target.path + ".gz"):  # one that is there already may make room unnecessary
+    if not (
+        target.ruling.members or look(target.path + ".gz")
+    ):  # one that is there already may make room unnecessary
         _require_room(target, job)
 
 
 def apply(target: Target, job: Workbench) -> Applied:
+    if target.ruling.members:
+        return compress_many.apply(target, job, _one_of_many)
+    return _apply_to_one(target, job)
+
+
+def _one_of_many(target: Target, job: Workbench) -> Applied:
+    estimate(target, job.host, job.processes)
+    return _apply_to_one(target, job)
+
+
+def _apply_to_one(target: Target, job: Workbench) -> Applied:
     with opened_folder(os.path.dirname(target.path)) as folder, planned_file(target) as source:
         _require_unchanged(source, target)
         name, holds = _choose_name(folder, source, target, job)
         made = os.path.join(os.path.dirname(target.path), name)
         if holds is Holds.SAME:
             sync_folder(folder)
-            _require_idle(source, target)
+            _require_idle(source, target, job)
             return Applied(erase(target, job), made, f"{show(name)} already held the same bytes")
         freed = _discard(folder, made, job) if holds is Holds.PART else 0
         _require_room(target, job)
@@ -65,6 +80,8 @@ def apply(target: Target, job: Workbench) -> Applied:
 
 
 def verify(target: Target, applied: Applied) -> Check:
+    if isinstance(applied, compress_many.Compressed):
+        return compress_many.verify(target, applied)
     original, now, archive = target.contents.info, look(target.path), look(applied.made)
     if archive is None or not stat.S_ISREG(archive.st_mode) or not archive.st_size:
         return Check("archive", applied.made, "failed", "the archive is missing or empty")
@@ -95,9 +112,10 @@ def _require_unchanged(source: int, target: Target) -> None:
         raise Unsuitable("it changed after the plan was made")
 
 
-def _require_idle(source: int, target: Target) -> None:
+def _require_idle(source: int, target: Target, job: Workbench) -> None:
     """The last look before the original goes. A line written after that would be lost."""
     _require_no_writer(source, target.path, "it")
+    job.look_again()
     _require_unchanged(source, target)
 
 
@@ -159,13 +177,7 @@ def _discard(folder: int, path: str, job: Workbench) -> int:
 def _replace(folder: int, source: int, name: str, target: Target, job: Workbench) -> int:
     info = target.contents.info
     with draft(folder, info.st_ino) as archive:
-        try:
-            copy_access(source, archive.fd)
-        except PermissionError as error:
-            raise Unsuitable(cause(error)) from error
-        gzipped.write(source, info, os.path.basename(target.path), archive.fd, job)
-        now = job.host.clock()  # its age decides when it expires, so it must not inherit the original's
-        os.utime(archive.fd, (now, now))
+        gzipped.fill(archive.fd, source, info, os.path.basename(target.path), job)
         archive.sync()
         holds = gzipped.compare(archive.fd, source, job)
         _require_unchanged(source, target)
@@ -173,7 +185,7 @@ def _replace(folder: int, source: int, name: str, target: Target, job: Workbench
             raise GenieError("the archive did not read back as the original, which stays")
         try:
             archive.publish(name)
-            _require_idle(source, target)
+            _require_idle(source, target, job)
             return erase(target, quietly(job)) - allocated(os.fstat(archive.fd))
         except BaseException:
             _withdraw(folder, name, archive.fd, target)

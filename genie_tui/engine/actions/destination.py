@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.mounts import Mount, read_mounts
+from genie_tui.engine.system.mounts import Mount, Mounts, read_mounts
 from genie_tui.engine.system.paths import lineage, look, within
 from genie_tui.engine.telltales import BUILD_OUTPUT
 from genie_tui.engine.text import show
@@ -35,11 +36,25 @@ def objection(source: str, destination: str, host: Host) -> str | None:
     here, there = mounts.holding(source), mounts.holding(destination)
     if _same_storage(source, here, destination, there):
         return f"{name} is on the same volume, so nothing would be freed"
-    if there.in_memory or there.source.startswith(("/dev/zram", "/dev/ram")):
+    under = _under_overlay(destination, mounts) if there.fstype == "overlay" else there
+    if under is None:
+        return f"{name} is on an overlay, and genie cannot see whether a disk lies under it"
+    if under.in_memory or under.source.startswith(("/dev/zram", "/dev/ram")):
         return f"{name} is held in memory, and a reboot would lose the archive"
     if there.read_only or not os.access(destination, os.W_OK | os.X_OK, effective_ids=True):
         return f"{name} cannot be written to"
     return cleaned_place(destination, host)
+
+
+def _under_overlay(folder: str, mounts: Mounts) -> Mount | None:
+    """The mount that takes an overlay's writes. An overlay reports that one's size as its own."""
+    own, alike = os.statvfs(folder), []
+    for mount in mounts.by_point.values():
+        if mount.fstype != "overlay" and not mounts.may_hang(mount.point):
+            with suppress(OSError):
+                other = os.statvfs(mount.point)
+                alike += [mount] if (other.f_blocks, other.f_files) == (own.f_blocks, own.f_files) else []
+    return max(alike, key=lambda mount: mount.in_memory, default=None)
 
 
 def _same_storage(source: str, here: Mount, destination: str, there: Mount) -> bool:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from genie_tui.engine.actions.base import Target, Unsuitable, Workbench
-from genie_tui.engine.system.paths import identity, parent_of
+from genie_tui.engine.system.paths import identity, open_quietly, parent_of
 from genie_tui.engine.system.writing import CAREFULLY
 from genie_tui.engine.text import MIB
 
@@ -21,7 +21,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 def planned_file(target: Target, flags: int = os.O_RDONLY) -> Iterator[int]:
     """A descriptor for the very file that the plan saw."""
     with parent_of(target.path) as (folder, name):
-        fd = os.open(name, flags | CAREFULLY, dir_fd=folder)
+        fd = open_quietly(name, flags | CAREFULLY, folder)
     try:
         if identity(os.fstat(fd)) != identity(target.contents.info):
             raise Unsuitable("it was replaced after the plan was made")

@@ -8,9 +8,10 @@ from enum import Enum, auto
 
 from genie_tui.engine.actions.base import Unsuitable, Workbench
 from genie_tui.engine.actions.files import CHUNK
-from genie_tui.engine.errors import check_stop
+from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.system.log_text import next_data
 from genie_tui.engine.system.paths import allocated
+from genie_tui.engine.system.writing import copy_access
 from genie_tui.engine.text import KIB, MIB
 
 BLOCK = 4 * KIB
@@ -44,14 +45,25 @@ def likely_size(fd: int, info: os.stat_result, name: str) -> int:
     return -(-amount // BLOCK) * BLOCK
 
 
-def write(source: int, info: os.stat_result, name: str, archive: int, job: Workbench) -> None:
+def fill(archive: int, source: int, info: os.stat_result, name: str, job: Workbench) -> None:
+    """Make an empty file the archive of `source`, with the same owner, mode and attributes."""
+    try:
+        copy_access(source, archive)
+    except PermissionError as error:
+        raise Unsuitable(cause(error)) from error
+    _write(source, info, name, archive, job)
+    now = job.host.clock()  # its age decides when it expires, so it must not inherit the original's
+    os.utime(archive, (now, now))
+
+
+def _write(source: int, info: os.stat_result, name: str, archive: int, job: Workbench) -> None:
     """Gives up as soon as the archive is larger than allowed."""
     limit = largest_allowed(info)
     with open(archive, "wb", closefd=False) as raw:
         with gzip.GzipFile(name, "wb", 6, raw, _header_time(info)) as packed:
             for offset in range(0, info.st_size, CHUNK):
                 check_stop(job.stop)
-                chunk = os.pread(source, CHUNK, offset)
+                chunk = os.pread(source, min(CHUNK, info.st_size - offset), offset)
                 packed.write(chunk)
                 job.progress(len(chunk) * allocated(info) // info.st_size)
                 if raw.tell() > limit:
@@ -71,7 +83,7 @@ def compare(archive: int, source: int, job: Workbench) -> Holds:
         raw.seek(0)
         try:
             with gzip.GzipFile(fileobj=raw) as packed:
-                while chunk := packed.read1(CHUNK):
+                while chunk := packed.read1(min(CHUNK, size + 1) if matches else CHUNK):
                     check_stop(job.stop)
                     matches = matches and os.pread(source, len(chunk), offset) == chunk
                     offset += len(chunk)

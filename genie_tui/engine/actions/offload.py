@@ -4,24 +4,40 @@ import os
 import stat
 from dataclasses import dataclass
 from itertools import count
+from typing import TYPE_CHECKING
 
 from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.actions.destination import cleaned_place, objection
 from genie_tui.engine.actions.files import NO_ROOM, quietly, room, version
 from genie_tui.engine.actions.remove import erase
 from genie_tui.engine.actions.remove import verify as verify_removed
-from genie_tui.engine.errors import GenieError, cause
+from genie_tui.engine.actions.tar_attributes import DEFAULT_LIST
+from genie_tui.engine.errors import GenieError, Stopped, cause
 from genie_tui.engine.model import Check
 from genie_tui.engine.session import Session
+from genie_tui.engine.store.history import Archive, unfinished_offloads
 from genie_tui.engine.store.keep_list import bring_home, keep
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import look
+from genie_tui.engine.system.paths import look, open_regular, within
 from genie_tui.engine.system.processes import Processes
-from genie_tui.engine.system.writing import draft, exists, opened_folder
+from genie_tui.engine.system.writing import attributes, draft, exists, opened_folder
 from genie_tui.engine.text import KIB, command_line, iso, show, size
 
-_HEADER = 2 * KIB
+if TYPE_CHECKING:
+    from genie_tui.engine.actions.packing import Packed
+
+_HEADER = 3 * KIB
 _PATH_MAX = 4096
+_BEST_USUAL_RATIO = 10  # if gzip does worse and the room runs out, nothing is removed
+
+
+@dataclass(frozen=True)
+class _Copy:
+    path: str
+    proven: tuple[int, ...]
+    restore: str
+    restore_rest: str
+    """The command for when part of the source is still in place."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +63,11 @@ def estimate(target: Target, host: Host, processes: Processes) -> int:
         raise Unsuitable(f"{show(contents.blocked[0].path)} cannot be packed: {contents.blocked[0].why}")
     if stat.S_ISSOCK(contents.info.st_mode):
         raise Unsuitable("a socket cannot be packed")
-    needed, free = contents.bytes + _HEADER * (len(contents.stamps) + 8), room(destination, host.uid)
-    if free < needed:
-        raise Unsuitable(f"no room in {show(destination)}: it needs {size(needed)} and {size(free)} is free")
+    try:
+        _require_room(target, destination, host)
+    except Unsuitable:
+        if not any(one.source == target.path for one in unfinished_offloads(host)):  # its archive may do
+            raise
     return contents.frees
 
 
@@ -58,18 +76,28 @@ def recheck(target: Target, job: Workbench) -> None:
 
 
 def apply(target: Target, job: Workbench) -> Applied:
-    archive, proven, restore = _copy(target, job)
+    earlier = [
+        one for one in unfinished_offloads(job.host) if within(one.source, target.path) and look(one.path)
+    ]
+    copy = _earlier_copy(target, earlier, job) or _copy(target, earlier, job)
     why = f"the offloaded copy of '{target.path}'"  # the keep list's readers escape it
-    unkept = _keep(job.host, archive, why)
+    job.journal.archived(copy.path, copy.restore_rest)
+    unkept = _keep(job.host, copy.path, why)
     try:
+        job.look_again()
         freed = erase(target, quietly(job))
+    except Unsuitable as error:
+        raise Unsuitable(f"{error}; nothing was removed, and a copy is in {show(copy.path)}") from error
+    except Stopped:
+        raise
     except (GenieError, OSError) as error:
-        raise GenieError(f"{cause(error)}; the archive is whole, and this restores it: {restore}") from error
+        whole = f"the archive is whole, and this restores it: {copy.restore_rest}"
+        raise GenieError(f"{cause(error)}; {whole}") from error
     finally:
         # A full volume must not stand in the way of emptying it, and has room for the list now.
-        unkept = unkept and _keep(job.host, archive, why)
+        unkept = unkept and _keep(job.host, copy.path, why)
         bring_home(job.host)
-    return Offloaded(freed, archive, restore, proven, unkept)
+    return Offloaded(freed, copy.path, copy.restore, copy.proven, unkept)
 
 
 def verify(target: Target, applied: Applied) -> Check:
@@ -85,7 +113,27 @@ def verify(target: Target, applied: Applied) -> Check:
     return Check("offloaded", applied.made, "ok", "every entry matched by SHA-256; it is on the keep list")
 
 
-def _copy(target: Target, job: Workbench) -> tuple[str, tuple[int, ...], str]:
+def _earlier_copy(target: Target, earlier: list[Archive], job: Workbench) -> _Copy | None:
+    """After an interrupted run, its archive may hold all that is left. Then only the removal remains."""
+    from genie_tui.engine.actions import packing
+
+    for archive in earlier:
+        if archive.source == target.path and os.path.dirname(archive.path) == os.path.realpath(
+            target.destination
+        ):
+            try:
+                with open_regular(archive.path) as file:
+                    proven = version(os.fstat(file.fileno()))
+                    packing.check(target, file.fileno(), job, archive.path.endswith(".gz"))
+            except (Stopped, Unsuitable):
+                raise
+            except (GenieError, OSError):
+                continue
+            return _Copy(archive.path, proven, archive.restore, archive.restore)
+    return None
+
+
+def _copy(target: Target, earlier: list[Archive], job: Workbench) -> _Copy:
     from genie_tui.engine.actions import packing  # tarfile is slow to import, and seldom needed
 
     destination = os.path.realpath(target.destination)
@@ -94,7 +142,8 @@ def _copy(target: Target, job: Workbench) -> tuple[str, tuple[int, ...], str]:
             with draft(folder, target.contents.info.st_ino) as archive:
                 packed = packing.pack(target, archive.fd, job)
                 archive.sync()
-                packing.check(target, archive.fd, job)
+                packing.check(target, archive.fd, job, target.packed)
+                job.look_again()
                 name = _free_name(target, folder, job.host)
                 archive.publish(name)
             proven = version(os.lstat(name, dir_fd=folder))
@@ -102,19 +151,44 @@ def _copy(target: Target, job: Workbench) -> tuple[str, tuple[int, ...], str]:
         if error.errno not in NO_ROOM:
             raise
         raise Unsuitable(f"{show(destination)} ran out of room; nothing was removed") from error
-    path = os.path.join(destination, name)
-    # GNU tar cannot make a path longer than the kernel takes in one call. -k never overwrites.
-    words = ["bsdtar" if packed.longest_name >= _PATH_MAX else "tar", "-xpkf", path, "--numeric-owner"]
-    if packed.has_attributes and words[0] == "tar":
-        words += ["--xattrs", "--xattrs-include=*"]
-    return path, proven, command_line(*words, "-C", os.path.dirname(target.path))
+    path, base = os.path.join(destination, name), packing.base_of(target)
+    # What interrupted runs removed is only in their archives. The newest copy of a file wins.
+    commands = (
+        " && ".join(
+            [_restore_command(path, base, packed, around), *(one.restore for one in reversed(earlier))]
+        )
+        for around in (False, True)
+    )
+    return _Copy(path, proven, *commands)
+
+
+def _restore_command(archive: str, base: str, packed: "Packed", around: bool) -> str:
+    """It never overwrites. With `around`, a file that is still there is no error either."""
+    if (
+        packed.longest_name >= _PATH_MAX
+    ):  # GNU tar cannot make a path longer than the kernel takes in one call
+        return command_line("bsdtar", "-xpkf", archive, "--numeric-owner", "-C", base)
+    words = ["-xpf", archive, "--skip-old-files"] if around else ["-xpkf", archive]
+    # Without --acls, a file would inherit the folder's default access list.
+    if packed.has_attributes or DEFAULT_LIST in attributes(base):
+        words += ["--acls", "--xattrs", "--xattrs-include=*"]
+    # tar reads escapes in the name of this folder, whatever it is told.
+    return command_line("tar", *words, "--numeric-owner", "-C", base.replace("\\", "\\\\"))
+
+
+def _require_room(target: Target, destination: str, host: Host) -> None:
+    needed = target.contents.bytes + _HEADER * (len(target.contents.stamps) + 8)
+    needed //= _BEST_USUAL_RATIO if target.packed else 1
+    if (free := room(destination, host.uid)) < needed:
+        raise Unsuitable(f"no room in {show(destination)}: it needs {size(needed)} and {size(free)} is free")
 
 
 def _free_name(target: Target, folder: int, host: Host) -> str:
     source = os.fsencode(os.path.basename(target.path).lstrip("."))[:200].decode(errors="ignore")
     moment = iso(host.clock())[:19].replace("-", "").replace(":", "").replace("T", "-")
     stem = f"{source or 'offload'}-{moment}"
-    names = (f"{stem}.tar" if number == 1 else f"{stem}-{number}.tar" for number in count(1))
+    ending = ".tar.gz" if target.packed else ".tar"
+    names = (stem + ending if number == 1 else f"{stem}-{number}{ending}" for number in count(1))
     return next(name for name in names if not exists(name, folder))
 
 

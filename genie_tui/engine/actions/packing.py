@@ -1,22 +1,25 @@
 """Write a tree as a POSIX tar, and check one against the tree. Holes stay holes; links stay links."""
 
+import gzip
 import hashlib
 import os
 import stat
 import tarfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, Literal, cast
 
 from genie_tui.engine.actions.base import Target, Unsuitable, Workbench
 from genie_tui.engine.actions.files import CHUNK
+from genie_tui.engine.actions.tar_attributes import as_pax
 from genie_tui.engine.errors import GenieError, check_stop
 from genie_tui.engine.system.contents import Inode, stamp
 from genie_tui.engine.system.log_text import extents
-from genie_tui.engine.system.paths import allocated, identity, parent_of
-from genie_tui.engine.system.walk import Blocked, Listed, walk
+from genie_tui.engine.system.paths import allocated, identity, open_quietly
+from genie_tui.engine.system.walk import Blocked, Listed, list_named, walk
 from genie_tui.engine.system.writing import CAREFULLY, attributes
 from genie_tui.engine.text import show
 
@@ -51,32 +54,30 @@ class _Entry:
 def pack(target: Target, archive: int, job: Workbench) -> Packed:
     first_names: dict[Inode, str] = {}
     longest, has_attributes = 0, False
-    with open(archive, "wb", CHUNK, closefd=False) as out:
+    with _stream(archive, "wb", target.packed) as out:
         for entry in _entries(target, job):
             member, info = entry.member, entry.info
             longest = max(longest, len(os.fsencode(member.name)))
+            has_attributes |= any(key.startswith("SCHILY.") for key in member.pax_headers)
             if info.st_nlink > 1 and not member.isdir():
                 first = first_names.setdefault((info.st_dev, info.st_ino), member.name)
                 if first != member.name:
                     member.type, member.linkname, member.size = tarfile.LNKTYPE, first, 0
-            if not (member.isreg() or member.isdir()):
+            if member.isreg():
+                with _opened(entry) as fd:
+                    _write_file(out, fd, entry, job)
+            else:
                 out.write(_header(member))
-                continue
-            with _opened(entry) as fd:
-                extra = {f"SCHILY.xattr.{key}": _text(value) for key, value in attributes(fd).items()}
-                has_attributes |= bool(extra)
-                member.pax_headers = {**member.pax_headers, **extra}
-                _write_file(out, fd, entry, job)
         out.write(bytes(2 * tarfile.BLOCKSIZE))
         out.write(bytes(-out.tell() % tarfile.RECORDSIZE))
     return Packed(longest, has_attributes)
 
 
-def check(target: Target, archive: int, job: Workbench) -> None:
+def check(target: Target, archive: int, job: Workbench, packed: bool) -> None:
     """Read both the archive and the source again. Raises unless each entry's SHA-256 is the same in both."""
     try:
-        stored = _archive_digests(archive, job)
-    except (tarfile.TarError, KeyError, ValueError) as error:
+        stored = _archive_digests(archive, job, packed)
+    except (tarfile.TarError, KeyError, ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise GenieError(f"the archive does not read back ({error}); nothing was removed") from error
     for entry in _entries(target, job):
         content = b""
@@ -87,14 +88,27 @@ def check(target: Target, archive: int, job: Workbench) -> None:
             raise GenieError(f"{show(entry.member.name)} differs in the archive; nothing was removed")
 
 
+def base_of(target: Target) -> str:
+    """The folder that the archive's names start from."""
+    return target.path if target.ruling.members else os.path.dirname(target.path)
+
+
+@contextmanager
+def _stream(archive: int, mode: Literal["rb", "wb"], packed: bool) -> Iterator[BinaryIO]:
+    with open(archive, mode, CHUNK, closefd=False) as raw:
+        raw.seek(0)
+        with gzip.GzipFile("", mode, 6, raw) if packed else nullcontext(raw) as stream:
+            yield cast(BinaryIO, stream)
+
+
 def _entries(target: Target, job: Workbench) -> Iterator[_Entry]:
     """Exactly what the plan saw, which is also all that the deleter will remove."""
-    contents, skip = target.contents, len(os.path.dirname(target.path).rstrip("/")) + 1
-    seen, entered = set(), os.path.dirname(target.path)
-    for listed in _listings(target, job):
-        if listed.path != entered:  # tar sets a folder's mode as it moves on, so its files must come next
-            entered = listed.path
-            yield _Entry(listed.fd, ".", listed.info, _member(entered[skip:], listed.fd, ".", listed.info))
+    contents, skip, seen = target.contents, len(base_of(target).rstrip("/")) + 1, set()
+    for listed, entering in _listings(target, job):
+        if entering:  # tar sets a folder's mode as it moves on, so its files must come next
+            yield _Entry(
+                listed.fd, ".", listed.info, _member(listed.path[skip:], listed.fd, ".", listed.info)
+            )
         for name, info in listed.entries:
             check_stop(job.stop)
             path, mark = os.path.join(listed.path, name), stamp(listed.path, name, info, contents.shared)
@@ -108,20 +122,27 @@ def _entries(target: Target, job: Workbench) -> Iterator[_Entry]:
         raise Unsuitable(f"it {_CHANGED}")
 
 
-def _listings(target: Target, job: Workbench) -> Iterator[Listed]:
-    with parent_of(target.path) as (fd, name):
-        yield Listed(fd, os.path.dirname(target.path), os.fstat(fd), [(name, os.lstat(name, dir_fd=fd))])
-    for step in walk(target.path, job.stop) if target.contents.is_folder else ():
-        if isinstance(step, Blocked):
-            raise Unsuitable(f"{show(step.path)} cannot be packed: {step.why}")
-        if isinstance(step, Listed):
-            yield step
+def _listings(target: Target, job: Workbench) -> Iterator[tuple[Listed, bool]]:
+    """Each with whether it is the first of a folder that goes too."""
+    for named in list_named(target.ruling.members or [target.path], job.stop):
+        yield named, False
+        folders, entered = (name for name, info in named.entries if stat.S_ISDIR(info.st_mode)), ""
+        for step in (step for name in folders for step in walk(os.path.join(named.path, name), job.stop)):
+            if isinstance(step, Blocked):
+                raise Unsuitable(f"{show(step.path)} cannot be packed: {step.why}")
+            if isinstance(step, Listed):
+                yield step, entered != (entered := step.path)
 
 
 def _member(stored_as: str, folder: int, name: str, info: os.stat_result) -> tarfile.TarInfo:
     member = tarfile.TarInfo(stored_as)
     member.type, member.mode = _TYPES[stat.S_IFMT(info.st_mode)], stat.S_IMODE(info.st_mode)
     member.uid, member.gid, member.mtime = info.st_uid, info.st_gid, info.st_mtime
+    whole, fraction = divmod(abs(info.st_mtime_ns), 10**9)
+    member.pax_headers = {
+        "mtime": f"{'-' * (info.st_mtime_ns < 0)}{whole}.{fraction:09}",
+        **as_pax(attributes(f"/proc/self/fd/{folder}/{name}")),
+    }
     if member.isreg():
         member.size = info.st_size
     elif member.issym():
@@ -133,17 +154,13 @@ def _member(stored_as: str, folder: int, name: str, info: os.stat_result) -> tar
 
 @contextmanager
 def _opened(entry: _Entry) -> Iterator[int]:
-    fd = os.open(entry.name, os.O_RDONLY | CAREFULLY, dir_fd=entry.folder)
+    fd = open_quietly(entry.name, os.O_RDONLY | CAREFULLY, entry.folder)
     try:
         if identity(os.fstat(fd)) != identity(entry.info):
             raise Unsuitable(f"{show(entry.member.name)} {_CHANGED}")
         yield fd
     finally:
         os.close(fd)
-
-
-def _text(raw: bytes) -> str:
-    return raw.decode("utf-8", "surrogateescape")
 
 
 def _header(member: tarfile.TarInfo) -> bytes:
@@ -187,10 +204,9 @@ def _as_posix(header: bytes) -> bytes:
     return bytes(block)
 
 
-def _archive_digests(archive: int, job: Workbench) -> dict[str, bytes]:
+def _archive_digests(archive: int, job: Workbench, packed: bool) -> dict[str, bytes]:
     digests: dict[str, bytes] = {}
-    with open(archive, "rb", closefd=False) as raw:
-        raw.seek(0)
+    with _stream(archive, "rb", packed) as raw:
         with tarfile.open(fileobj=raw, mode="r:") as tar:
             while member := tar.next():
                 check_stop(job.stop)
@@ -204,6 +220,8 @@ def _archive_digests(archive: int, job: Workbench) -> dict[str, bytes]:
                     content = _content(partial(_read_at, file), ranges, job)
                 digests[member.name] = _digest(member, content)
                 vars(tar)["members"].clear()  # or it would keep every header in memory
+        while raw.read(CHUNK):  # gzip's own checksum is at its very end
+            check_stop(job.stop)
     return digests
 
 
@@ -227,5 +245,6 @@ def _content(read: Callable[[int, int], bytes], ranges: Iterable[tuple[int, int]
 
 
 def _digest(member: tarfile.TarInfo, content: bytes) -> bytes:
-    facts = (member.type, member.mode, member.uid, member.gid, member.size, member.linkname)
+    extras = sorted(item for item in member.pax_headers.items() if item[0].startswith("SCHILY."))
+    facts = (extras, member.type, member.mode, member.uid, member.gid, member.size, member.linkname)
     return hashlib.sha256(ascii(facts).encode() + content).digest()

@@ -1,28 +1,33 @@
 """Past runs, read back from their manifests. A manifest may end mid-line, as after `kill -9`."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.model import Action, Check, Result
-from genie_tui.engine.store.manifest import FORMAT, SUFFIX, manifest_files
+from genie_tui.engine.store.folder import is_private
+from genie_tui.engine.store.manifest import FOLDER, SUFFIX, has_offload, manifest_files
+from genie_tui.engine.store.manifest_lines import Record, damage_at, records
+from genie_tui.engine.store.removed_files import FAULTS, RemovedFiles, as_number, as_text
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import look, open_regular
-from genie_tui.engine.text import show
+from genie_tui.engine.system.paths import children, look, open_regular
+from genie_tui.engine.text import count, show
 
 _RESULT_KEYS = ("path", "action", "outcome", "freed_bytes", "error", "note")
 _CUT_SHORT = "the run ended during this item"
 
 
-class RemovedFile(NamedTuple):
+@dataclass(frozen=True)
+class Archive:
+    """An offload's archive, which is on record before any of its source goes."""
+
+    source: str
     path: str
-    bytes: int
-    apparent_bytes: int
-    mtime: int
+    restore: str
+    """The command that restores it around whatever is left of the source."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,14 @@ class Run:
     id: str
     started: str
     manifest: str
+    files: RemovedFiles
     results: tuple[Result, ...] = ()
     checks: tuple[Check, ...] = ()
     measured_bytes: int | None = None
     finished: bool = False
     problem: str = ""
     """What is wrong with the manifest, if some of it could not be read."""
-    files: tuple[RemovedFile, ...] = ()
+    archives: tuple[Archive, ...] = ()
 
     @property
     def freed_bytes(self) -> int:
@@ -51,16 +57,18 @@ class Run:
 
 
 def list_runs(host: Host) -> list[Run]:
-    """Newest first, without their files."""
-    return [_read(path, with_files=False) for path in _by_id(host).values()]
+    """Newest first. Their files are read only when they are asked for."""
+    return [_read(path) for path in _by_id(host).values()]
 
 
 def read_run(host: Host, run: str) -> Run:
-    """One run with every file that it removed. `run` is an id, the start of one, or `last`."""
+    """One run, with its files counted. `run` is an id, the start of one, or `last`."""
     paths = _by_id(host)
     matching = list(paths)[:1] if run == "last" else [one for one in paths if one.startswith(run)]
     if len(matching) == 1:
-        return _read(paths[matching[0]], with_files=True)
+        found = _read(paths[matching[0]])
+        len(found.files)
+        return replace(found, problem=found.problem or found.files.problem)
     if matching:
         raise BadInput(f"{len(matching)} runs start with {show(run)}; give more of the id")
     raise BadInput(
@@ -68,9 +76,26 @@ def read_run(host: Host, run: str) -> Run:
     )
 
 
+def unfinished_offloads(host: Host) -> list[Archive]:
+    """For each source that an offload left partly removed, the newest archive."""
+    latest: dict[str, Archive] = {}
+    for run in map(_read, filter(has_offload, reversed(_by_id(host).values()))):
+        done = {result.path for result in run.results if result.outcome == "done"}
+        latest |= {archive.source: archive for archive in run.archives}
+        latest = {source: archive for source, archive in latest.items() if source not in done}
+    return list(latest.values())
+
+
 def _by_id(host: Host) -> dict[str, str]:
     """A run that moved to another volume can leave a shorter copy behind."""
-    sized = sorted((info.st_size, path) for path in manifest_files(host) if (info := look(path)))
+    found = manifest_files(host)
+    # Under `sudo -E`, earlier releases kept root's manifests in the user's home.
+    if (
+        is_private(usual := os.path.join(host.home, ".local/state/genie"), host.uid)
+        and usual != host.state_dir
+    ):
+        found += [path for path, _ in children(os.path.join(usual, FOLDER)) if path.endswith(SUFFIX)]
+    sized = sorted((info.st_size, path) for path in found if (info := look(path)))
     paths = {os.path.basename(path).removesuffix(SUFFIX): path for _, path in sized}
     return dict(sorted(paths.items(), reverse=True))
 
@@ -79,114 +104,93 @@ def _by_id(host: Host) -> dict[str, str]:
 class _Reading:
     started: str = ""
     results: dict[str, Result] = field(default_factory=dict)
-    files: dict[str, RemovedFile] = field(default_factory=dict)
-    in_hand: list[str] = field(default_factory=list)
-    """The files of the item that has begun and has no result."""
-    last_batch: list[str] = field(default_factory=list)
+    archives: dict[str, Archive] = field(default_factory=dict)
+    in_hand: str = ""
+    """The item that has begun and has no result."""
     checks: tuple[Check, ...] = ()
     measured: int | None = None
     finished: bool = False
 
-    def take(self, record: dict[str, Any]) -> None:
+    def take(self, record: Record) -> None:
         match record["record"]:
             case "intent":
                 self.started = str(record["started"])
                 for item in record["items"]:
                     self._note(item["path"], item["action"], "skipped", 0, "the run ended before this began")
             case "begin":
-                action = self.results[record["path"]].action
-                self._note(record["path"], action, "interrupted", 0, _CUT_SHORT)
-            case "removing":
-                folder = record["folder"]
-                batch = [
-                    RemovedFile(os.path.join(folder, name), *map(_number, rest))
-                    for name, *rest in record["files"]
-                ]
-                self.files |= {file.path: file for file in batch}
-                self.last_batch = [file.path for file in batch]
-                self.in_hand += self.last_batch
-            case "spared":
-                for name in record["names"]:
-                    self.files.pop(os.path.join(record["folder"], name), None)
+                self._note(record["path"], self.results[record["path"]].action, "interrupted", 0, _CUT_SHORT)
+                self.in_hand = record["path"]
+            case "archived":
+                archive = Archive(self.in_hand, as_text(record["archive"]), as_text(record["restore"]))
+                self.results[self.in_hand] = replace(self.results[self.in_hand], note=archive.restore)
+                self.archives[self.in_hand] = archive
             case "result":
                 self._note(*(record[key] for key in _RESULT_KEYS))
-                self.in_hand, self.last_batch = [], []
+                self._explain(record["path"], as_number(record.get("files", 0)))
+                self.in_hand = ""
             case "end":
                 self.checks = tuple(_check(row) for row in record.get("checks", ()))
                 measured = record.get("measured_bytes")
-                self.measured = None if measured is None else _number(measured)
+                self.measured = None if measured is None else as_number(measured)
                 self.finished = True
 
-    def cut_short(self) -> None:
-        """Files are listed before they go, so some of the last ones may still be there."""
-        for path in self.last_batch:
-            if path in self.files and (info := look(path)) and info[8] == self.files[path].mtime:
-                del self.files[path]
-        freed = sum(self.files[path].bytes for path in self.in_hand if path in self.files)
-        for path, result in self.results.items():
-            if result.error == _CUT_SHORT and result.action in (Action.DELETE, Action.EMPTY):
-                self.results[path] = replace(result, freed_bytes=freed)
+    def cut_short(self, files: RemovedFiles) -> None:
+        """Only its files say how far the last item got."""
+        result = self.results.get(self.in_hand)
+        if result and result.action in (Action.DELETE, Action.EMPTY, Action.THIN):
+            number, freed = files.of_last_item()
+            self.results[self.in_hand] = replace(result, freed_bytes=freed)
+            self._explain(self.in_hand, number)
+
+    def _explain(self, path: str, files: int) -> None:
+        result = self.results[path]
+        if result.action == Action.THIN and files:
+            note = "; ".join(filter(None, [f"{count(files, 'file')} removed from this folder", result.note]))
+            self.results[path] = replace(result, note=note)
+        elif path in self.archives and not result.note:
+            self.results[path] = replace(result, note=self.archives[path].restore)
 
     def _note(self, path: Any, action: Any, outcome: Any, freed: Any, error: Any, note: Any = "") -> None:
-        why = None if error is None else _text(error)
+        why = None if error is None else as_text(error)
         self.results[path] = Result(
-            _text(path), _text(action), _text(outcome), _number(freed), why, _text(note)
+            as_text(path), as_text(action), as_text(outcome), as_number(freed), why, as_text(note)
         )
 
 
-def _text(value: Any) -> Any:
-    if not isinstance(value, str):
-        raise TypeError
-    return value
-
-
-def _number(value: Any) -> int:
-    if not abs(value) < 1 << 64:
-        raise ValueError
-    return int(value)
-
-
 def _check(row: dict[str, Any]) -> Check:
-    return Check(*(_text(row[key]) for key in ("check", "path", "result", "detail")))
+    return Check(*(as_text(row[key]) for key in ("check", "path", "result", "detail")))
 
 
-def _read(path: str, with_files: bool) -> Run:
-    reading, problem = _parse(path, with_files)
-    if not reading.finished:
-        if not with_files:  # only its files say how far it got
-            reading, problem = _parse(path, with_files=True)
-        reading.cut_short()
+def _read(path: str) -> Run:
+    reading = _Reading()
+    problems = list(_take_all(path, reading))
+    files = RemovedFiles(path)
+    reading.cut_short(files)
     return Run(
         id=os.path.basename(path).removesuffix(SUFFIX),
         started=reading.started,
         manifest=path,
+        files=files,
         results=tuple(reading.results.values()),
         checks=reading.checks,
         measured_bytes=reading.measured,
         finished=reading.finished,
-        problem=problem,
-        files=tuple(reading.files.values()) if with_files else (),
+        problem=next(iter(problems), files.problem),
+        archives=tuple(reading.archives.values()),
     )
 
 
-def _parse(path: str, with_files: bool) -> tuple[_Reading, str]:
-    reading, problem = _Reading(), ""
+def _take_all(path: str, reading: _Reading) -> Iterator[str]:
+    """Yields what is wrong with the manifest."""
     try:
-        for number, line in _lines(path, with_files):
-            try:
-                record = json.loads(line)
-                if record.get("format", FORMAT) != FORMAT:
-                    return reading, f"it has format {record['format']!r}, and this genie reads {FORMAT}"
-                reading.take(record)
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                problem = problem or f"line {number} is damaged or cut short"
+        with open_regular(path) as file:
+            for found in records(file, with_files=False):
+                if isinstance(found, str):
+                    yield found
+                    continue
+                try:
+                    reading.take(found[1])
+                except FAULTS:
+                    yield damage_at(found[0])
     except OSError as error:
-        problem = cause(error)
-    return reading, problem
-
-
-def _lines(path: str, with_files: bool) -> Iterator[tuple[int, bytes]]:
-    with open_regular(path) as file:
-        for number, line in enumerate(file, 1):
-            if with_files or not line.startswith(b'{"record":"removing"'):
-                yield number, line
+        yield cause(error)

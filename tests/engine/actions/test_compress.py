@@ -1,16 +1,18 @@
 import errno
 import gzip
 import os
+import shutil
 import signal
+import subprocess
 
 import pytest
 
-from genie_tui.engine.actions import compress, gzipped
+from genie_tui.engine.actions import compress, compress_many, gzipped
 from genie_tui.engine.actions.base import Applied, Unsuitable
 from genie_tui.engine.errors import GenieError, Stopped
 from genie_tui.engine.system import writing
 from genie_tui.engine.system.processes import Processes, sweep
-from tests.support.acting import act, job, log_lines, target
+from tests.support.acting import act, job, log_lines, opened_during_the_copy, target
 from tests.support.machine import DAY, MIB
 
 TEXT = log_lines(3 * MIB)
@@ -316,3 +318,68 @@ def test_a_pipe_in_the_archives_place_is_no_damaged_archive(machine, log):
     reader, writer = os.pipe()
     with open(log) as source, open(reader), open(writer, "w"):
         assert gzipped.compare(reader, source.fileno(), job(machine)) is gzipped.Holds.OTHER
+
+
+@pytest.mark.skipif(not shutil.which("setfacl"), reason="needs acl")
+@pytest.mark.parametrize("own", [None, "u:4322:r"])
+def test_the_archive_has_the_originals_access_and_not_the_folders(machine, log, own):
+    log.chmod(0o640)
+    os.setxattr(log, "user.a=b", b"c")
+    for entry, path in ((own, log), ("d:u:4321:rw", log.parent)):
+        subprocess.run(["setfacl", "-m", entry, path] if entry else ["true"], check=True)
+    before = writing.attributes(str(log)), log.stat().st_mode
+    made = act(compress, machine, log).made
+    assert (writing.attributes(made), os.stat(made).st_mode) == before
+
+
+def test_a_reader_that_arrives_midway_keeps_the_original(machine, monkeypatch):
+    log = machine.file("~/.hermes/logs/agent.log.1", log_lines(100_000), days=10)
+    opened_during_the_copy(machine, log, monkeypatch)
+    machine.configure(min_usage_percent=0)
+    assert machine.genie("--clean", "--json").json["results"][0]["outcome"] == "skipped"
+    assert list(log.parent.iterdir()) == [log]
+
+
+@pytest.fixture
+def many(machine):
+    """Old files under a retention entry, which makes them one item."""
+    made = [machine.file(f"/srv/logs/{n % 2}/{n}.txt", log_lines(9000, b"%d" % n), days=9) for n in range(24)]
+    entry = {"path": str(machine.path("/srv/logs")), "older_than_days": 7, "then": "compress"}
+    machine.configure(retention=[entry])
+    return {path: path.read_bytes() for path in made}
+
+
+def archived(path):
+    return gzip.decompress(path.with_name(path.name + ".gz").read_bytes())
+
+
+def test_many_files_share_their_syncs(machine, many, either_draft, monkeypatch):
+    syncs, first = [], next(iter(many))
+    monkeypatch.setattr(compress_many, "sync_filesystem", syncs.append)
+    machine.file(f"{first}.gz", gzip.compress(b"another day's"))
+    report = machine.genie("--clean", "--json").json
+    assert (report["status"], report["results"][0]["note"], len(syncs)) == ("ok", "24 files compressed", 2)
+    assert archived(first) == b"another day's" and len(list(machine.path("/srv/logs").glob("*/*"))) == 25
+    assert all(archived(path) == data for path, data in many.items() if path != first)
+    assert report["results"][0]["freed_bytes"] == 24 * 8192
+
+
+@pytest.mark.parametrize("trouble", ["written", "opened", "rot"])
+def test_one_of_many_that_is_in_doubt_stays_and_the_rest_go(machine, many, trouble, monkeypatch):
+    first, link, uncache = next(iter(many)), writing.Draft.link, writing.Draft.uncache
+
+    def meddle(draft, name):
+        link(draft, name)
+        if name == "0.txt.gz":
+            first.write_bytes(many[first] + b"more") if trouble == "written" else machine.hold(first, "ab")
+
+    def rot(draft):
+        uncache(draft)
+        if os.pread(draft.fd, 6, 10) == b"0.txt\0":
+            os.pwrite(draft.fd, b"rot", 30)
+
+    monkeypatch.setattr(writing.Draft, *(("uncache", rot) if trouble == "rot" else ("link", meddle)))
+    [result] = machine.genie("--clean", "--json").json["results"]
+    assert "23 files compressed; 1 file stayed" in result["error"]
+    assert first.read_bytes().startswith(many[first]) and not os.path.exists(f"{first}.gz")
+    assert all(archived(path) == data and not path.exists() for path, data in many.items() if path != first)

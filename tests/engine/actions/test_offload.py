@@ -5,20 +5,26 @@ import socket
 import subprocess
 import tarfile
 from dataclasses import replace
+from functools import partial
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
 
+from genie_tui.engine import Action, execute, plan_paths
 from genie_tui.engine.actions import offload, packing
 from genie_tui.engine.actions.base import Unsuitable
-from genie_tui.engine.actions.destination import _same_storage
+from genie_tui.engine.actions.destination import _same_storage, objection
 from genie_tui.engine.errors import GenieError, Stopped
+from genie_tui.engine.store.history import read_run
 from genie_tui.engine.system import writing
 from genie_tui.engine.system.log_text import extents
 from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.system.walk import Blocked, Listed, walk
-from tests.support.acting import act, job, target
+from tests.faults.test_kill import killed_at
+from tests.support.acting import act, job, opened_during_the_copy, target
 from tests.support.machine import MIB
+from tests.support.verdicts import clean
 
 pytestmark = pytest.mark.root
 
@@ -152,7 +158,7 @@ def test_a_source_that_changes_meanwhile_stays_whole(machine, spare, data, monke
 
 def test_what_arrives_after_the_copy_stays_and_the_archive_is_named(machine, spare, data, monkeypatch):
     monkeypatch.setattr(offload, "keep", lambda *_: machine.file(data / "late"))
-    with pytest.raises(GenieError, match=r"late stayed.*restores it: tar -xpkf"):
+    with pytest.raises(GenieError, match=r"late stayed.*restores it: tar -xpf"):
         act(offload, machine, data, spare)
     assert os.listdir(data) == ["late"] and len(archives(spare)) == 1
 
@@ -301,3 +307,99 @@ def test_datasets_of_one_zfs_pool_are_the_same_storage(spare, data):
         return _same_storage(str(data), here, str(spare), there)
 
     assert (same("tank/spare"), same("other/spare")) == (True, False)
+
+
+def access(top):
+    listed = ["getfacl", "-Rnp", top], ["getfattr", "-Rdh", "-m", "^user|^trusted", "--absolute-names", top]
+    blocks = (subprocess.run(argv, check=True, capture_output=True).stdout.split(b"\n\n") for argv in listed)
+    return [sorted(one) for one in blocks], {path: path.lstat().st_mtime_ns for path in top.rglob("*")}
+
+
+@pytest.mark.skipif(not (shutil.which("setfacl") and shutil.which("getfattr")), reason="needs acl and attr")
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_restore_has_exactly_the_originals_access_and_attributes(machine, spare, packed):
+    top = machine.file("/srv/back\\tslash\\/data/private", "text\n" * 100_000).parent
+    (top / "private").chmod(0o640)
+    os.mkfifo(top / "pipe")
+    os.truncate(machine.file(top / "sub/sparse", "x"), 5 * MIB)
+    for name in ("user.a=b", "user.100%3D"):
+        os.setxattr(top / "private", name, b"c=\n\0\xff")
+    for words in (["u:4321:r", top / "pipe"], ["d:g:4322:rw", top / "sub"], ["d:u:4323:rwx", top.parent]):
+        subprocess.run(["setfacl", "-m", *words], check=True)
+    before, planned = access(top), replace(target(top, spare), packed=packed)
+    applied = offload.apply(planned, job(machine))
+    assert offload.verify(planned, applied).result == "ok"
+    assert (applied.made.endswith(".tar.gz"), os.path.getsize(applied.made) < 20_000) == (packed, packed)
+    restore(applied)
+    assert access(top) == before and (top / "private").read_text() == "text\n" * 100_000
+
+
+def test_a_compressed_copy_that_reads_back_wrong_removes_nothing(machine, spare, data, monkeypatch):
+    monkeypatch.setattr(
+        writing.Draft, "sync", lambda draft: os.ftruncate(draft.fd, os.fstat(draft.fd).st_size - 4)
+    )
+    with pytest.raises(GenieError, match="does not read back"):
+        offload.apply(replace(target(data, spare), packed=True), job(machine))
+    assert (data / "one").exists() and not archives(spare)
+
+
+def test_a_retention_entry_offloads_only_its_old_files(machine, spare):
+    old = [machine.file(f"/srv/stm/{name}", name, days=20) for name in ("a", "sub/b")]
+    new = machine.file("/srv/stm/sub/c")
+    entry = {"path": str(new.parents[1]), "older_than_days": 14, "then": "offload", "compress": True}
+    [result] = clean(machine, retention=[{**entry, "to": str(spare)}])["results"]
+    assert [path.exists() for path in (*old, new)] == [False, False, True]
+    subprocess.run(["bash", "-c", result["note"]], check=True)
+    assert [path.read_text() for path in old] == ["a", "sub/b"]
+
+
+def test_a_file_opened_during_the_copy_stays(machine, spare, data, monkeypatch):
+    opened_during_the_copy(machine, data / "sub/two", monkeypatch)
+    ran = machine.genie("--offload", data, "--to", spare, "--yes", "--json")
+    assert (ran.code, ran.json["results"][0]["outcome"]) == (1, "skipped")
+    assert (data / "one").exists() and not archives(spare)
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_killed_at_any_point_one_command_from_history_restores_it_all(machine, spare, changed):
+    machine.mount("/srv")
+    machine.environ["PATH"] = ""
+
+    def offloading(top):
+        return plan_paths(machine.session(), [str(top)], Action.OFFLOAD, str(spare))
+
+    def restored(top):
+        note = read_run(machine.host(), "last").results[0].note
+        subprocess.run(["bash", "-c", note], check=True)
+        return {path.name: path.read_text() for path in top.iterdir()}
+
+    partly_removed = 0
+    for point in count():
+        top, whole = machine.folder(f"/srv/{point}"), {name: name for name in "abc"}
+        for name in whole:
+            machine.file(top / name, name)
+        made = offloading(top)
+        if not killed_at(point, partial(execute, machine.session(), made)):
+            break
+        if (left := sorted(top.glob("*"))) and len(left) < 3:
+            partly_removed += 1
+            assert restored(top) == whole
+            for path in set(top.iterdir()) - set(left):
+                path.unlink()
+            whole |= {left[0].name: "newer"} if changed else {}
+            left[0].write_text(whole[left[0].name])
+            assert execute(machine.session(), offloading(top)).complete and not top.exists()
+            assert len(list(spare.glob(f"{point}-*"))) == 1 + changed
+        assert len(left) == 3 or restored(top) == whole
+    assert partly_removed == 2
+
+
+@pytest.mark.parametrize(("under", "why"), [("tmpfs", "in memory"), ("ext4", None), ("hidden", "cannot see")])
+def test_an_overlay_is_as_lasting_as_what_lies_under_it(machine, data, under, why):
+    disk = machine.mount("/mnt/under", under.replace("hidden", "tmpfs"), "23M")
+    layers = ",".join(f"{name}dir={machine.folder(disk / name)}" for name in ("lower", "upper", "work"))
+    merged = machine._mount(machine.folder("/mnt/merged"), "-t", "overlay", "-o", layers, "overlay")
+    if under == "hidden":
+        subprocess.run(["umount", "-l", disk], check=True)
+    found = objection(str(data), str(merged), machine.host())
+    assert why in found if why else found is None

@@ -5,6 +5,7 @@ from argparse import Namespace
 import pytest
 
 from genie_tui.cli import history
+from genie_tui.cli.document import in_pieces
 from genie_tui.cli.output import Output
 from genie_tui.engine.errors import BadInput
 from genie_tui.engine.model import Check, Result
@@ -38,7 +39,7 @@ def test_format_1_opens(machine):
         Result("/srv/old", "delete", "failed", 8192, "stuck stayed"),
         Result("/srv/b.log", "compress", "skipped", 0, "the run ended before this began"),
     )
-    assert run.files == (("/srv/old/caf\udce9", 8192, 5000, 1790000000),)
+    assert tuple(run.files) == (("/srv/old/caf\udce9", 8192, 5000, 1790000000),)
     assert run.checks == (Check("survivor", "/srv/new", "failed", "it is missing"),)
     assert (run.measured_bytes, run.summary) == (8000, "1 failed, 1 skipped, a check FAILED")
 
@@ -73,11 +74,11 @@ def test_a_wrong_value_anywhere_never_breaks_the_report(machine, wrong):
         out = Output(as_json=True)
         history.run(Namespace(history="last"), session, out)
         assert all(line.isprintable() for line in out.lines)
-        json.dumps(out.data, allow_nan=False)
+        json.loads("".join(in_pieces(out.data)), parse_constant=pytest.fail)
 
 
 @pytest.mark.parametrize(
-    "content", [b"\xff\0" * 99, b"[" * 200_000, b'{"format":2,"record":"end"}', None], ids=range(4)
+    "content", [b"\xff\0" * 99, b"[" * 200_000, b'{"format":3,"record":"end"}', None], ids=range(4)
 )
 def test_an_unreadable_manifest_does_not_hide_the_others(machine, content):
     good = keep(machine, FORMAT_1)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from genie_tui.engine.model import Result
 from genie_tui.engine.store import folder as folders
 from genie_tui.engine.store import manifest as manifests
 from genie_tui.engine.store.history import list_runs, read_run
@@ -20,7 +21,7 @@ def start(machine, action="delete", **options):
 
 def list_many(manifest, batch):
     info = os.stat("/")
-    manifest.removing(f"/srv/junk/{batch}", [(f"{number:0100}", info) for number in range(100)])
+    manifest.removing(f"/srv/junk/{batch}", [(os.urandom(100).hex(), info) for _ in range(100)])
 
 
 def spare(machine, top):
@@ -54,7 +55,7 @@ def test_it_moves_to_another_disk_then_run_then_memory_and_comes_home(machine):
     manifest.close()
     assert manifest_files(box.host()) == [manifest.path]
     assert Path(manifest.path).parent == box.path(HOME)
-    assert Path(manifest.path).read_text() == manifest.text
+    assert len(read_run(box.host(), "last").files) == 300
     assert not list(box.root.rglob(".genie-*"))
 
 
@@ -67,7 +68,7 @@ def test_it_leaves_memory_as_soon_as_there_is_room(machine):
     assert manifest.path is None and list_runs(box.host())[0].results
     filler.unlink()
     eventually(lambda: manifest.begin("/srv/junk") or manifest.path)
-    assert Path(manifest.path).read_text() == manifest.text
+    assert len(read_run(box.host(), "last").files) == 100 and manifest.text.count("/srv/junk/0") == 1
     manifest.close()
 
 
@@ -130,3 +131,60 @@ def test_no_spare_folder_is_on_a_mount_that_may_hang(machine, monkeypatch):
     server = Mount(str(machine.path("/run")), "nfs4", "", "0:1", "/", False)
     monkeypatch.setattr(folders, "read_mounts", lambda: Mounts((server,)))
     assert not any(place.startswith(server.point) for place in folders.state_folders(machine.host()))
+
+
+def listed(machine, folders, action="thin"):
+    manifest, info = start(machine, action), machine.file("/srv/empty", "").stat()
+    manifest.begin("/srv/junk")
+    for folder, names in folders:
+        manifest.removing(folder, [(name, info) for name in names])
+    manifest.result(Result("/srv/junk", action, "done"))
+    manifest.close()
+    return manifest
+
+
+@pytest.mark.parametrize(("each", "length"), [(500, 20), (500, 4), (1, 8)])
+def test_a_file_takes_under_60_bytes_and_reads_back(machine, each, length):
+    folders = [
+        (f"/srv/junk/{number}", [f"sess_{os.urandom(length).hex()}" for _ in range(each)])
+        for number in range(2000 // each)
+    ]
+    assert os.path.getsize(listed(machine, folders).path) < 60 * 2000
+    run, paths = read_run(machine.host(), "last"), [f"{at}/{name}" for at, names in folders for name in names]
+    assert [file.path for file in run.files] == paths
+    assert [run.files[index].path for index in (1999, 0, 500)] == [paths[1999], paths[0], paths[500]]
+    assert run.results[0].note == "2,000 files removed from this folder"
+
+
+def test_its_size_is_linear_in_depth(machine):
+    down = ["/srv/junk" + f"/{'d' * 100}" * depth for depth in range(500)]
+    folders = [(folder, ["f"]) for folder in (*down, *(f"{one}/beside" for one in reversed(down)), "/other")]
+    assert os.path.getsize(listed(machine, folders).path) < 500 * 200
+    assert [file.path for file in read_run(machine.host(), "last").files] == [f"{at}/f" for at, _ in folders]
+
+
+def test_files_after_a_damaged_line_are_not_given_a_wrong_folder(machine):
+    path = Path(
+        listed(machine, [("/srv/junk/a", ["1"]), ("/srv/junk/b", ["2"]), ("/srv/junk/b/c", ["3"])]).path
+    )
+    path.write_text(path.read_text().replace('"/b"', "?"))
+    run = read_run(machine.host(), "last")
+    assert ([file.path for file in run.files], run.problem) == (
+        ["/srv/junk/a/1"],
+        "line 4 is damaged or cut short",
+    )
+
+
+@pytest.mark.root
+def test_a_long_manifest_leaves_a_nearly_full_volume_until_there_is_room(machine):
+    home = machine.mount("~/.local", "ext4", "8M")
+    folders = [("/srv/junk", [os.urandom(100).hex() for _ in range(500)]) for _ in range(10)]
+    assert not Path(listed(machine, folders).path).is_relative_to(home)
+    assert not list(home.rglob("*.jsonl")) and len(read_run(machine.host(), "last").files) == 5000
+    assert Path(listed(machine, folders[:1]).path).is_relative_to(home)
+
+
+def test_a_huge_manifest_is_answered_from_its_start(machine):
+    os.truncate(listed(machine, [("/srv/junk", ["a"])]).path, 3 << 30)
+    ran = machine.genie("--history", "last", "--json")
+    assert "larger than 512 MiB" in ran.err and len(ran.json["files"]) == 1
