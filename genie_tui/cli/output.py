@@ -2,17 +2,17 @@
 
 import codecs
 import contextlib
-import json
 import os
 import select
 import sys
 import textwrap
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
 from threading import Event, Lock
 from typing import TYPE_CHECKING, TextIO
 
-from genie_tui.cli.document import SCHEMA, Document, ListKey, Row, Status
+from genie_tui.cli.document import SCHEMA, Document, ListKey, Row, Status, Streamed, in_pieces
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.text import plain
 
@@ -45,6 +45,7 @@ class Output:
         """What must be undone however the run ends."""
         self.raw = False
         """Set by a mode that writes stdout itself."""
+        self._last_lines: Callable[[], Iterable[str]] = tuple
         self._unwritten = b""
         self._reader_left = False
         self._progress_at = 0.0
@@ -56,6 +57,13 @@ class Output:
         self.lines += safe
         if not self.as_json:
             self._write("".join(line + "\n" for line in safe))
+
+    def end_with(self, make_lines: Callable[[], Iterable[str]]) -> None:
+        """The last lines of the report, when there are too many to hold in memory."""
+        self._last_lines, lines = make_lines, iter(make_lines())
+        while not (self.as_json or self._reader_left) and (some := list(islice(lines, 200))):
+            check_stop(self.stop)
+            self._write("".join(plain(line) + "\n" for line in some))
 
     def explain(self, prose: str, indent: int = 0) -> None:
         """A sentence or two, folded on a terminal and left as one line for grep."""
@@ -130,8 +138,17 @@ class Output:
     def finish(self) -> bool:
         """Write what is left. False if stdout did not take all of it."""
         if self._finishing.acquire(blocking=False):  # the deadline after a signal may get here too
-            document = {"schema": SCHEMA, "status": self.status, **self.data, "lines": self.lines}
-            self._write(json.dumps(document) + "\n" if self.as_json and not self.raw else "")
+            document = {
+                "schema": SCHEMA,
+                "status": self.status,
+                **self.data,
+                "lines": Streamed(lambda: chain(self.lines, self._last_lines())),
+            }
+            self._write("")
+            for piece in in_pieces(document) if self.as_json and not self.raw else ():
+                self._write(piece)
+                if self._reader_left:
+                    break
         return not self._unwritten
 
     def _write(self, text: str) -> None:

@@ -1,16 +1,23 @@
 """Runs one action on one path, without the plan and the guard around it."""
 
+import time
 from threading import Event
+from types import SimpleNamespace
 
 from genie_tui.engine.actions.base import Target, Workbench
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.run import guard
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.processes import sweep
+from genie_tui.engine.system.writing import Draft
 
 
 class Journal:
     def __init__(self):
         self.removed = []
+
+    def archived(self, archive, restore):
+        assert not self.removed
 
     def removing(self, folder, files):
         self.removed += [f"{folder}/{name}" for name, _ in files]
@@ -39,6 +46,16 @@ def act(handler, machine, path, destination=""):
     check = handler.verify(planned, applied)
     assert check.result == "ok", check
     return applied
+
+
+def opened_during_the_copy(machine, path, monkeypatch):
+    """A process opens `path` as the archive is synced, which by the guard's clock is a minute later."""
+
+    def sync(draft):
+        machine.hold(path)
+        monkeypatch.setattr(guard, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+
+    monkeypatch.setattr(Draft, "sync", sync)
 
 
 def log_lines(amount, word=b"INFO"):

@@ -36,6 +36,9 @@ class Target:
 class Journal(Protocol):
     """The manifest, as an action sees it."""
 
+    def archived(self, archive: str, restore: str) -> None:
+        """Call once an offload's archive is proven, before any of its source goes."""
+
     def removing(self, folder: str, files: Sequence[tuple[str, os.stat_result]]) -> None:
         """Call before these files are unlinked."""
 
