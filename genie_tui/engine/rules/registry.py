@@ -1,6 +1,16 @@
 """Every rule of no product. To add one, write its `find` and list it here."""
 
-from genie_tui.engine.rules import caches, deleted_open, filesystem_md, git_garbage, leftovers, temp
+from genie_tui.engine.rules import (
+    caches,
+    copies,
+    deleted_open,
+    filesystem_md,
+    git_garbage,
+    leaks,
+    leftovers,
+    temp,
+    versions,
+)
 from genie_tui.engine.rules.backups import finder as backups
 from genie_tui.engine.rules.clones import finder as clones
 from genie_tui.engine.rules.judge.hooks import Finder
@@ -14,6 +24,9 @@ RULES: dict[str, Finder] = {
     "temp": temp.find,
     "caches": caches.find,
     "leftovers": leftovers.find,
+    "old versions": versions.find,
+    "identical copies": copies.find,
+    "leaks": leaks.find,
     "big logs": trimming.find,
     "deleted logs": deleted_open.find,
     "FILESYSTEM.md": filesystem_md.find,

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 
 from genie_tui.engine.rules.backups import chains
-from genie_tui.engine.rules.backups.model import Member
+from genie_tui.engine.rules.backups.model import DAMAGED_COPY, Member
 from genie_tui.engine.rules.judge import backup_names as names
 from genie_tui.engine.rules.judge.backup_roots import BackupFolder
 from genie_tui.engine.system.paths import lineage
@@ -13,7 +13,6 @@ from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB, show
 
 _LIVE_COPY = "has no date or .bak in its name, so it counts as a live copy that is refreshed in place"
-_DAMAGED = "is a copy of a damaged file, and may hold the only copy of what was lost from it"
 
 
 def members_of(place: BackupFolder, entries: Mapping[str, os.stat_result]) -> Iterator[Member]:
@@ -35,7 +34,7 @@ def members_of(place: BackupFolder, entries: Mapping[str, os.stat_result]) -> It
         if store:
             pinned = f"is part of {store}, which genie never thins"
         elif names.is_damaged_copy(name):
-            pinned = _DAMAGED
+            pinned = DAMAGED_COPY
         elif read is None:
             inner = chains.store_at(path) if stat.S_ISDIR(info.st_mode) else ""
             pinned = f"is {inner}, which genie never thins" if inner else _LIVE_COPY

@@ -11,11 +11,12 @@ from genie_tui.engine.rules.backups.inventory import take_inventory
 from genie_tui.engine.rules.backups.model import Decision, Fate, Member
 from genie_tui.engine.rules.backups.places import places
 from genie_tui.engine.rules.backups.series import decide
+from genie_tui.engine.rules.identical import COPIES, as_copy, copies_among
 from genie_tui.engine.rules.judge.backup_roots import BackupFolder
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import lineage, within
 from genie_tui.engine.telltales import KEY_NAMES, KEY_SUFFIXES
-from genie_tui.engine.text import iso, show
+from genie_tui.engine.text import MIB, iso, show
 
 _AGAINST_THE_RULES = {
     Fate.INVALID: ("Invalid backups", "backups.invalid"),
@@ -26,17 +27,21 @@ _AGAINST_THE_RULES = {
 def find(view: View) -> Iterator[Ruling | Note]:
     yield from freshness_notes(view.session)
     decided = list(_decisions(view))
+    copies = _copies(view, decided)
     staying = [
         decision
         for place, decision in decided
         if decision.fate in (Fate.SURVIVES, *_AGAINST_THE_RULES)
         and place.says_backup(os.path.basename(decision.member.path))
         and not _has_own_limit(view, decision.member)
+        and decision.member.path not in copies
     ]
     counted, one = {decision.member.path for decision in staying}, one_backup.the_one(staying)
     for place, decision in decided:
         if decision.fate is Fate.SUPERSEDED:
             ruling = _superseded(view, place, decision)
+        elif original := copies.get(decision.member.path):
+            ruling = as_copy(decision.member.path, original, Kind.BACKUP)
         else:
             ruling = _kept(decision)
             if decision.member.path in counted:
@@ -51,6 +56,20 @@ def find(view: View) -> Iterator[Ruling | Note]:
             if view.wants(path)
         ]
         yield from one_backup.report(staying, snapshots)
+
+
+def _copies(view: View, decided: list[tuple[BackupFolder, Decision]]) -> dict[str, str]:
+    """Each big backup that would stay but has the bytes of a newer one, with that one."""
+    members = [
+        decision.member
+        for place, decision in decided
+        if decision.fate is not Fate.SUPERSEDED
+        and decision.member.size >= MIB
+        and decision.member.stands_alone
+        and not freshness(place.settings, view.now).stale
+    ]
+    members.sort(key=lambda member: (member.time, member.path), reverse=True)
+    return dict(copies_among(view, (member.path for member in members))) if view.proposing else {}
 
 
 def _has_own_limit(view: View, member: Member) -> bool:
@@ -142,6 +161,8 @@ def _offered(ruling: Ruling, decision: Decision, one: Member | None) -> Ruling:
 
 def _with_companions(view: View, ruling: Ruling, member: Member) -> Iterator[Ruling]:
     yield ruling
+    if ruling.rule == COPIES:  # a checksum has not got its backup's bytes
+        return
     if member.companions and (view.processes.under(member.path) or view.keeps.covering(member.path)):
         ruling = replace(ruling, verdict=Verdict.GUARDED, proposed=False, series="")  # it stays, so they do
     for path in member.companions:

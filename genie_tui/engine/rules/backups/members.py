@@ -9,7 +9,7 @@ from genie_tui.engine.errors import check_stop
 from genie_tui.engine.rules.backups import chains
 from genie_tui.engine.rules.backups.inventory import Inventory, read_manifest, shortfall, take_inventory
 from genie_tui.engine.rules.backups.items import comparable, in_archive
-from genie_tui.engine.rules.backups.model import BackupFile, Live, Member
+from genie_tui.engine.rules.backups.model import NO_PAYLOAD, BackupFile, Live, Member
 from genie_tui.engine.rules.backups.soundness import check_digest, glance, prove, read
 from genie_tui.engine.rules.judge import backup_names as names
 from genie_tui.engine.rules.judge.view import View
@@ -57,7 +57,7 @@ def examine_file(view: View, member: Member, compared: bool) -> Member:
     if names.is_payload(name):  # a lone archive or dump is not worth reading, and that is no doubt about it
         unread = not compared and (format_of(reading.head) or form_of(reading.head))
         return member if unread else replace(member, doubt=_UNTESTABLE)
-    return replace(member, pinned="is no database, dump or archive, so a newer file need not replace it")
+    return replace(member, pinned=NO_PAYLOAD)
 
 
 def examine_folder(view: View, member: Member, inventory: Inventory, compared: bool) -> Member:

@@ -8,9 +8,12 @@ from functools import cached_property
 
 from genie_tui.engine.rules.judge.backup_names import Name
 from genie_tui.engine.system.dumps import Outline
+from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 from genie_tui.engine.text import show
 
 CLOCK_SLACK = 60  # seconds by which two mtimes may cross before they contradict the names
+DAMAGED_COPY = "is a copy of a damaged file, and may hold the only copy of what was lost from it"
+NO_PAYLOAD = "is no database, dump or archive, so a newer file need not replace it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +80,12 @@ class Member:
     @property
     def flaw(self) -> str:
         return self.pending or self.fault or self.doubt
+
+    @property
+    def stands_alone(self) -> bool:
+        """It is finished, and its own bytes are all that it is: no chain, store or sidecar depends on it."""
+        sidecars = any(path.endswith(SIDECAR_SUFFIXES) for path in self.companions)
+        return self.pinned in ("", DAMAGED_COPY, NO_PAYLOAD) and not (self.pending or sidecars)
 
     @cached_property
     def has_state_db(self) -> bool:

@@ -53,7 +53,7 @@ def _gated(view: View, clones: list[FoundClone], known: list[FoundClone]) -> Ite
     remotes = Remotes(view.host, view.stop)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         probes = [pool.submit(probe, view, place, remotes, _network(view, place)) for place in clones]
-        uses = read_uses(view)
+        uses = view.fact(read_uses)
         gathered = [future.result() for future in probes]
     # The search for borrowers is long, and changes nothing for a clone that stays anyway.
     searching = any(not facts.parts[0].alone and not any(gate.work_at_risk(facts)) for facts in gathered)

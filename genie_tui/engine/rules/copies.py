@@ -1,0 +1,48 @@
+"""Big files that are identical copies of another. The rule for backups does the same among its own."""
+
+import os
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Kind, Ruling
+from genie_tui.engine.rules.identical import as_copy, copies_among, same_size
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.references import why_needed
+from genie_tui.engine.rules.scanned import big_files, stands_alone
+from genie_tui.engine.rules.versions import in_a_version
+from genie_tui.engine.system.git.run import tracks_anything
+from genie_tui.engine.system.paths import look, read_head
+
+# A program finds its parts by where they lie, and a store finds its blobs by their names.
+_PART_FOLDERS = frozenset(
+    {"bin", "lib", "lib64", "libexec", "share", "resources", "blobs", "objects", "pkgs"}
+)
+_PROGRAMS = (b"\x7fELF", b"!<ar", b"\0asm")
+_PARTS = (".jar", ".pak", ".dll", ".exe")
+
+
+def find(view: View) -> Iterator[Ruling]:
+    files = [path for group in same_size(big_files(view)) for path in group if _is_loose(view, path)]
+    files = [path for group in same_size(files) for path in group]
+    needed = {path for path in files if _is_needed(view, path)}
+    # The one that stays is one that is needed where it is, or else the oldest.
+    files.sort(
+        key=lambda path: (path not in needed, (info := look(path)) and int(info.st_mtime), len(path), path)
+    )
+    for path, original in copies_among(view, files):
+        if path not in needed and view.wants(path):
+            yield as_copy(path, original, Kind.OTHER)
+
+
+def _is_loose(view: View, path: str) -> bool:
+    folders = os.path.dirname(path).removeprefix(view.host.root).removeprefix("/var/lib").split("/")
+    if path.endswith(_PARTS) or not _PART_FOLDERS.isdisjoint(folders) or in_a_version(view, path):
+        return False
+    return not read_head(path, 4).startswith(_PROGRAMS) and stands_alone(view, path)
+
+
+def _is_needed(view: View, path: str) -> bool:
+    return bool(
+        why_needed(view, path)
+        or view.keeps.covering(path)
+        or tracks_anything(view.host, path, view.stop) is not False
+    )

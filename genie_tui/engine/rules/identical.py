@@ -1,0 +1,60 @@
+"""Finds the files that have the same bytes. Contents are read only among files of one size."""
+
+import os
+import stat
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from genie_tui.engine.errors import check_stop
+from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.paths import look
+from genie_tui.engine.system.same_bytes import same_bytes, sampled
+from genie_tui.engine.text import MIB, show
+
+COPIES = "copies.identical"
+_READ_AHEAD = 256 * MIB  # compared in full while proposing. The guard does so for every copy.
+
+
+def same_size(paths: Iterable[str]) -> list[list[str]]:
+    """Groups of files on one volume. One on another disk is there on purpose, and a hard link is no copy."""
+    infos = {path: info for path in paths if (info := look(path)) and stat.S_ISREG(info.st_mode)}
+    alone = (path for path, info in infos.items() if info.st_nlink == 1)
+    groups = _grouped(alone, lambda path: (infos[path].st_dev, infos[path].st_size))
+    return sorted(groups, key=lambda group: infos[group[0]].st_size)
+
+
+def copies_among(view: View, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each copy, with the first of `paths` that has its bytes."""
+    settled = (path for path in paths if not any(hold.writing for hold in view.processes.under(path)))
+    budget = _READ_AHEAD
+    for equal in same_size(settled):
+        check_stop(view.stop)
+        for first, *others in _grouped(equal, sampled):
+            for path in others:
+                budget -= info.st_size if (info := look(path)) else 0
+                if budget < 0 or same_bytes(path, first, view.stop):
+                    yield path, first
+
+
+def as_copy(path: str, original: str, kind: Kind) -> Ruling:
+    return Ruling(
+        path,
+        kind,
+        Verdict.OWNER,
+        (f"a copy of {show(original)}, which stays", "every byte is compared just before the deletion"),
+        "No data is lost, but whatever opens the file by this name no longer finds it.",
+        "Identical copies",
+        proposed=True,
+        whole=kind is Kind.BACKUP,  # or a copy of a database would count as the only one
+        survivors=(
+            Survivor(original, f"has the same bytes as {show(os.path.basename(path))}", same_as=path),
+        ),
+        rule=COPIES,
+    )
+
+
+def _grouped(paths: Iterable[str], key: Callable[[str], Hashable]) -> list[list[str]]:
+    groups: dict[Hashable, list[str]] = {}
+    for path in paths:
+        groups.setdefault(key(path), []).append(path)
+    return [group for found, group in groups.items() if found is not None and len(group) > 1]

@@ -1,0 +1,128 @@
+"""Leaks: a program's temp files that pile up, and logs that are rotated again and again."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.errors import check_stop
+from genie_tui.engine.jobs.logrotate import read_rotations
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.log_names import is_log
+from genie_tui.engine.rules.judge.recognise import recognise
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.scanned import own_folders, temp_folders
+from genie_tui.engine.rules.temp import why_in_use
+from genie_tui.engine.rules.temp_names import MANY, TEMP_FOLDER_NAMES, maker_of, temp_patterns
+from genie_tui.engine.system.paths import look
+from genie_tui.engine.system.users import user_name
+from genie_tui.engine.text import count, show
+
+_CROWDED = 1000  # a folder with this many names is always listed
+_MOST_NAMES = 30_000  # listed in all the others, fullest first
+_ROTATION = r"(?:\.[1-9]\d?|-20\d{6,8})(?:\.(?:gz|xz|bz2|zst))?"
+_ROTATED_AGAIN = re.compile(rf"(.*?[^\d.])(?:{_ROTATION}){{2,}}")
+
+
+def find(view: View) -> Iterator[Ruling]:
+    temp = temp_folders(view)
+    for folder in filter(view.wants, dict.fromkeys([*temp, *_crowded(view)]) if view.proposing else ()):
+        check_stop(view.stop)
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            continue
+        in_temp = folder in temp or os.path.basename(folder) in TEMP_FOLDER_NAMES
+        for pattern, group in temp_patterns(names, in_temp).items():
+            yield from _temp_files(view, folder, pattern, group)
+        yield from _logs(view, folder, names)
+
+
+def _crowded(view: View) -> Iterator[str]:
+    counted = ((node.entries, path) for path, node in view.fact(own_folders).items() if node.items >= MANY)
+    left = _MOST_NAMES
+    for entries, path in sorted((one for one in counted if one[0] >= MANY), reverse=True):
+        left -= entries if entries < _CROWDED else 0
+        if left > 0 or os.path.basename(path) in (*TEMP_FOLDER_NAMES, "log", "logs") or "/var/log/" in path:
+            yield path
+
+
+def _temp_files(view: View, folder: str, pattern: str, names: list[str]) -> Iterator[Ruling]:
+    paths = [os.path.join(folder, name) for name in names]
+    unheld = [path for path in paths if not why_in_use(view, path)]
+    if len(unheld) >= MANY and _is_loose(view, unheld[0]):
+        what = f"{count(len(unheld), 'leftover')} named {show(pattern)}"
+        yield replace(
+            _list(view, folder, unheld, Kind.TEMP, what, _maker(view, pattern, paths)),
+            consequence="Deleted permanently. More will come until their program cleans up.",
+            rule="leaks.temp-files",
+        )
+
+
+def _maker(view: View, pattern: str, paths: list[str]) -> str:
+    if hold := next((hold for path in paths for hold in view.processes.under(path)), None):
+        return f"{hold.process} makes them, and still uses one"
+    if program := maker_of(pattern):
+        return f"{program} makes them"
+    words = set(re.findall("[a-z]{3,}", pattern.lower()))
+    if process := next((one for one in view.processes.others if one.name.lower() in words), None):
+        return f"by their name, {process} makes them"
+    owner = info.st_uid if (info := look(paths[0])) else 0
+    return f"a program that runs as {user_name(owner)} makes them, and none has one open now"
+
+
+def _logs(view: View, folder: str, names: list[str]) -> Iterator[Ruling]:
+    rotated = (name for name in names if name[-1].isdigit() or name.endswith(("z", "z2", "zst")))
+    matches = [match for match in map(_ROTATED_AGAIN.fullmatch, rotated) if match]
+    if len(matches) < MANY:
+        return
+    rotations = read_rotations(view.host, view.jobs)
+    rules: dict[str, str] = {}  # for each log, the rule that also matches what it has rotated
+    groups: dict[str, list[str]] = {}
+    for match in matches:
+        log, path = os.path.join(folder, match[1]), os.path.join(folder, match[0])
+        if log not in rules:
+            fitting = ((one, one.matching(path) or one.matching(f"{log}.1")) for one in rotations)
+            named = (
+                f"the logrotate rule at {one.place} ({show(one.patterns[glob])})"
+                for one, glob in fitting
+                if glob
+            )
+            rules[log] = next(named, "")
+        if rules[log] or is_log(log):
+            groups.setdefault(rules[log], []).append(path)
+    for rule, paths in groups.items():
+        if len(paths) >= MANY and _is_loose(view, paths[0]):
+            maker = (
+                f"{rule or 'whatever rotates this folder'} also matches the files that it has already rotated"
+            )
+            yield replace(
+                _list(
+                    view, folder, paths, Kind.LOG, f"{count(len(paths), 'log')} rotated more than once", maker
+                ),
+                consequence="Deleted permanently. More will come until that pattern is narrowed.",
+                rule="leaks.rotated-logs",
+            )
+
+
+def _is_loose(view: View, path: str) -> bool:
+    """A store, a backup or a cache has a rule of its own."""
+    ruling = recognise(path, view, Claims())
+    return ruling.verdict is Verdict.OWNER and not ruling.whole
+
+
+def _list(view: View, folder: str, paths: list[str], kind: Kind, what: str, maker: str) -> Ruling:
+    return Ruling(
+        folder,
+        kind,
+        Verdict.OWNER,
+        (what, maker),
+        "",
+        "Files that pile up",
+        Action.THIN,
+        proposed=True,
+        idle_before=view.now,
+        what=what,
+        members=tuple(sorted(paths)),
+    )

@@ -1,0 +1,55 @@
+"""What a scan found of the operator's own, for the rules that have no known place to look in."""
+
+import os
+
+from genie_tui.engine.model import Kind, Verdict
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.recognise import recognise
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.scan.tree import Node
+from genie_tui.engine.telltales import BUILD_OUTPUT, in_installed_package
+from genie_tui.engine.text import MIB
+
+# Their own tools manage these.
+_MANAGED = (
+    *("/bin", "/boot", "/etc", "/lib", "/lib64", "/nix", "/sbin", "/snap"),
+    *("/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/usr/src"),
+    *("/var/lib/containerd", "/var/lib/containers", "/var/lib/docker", "/var/lib/flatpak", "/var/lib/snapd"),
+)
+_NOT_ENTERED = {".git", *BUILD_OUTPUT}
+
+
+def big(view: View) -> int:
+    """What is worth a question: a thousandth of what was scanned, from 1 MiB up to 20 MiB."""
+    return max(MIB, min(sum(tree.root.bytes for tree in view.trees) // 1000, 20 * MIB))
+
+
+def own_folders(view: View) -> dict[str, Node]:
+    """Every folder, parents first, but for the system, installed packages and git's. Ask `view.fact`."""
+    managed, found = set(map(view.host.at, _MANAGED)), {}
+    waiting = [(tree.path, tree.root) for tree in view.trees]
+    while waiting:
+        path, node = waiting.pop()
+        if path not in managed and not in_installed_package(prefix := path.rstrip("/") + "/"):
+            found[path] = node
+            waiting += [(prefix + one.name, one) for one in node.subfolders() if one.name not in _NOT_ENTERED]
+    return found
+
+
+def big_files(view: View) -> list[str]:
+    """The biggest files that lie in `own_folders`."""
+    folders, least = view.fact(own_folders), big(view)
+    files = (file.path for tree in view.trees for file in tree.biggest_files() if file.bytes >= least)
+    return [path for path in files if os.path.dirname(path) in folders]
+
+
+def stands_alone(view: View, path: str) -> bool:
+    """Whether it is the owner's to decide on, and no part of a cache, a backup or a store."""
+    if path in view.mounts.by_point or any(path.startswith(f"{top}/") for top in temp_folders(view)):
+        return False
+    ruling = recognise(path, view, Claims())
+    return ruling.verdict is Verdict.OWNER and not ruling.whole and ruling.kind is not Kind.BACKUP
+
+
+def temp_folders(view: View) -> list[str]:
+    return [os.path.realpath(view.host.at(folder)) for folder in ("/tmp", "/var/tmp")]

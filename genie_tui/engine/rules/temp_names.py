@@ -1,0 +1,73 @@
+"""Which names in a folder come from one template of a temp file, and whose template it is."""
+
+import re
+from collections.abc import Collection, Iterator
+
+MANY = 20
+TEMP_FOLDER_NAMES = frozenset({"tmp", "temp", ".tmp", "_temp", "Temp"})
+
+_RANDOM_LENGTHS = (6, 8, 10, 12)  # of mkstemp, Python, mktemp and others
+_VARIED = 5  # different first characters, which a counter or a date in a user's own files would not have
+_RANDOM = re.compile(r"\w+", re.ASCII)
+_NUMBER = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{8,}|\d+")
+_ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,3}){0,2}$")
+_TEMP_ENDING = re.compile(r"\.te?mp(?:$|[-._])")
+_TEMP_WORD = re.compile(r"(?<![A-Za-z])(?:tmp|temp(?![a-z]))|\.goutputstream")
+_MAKERS = {
+    "_MEI": "a PyInstaller program that gets killed",
+    "puppeteer_": "Puppeteer",
+    "playwright": "Playwright",
+    ".org.chromium.": "Chromium",
+    ".com.google.Chrome": "Chrome",
+    "rust_mozprofile": "geckodriver",
+    "magick-": "ImageMagick",
+    "go-build": "the Go compiler",
+    "pip-": "pip",
+    "npm-": "npm",
+    "yarn--": "Yarn",
+    "php": "PHP",
+    "jna": "Java's JNA library",
+    "tmp.XXXXXXXXXX": "a shell script that calls mktemp",
+    "tmpXXXXXXXX": "a Python program that calls tempfile",
+}
+
+
+def temp_patterns(names: Collection[str], in_temp: bool) -> dict[str, list[str]]:
+    """Each template that `MANY` names fit, with those names. Outside a temp folder it has to say temp."""
+    fitting: dict[str, dict[str, str]] = {}
+    for name in names:
+        says_temp = "mp" in name or "stream" in name
+        if in_temp or (says_temp and (_TEMP_ENDING.search(name) or _TEMP_WORD.search(name))):
+            for pattern, start in _templates(name):
+                fitting.setdefault(pattern, {})[name] = start
+    found: dict[str, list[str]] = {}
+    taken: set[str] = set()
+    many = (pattern for pattern, starts in fitting.items() if len(starts) >= MANY)
+    for pattern in sorted(many, key=lambda one: (-len(fitting[one]), one.count("X"))):
+        starts = {name: start for name, start in fitting[pattern].items() if name not in taken}
+        if len(starts) >= MANY and (_TEMP_ENDING.search(pattern) or _is_random(starts, pattern, in_temp)):
+            found[pattern] = list(starts)
+            taken.update(starts)
+    return found
+
+
+def maker_of(pattern: str) -> str:
+    return next((maker for start, maker in _MAKERS.items() if pattern.startswith(start)), "")
+
+
+def _is_random(starts: dict[str, str], pattern: str, in_temp: bool) -> bool:
+    return len(set(starts.values()) - {""}) >= _VARIED and (in_temp or bool(_TEMP_WORD.search(pattern)))
+
+
+def _templates(name: str) -> Iterator[tuple[str, str]]:
+    """Each template that may have made a name, with the first character of its random part."""
+    if numbers := _NUMBER.findall(name):
+        long = next((number for number in numbers if len(number) > 5), "")
+        yield _NUMBER.sub("*", name), long[:1]
+    stem = _ENDING.sub("", name, count=1)
+    for length in _RANDOM_LENGTHS:
+        tail = stem[-length:]
+        if len(stem) > length and _RANDOM.fullmatch(tail):
+            # A word is not random, however many different ones there are.
+            is_word = tail.isalpha() and (tail.islower() or tail.istitle())
+            yield stem[:-length] + "X" * length + name[len(stem) :], "" if is_word else tail[0]

@@ -1,0 +1,168 @@
+"""Old versions: siblings whose names differ only by a version, and that hold much the same paths."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from genie_tui.engine.errors import check_stop
+from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.judge.links import Link, links_in
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.references import why_needed
+from genie_tui.engine.rules.scanned import big, big_files, own_folders, stands_alone
+from genie_tui.engine.rules.version_names import Hint, VersionName, read_version
+from genie_tui.engine.system.paths import allocated, children, lineage, look, read_head, within
+from genie_tui.engine.text import HOUR, MIB, show, span
+
+_KEPT = 2
+_ALIKE = 0.7
+_MOST_LISTED = 30  # subfolders of one version that are compared
+_KEEPS_VERSIONS = {"releases", "versions", "toolchains", "checkpoints", "deployments"}
+_VARYING = re.compile(r"[0-9a-f]{7,}|\d+(?:\.\d+)+[a-z]?")
+
+
+@dataclass(frozen=True)
+class Version:
+    path: str
+    name: VersionName
+    bytes: int
+    modified: float
+    is_folder: bool
+
+    @property
+    def label(self) -> str:
+        return show(os.path.basename(self.path))
+
+
+def find(view: View) -> Iterator[Ruling]:
+    for family in view.fact(_families):
+        newest, older = family[:_KEPT], [one for one in family[_KEPT:] if view.wants(one.path)]
+        if sum(one.bytes for one in older) < big(view):
+            continue
+        shapes = [_shape(one) for one in newest]
+        links = [link for one in newest for link in links_in(one.path, 2, view.mounts)]
+        for version in older:
+            check_stop(view.stop)
+            why = _why_it_stays(view, version, family, shapes, links)
+            yield _kept(version, why) if why else _old(view, version, newest)
+
+
+def in_a_version(view: View, path: str) -> bool:
+    """Whether it is part of one version of something, which stays or goes whole."""
+    return not view.fact(_paths).isdisjoint(lineage(path))
+
+
+def _paths(view: View) -> set[str]:
+    return {version.path for family in view.fact(_families) for version in family}
+
+
+def _families(view: View) -> list[list[Version]]:
+    """Each is newest first. What lies inside a version forms no family of its own."""
+    least, with_files = big(view), {os.path.dirname(path) for path in big_files(view)}
+    found: list[list[Version]] = []
+    taken: set[str] = set()
+    for folder, node in view.fact(own_folders).items():
+        if node.bytes < least or not taken.isdisjoint(lineage(folder)) or not view.wants(folder):
+            continue
+        groups: dict[tuple[str, bool], list[Version]] = {}
+        entries = [(one.name, one.bytes, one.newest, True) for one in node.subfolders()]
+        for name, amount, modified, is_folder in (
+            *entries,
+            *(_files(folder) if folder in with_files else ()),
+        ):
+            if read := read_version(name):
+                version = Version(os.path.join(folder, name), read, amount, modified, is_folder)
+                groups.setdefault((read.family, is_folder), []).append(version)
+        for group in groups.values():
+            if len(group) > 1 and sum(one.bytes for one in group) >= least and _are_versions(view, group):
+                found.append(sorted(group, key=lambda one: (one.name.order, one.modified), reverse=True))
+                taken.update(one.path for one in group)
+    return found
+
+
+def _files(folder: str) -> Iterator[tuple[str, int, float, bool]]:
+    for path, info in children(folder):
+        if stat.S_ISREG(info.st_mode) and info.st_size >= MIB:
+            yield os.path.basename(path), allocated(info), info.st_mtime, False
+
+
+def _are_versions(view: View, group: list[Version]) -> bool:
+    folder, hints = os.path.dirname(group[0].path), {one.name.hint for one in group}
+    sample = max(group, key=lambda one: one.modified)
+    named_so = hints == {Hint.CERTAIN} or os.path.basename(folder) in _KEEPS_VERSIONS
+    shown = named_so or (Hint.FAINT not in hints and _is_program(sample.path))
+    return shown and any(
+        stands_alone(view, one.path) for one in (sample, min(group, key=lambda one: one.modified))
+    )
+
+
+def _is_program(path: str) -> bool:
+    files = (
+        one
+        for top in (path, f"{path}/server")
+        for folder in (top, f"{top}/bin")
+        for one, _ in children(folder)
+    )
+    return any(_is_runnable(file) for file in (path, *files))
+
+
+def _is_runnable(path: str) -> bool:
+    """Some filesystems call every file executable."""
+    info = look(path)
+    return bool(info and info.st_mode & 0o111) and read_head(path, 4).startswith((b"#!", b"\x7fELF"))
+
+
+def _shape(version: Version) -> set[str]:
+    """The names on its first two levels, less the versions and hashes in them."""
+    if not version.is_folder:
+        return set()
+    entries = children(version.path)
+    folders = [path for path, info in entries if stat.S_ISDIR(info.st_mode)][:_MOST_LISTED]
+    paths = [path for path, _ in (*entries, *(one for folder in folders for one in children(folder)))]
+    return {_VARYING.sub("*", path[len(version.path) :]) for path in paths}
+
+
+def _why_it_stays(
+    view: View, version: Version, family: list[Version], shapes: list[set[str]], links: list[Link]
+) -> str:
+    path, shape = version.path, _shape(version)
+    if all(len(shape & other) < len(shape) * _ALIKE for other in shapes):
+        return f"it does not hold the same paths as {family[0].label}"
+    if not version.is_folder and version.bytes > 2 * max(one.bytes for one in family[:_KEPT]):
+        return f"it is over twice the size of {family[0].label}"
+    if all(version.modified > one.modified + HOUR for one in family if one is not version):
+        return "it changed later than any other version"
+    if link := next((link for link in links if within(link.target, path)), None):
+        return f"the symlink {show(link.path)} points into it"
+    # A training run names its best checkpoint in each later one.
+    best = re.compile(
+        rb'"best_model_checkpoint": *"(?:[^"]*/)?%s"' % re.escape(os.fsencode(os.path.basename(path)))
+    )
+    if best.search(read_head(f"{family[0].path}/trainer_state.json", MIB)):
+        return f"{family[0].label} names it as the best checkpoint"
+    return why_needed(view, path)
+
+
+def _kept(version: Version, why: str) -> Ruling:
+    loss = "Deleted permanently, and whatever uses this version stops working."
+    return Ruling(version.path, Kind.OTHER, Verdict.OWNER, (f"an old version, but {why}",), loss)
+
+
+def _old(view: View, version: Version, newest: list[Version]) -> Ruling:
+    newer = " and ".join(one.label for one in newest)
+    reasons = (
+        f"an older version than {newer}, unchanged for {span(view.now - version.modified)}",
+        "no link, process or job refers to it",
+    )
+    needed = [] if _is_program(version.path) else newest  # a program can be installed again
+    return replace(
+        _kept(version, ""),
+        reasons=reasons,
+        consequence="To go back to this version, you must install or build it again.",
+        category="Old versions",
+        proposed=True,
+        survivors=tuple(Survivor(one.path, "a newer version", live=True) for one in needed),
+        rule="versions.old",
+    )

@@ -1,0 +1,119 @@
+import os
+
+import pytest
+
+from genie_tui.engine.rules import identical
+from tests.support.backups import ROTTEN_DATABASE, backup
+from tests.support.git import repository
+from tests.support.jobs import cron
+from tests.support.machine import MIB
+from tests.support.surveys import approve, items
+
+DATA = b"data" + os.urandom(2 * MIB - 4)
+NEARLY = DATA[:70_000] + bytes([DATA[70_000] ^ 1]) + DATA[70_001:]  # it differs where no sample is taken
+
+
+def copies(machine):
+    return items(machine, "copies.identical")
+
+
+def test_all_but_the_oldest_go(machine):
+    original = machine.file("/data/set.bin", DATA, days=9)
+    others = {machine.file(name, DATA) for name in ("~/set (1).bin", "/srv/old/set.bin")}
+    unlike = machine.file("/data/other.bin", NEARLY)
+    proposals = copies(machine)
+    assert set(proposals) == others
+    assert {result.outcome for result in approve(machine, proposals)} == {"done"}
+    assert original.read_bytes() == DATA and unlike.exists() and not any(path.exists() for path in others)
+
+
+def test_what_only_looked_the_same_is_caught_before_the_deletion(machine, monkeypatch):
+    monkeypatch.setattr(identical, "_READ_AHEAD", 0)
+    machine.file("/data/a.bin", DATA, days=9)
+    unlike = machine.file("/data/b.bin", NEARLY)
+    (result,) = approve(machine, copies(machine))
+    assert result.outcome == "skipped" and "comparison in full" in result.error and unlike.exists()
+
+
+@pytest.mark.parametrize("change", [lambda path: path.unlink(), lambda path: path.write_bytes(NEARLY)])
+def test_a_copy_stays_if_its_survivor_changes(machine, change):
+    original, copy = machine.file("/data/a.bin", DATA, days=9), machine.file("/data/b.bin", DATA)
+    proposals = copies(machine)
+    change(original)
+    assert [result.outcome for result in approve(machine, proposals)] == ["skipped"] and copy.exists()
+
+
+def test_files_of_different_sizes_are_never_opened(machine, monkeypatch):
+    monkeypatch.setattr(identical, "sampled", pytest.fail)
+    for extra in range(3):
+        machine.file(f"/data/{extra}.bin", DATA + bytes(extra))
+    assert not copies(machine)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda machine, path: machine.hold(path),
+        lambda machine, path: cron(machine, "serve /srv/app/model.bin"),
+        lambda machine, path: path.with_name("current").symlink_to(path),
+        lambda machine, path: repository(machine, path.parent),
+    ],
+)
+def test_the_one_that_is_needed_is_the_one_that_stays(machine, use):
+    older = machine.file("/data/model.bin", DATA, days=9)
+    use(machine, machine.file("/srv/app/model.bin", DATA))
+    assert set(copies(machine)) == {older}
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["/tmp/a.bin", "~/.cache/pip/a.bin", "/opt/app/lib/a.bin", "~/backups/a-20260101.bin", "~/backups/a.bin"],
+)
+def test_a_file_and_its_backup_cache_or_installed_twin_do_not_stand_in_for_each_other(machine, other):
+    machine.file("/data/a.bin", DATA, days=5)
+    for days in (1, 9):
+        machine.file(other, DATA, days=days)
+        assert not copies(machine)
+
+
+def test_programs_and_hard_links_are_no_copies(machine):
+    for name in "ab":
+        machine.file(f"/opt/{name}/node", b"\x7fELF" + DATA)
+    machine.path("/opt/link.bin").hardlink_to(machine.file("/opt/a.bin", DATA))
+    assert not copies(machine)
+
+
+@pytest.mark.root
+def test_a_copy_on_another_disk_stays(machine):
+    machine.mount("/mnt/disk")
+    paths = [str(machine.file(name, DATA)) for name in ("/data/a.bin", "/mnt/disk/a.bin", "/data/b.bin")]
+    assert identical.same_size(paths) == [[paths[0], paths[2]]]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "content"),
+    [
+        ("~/backups/site-%Y%m%d.tar.gpg", DATA),
+        ("/srv/backups/disk-backup-%Y%m%d.img", DATA),
+        ("~/.hermes/state.db.malformed-backup-%Y%m%d_%H%M%S", ROTTEN_DATABASE + DATA),
+    ],
+    ids=["encrypted", "image", "damaged"],
+)
+def test_of_identical_backups_the_newest_stays(box, pattern, content):
+    unlike = backup(box, pattern, 20, content[:-1] + bytes([content[-1] ^ 1]))
+    *older, newest = (backup(box, pattern, days, content) for days in (9, 5, 2))
+    proposals = copies(box)
+    assert set(proposals) == set(older)
+    assert {result.outcome for result in approve(box, proposals)} == {"done"}
+    assert newest.exists() and unlike.exists()
+
+
+@pytest.mark.parametrize("why", ["chain", "wal", "stale stamps"])
+def test_an_identical_backup_stays_if_more_than_its_bytes_matters(box, why):
+    pattern = "db-incr-%Y%m%d.tar.gpg" if why == "chain" else "state.db.corrupt-%Y%m%d"
+    older, _ = (backup(box, pattern, days, DATA) for days in (9, 2))
+    if why == "wal":
+        box.file(f"{older}-wal")
+    if why == "stale stamps":
+        box.folder("~/.hermes/logs/stamps")
+    assert not copies(box)

@@ -1,0 +1,100 @@
+import random
+import shutil
+import string
+import subprocess
+import uuid
+
+import pytest
+
+from genie_tui.engine.rules.temp_names import temp_patterns
+from tests.support.surveys import approve, items
+
+
+def names(template, number=25):
+    """Each X becomes a random character, as in mkstemp; {n} is a counter."""
+    chance, letters = random.Random(template), string.ascii_letters + string.digits
+    return [
+        "".join(chance.choice(letters) if char == "X" else char for char in template).format(
+            n=n, uuid=uuid.UUID(int=chance.getrandbits(128))
+        )
+        for n in range(number)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("template", "in_temp", "pattern"),
+    [
+        ("_MEIXXXXXX", True, "_MEIXXXXXX"),
+        ("tmp.XXXXXXXXXX", True, "tmp.XXXXXXXXXX"),
+        ("tmpXXXXXXXX.wav", False, "tmpXXXXXXXX.wav"),
+        ("upload-{uuid}.bin", True, "upload-*.bin"),
+        ("state.json.{n}.tmp", False, "state.json.*.tmp"),
+        (".sessions_XXXXXXXX.tmp", False, ".sessions_XXXXXXXX.tmp"),
+        ("upload-{uuid}.bin", False, None),
+        ("invoice-XXXXXX.pdf", False, None),
+        ("frame_{n:06}.png", True, None),
+        ("report-202601{n:02}.csv", True, None),
+        ("temp_{n}.csv", False, None),
+        ("film.part{n}.rar", False, None),
+        ("backup.tar.part-{n:02}", False, None),
+        ("backup.tar.part.{n}", True, None),
+    ],
+)
+def test_which_names_come_from_a_temp_template(template, in_temp, pattern):
+    assert temp_patterns(names(template), in_temp) == ({pattern: names(template)} if pattern else {})
+    assert not temp_patterns(names(template, 19), in_temp)
+
+
+def test_fresh_leftovers_are_one_proposal_that_spares_what_is_in_use(machine):
+    held, keyed, *dead = (machine.file(f"/tmp/{name}/lib.so").parent for name in names("_MEIXXXXXX"))
+    holder = machine.hold(held / "lib.so")
+    machine.file(keyed / "id_rsa")
+    other = machine.file("/tmp/notes.txt")
+    proposals = items(machine, "leaks.temp-files")
+    (item,) = proposals.values()
+    assert item.ruling.action == "thin" and set(item.ruling.members) == set(map(str, dead))
+    assert f"({holder.pid}) makes them" in item.ruling.reason
+    approve(machine, proposals)
+    assert set(machine.path("/tmp").iterdir()) == {held, keyed, other}
+
+
+@pytest.mark.parametrize(
+    ("template", "said"),
+    [
+        ("/tmp/puppeteer_dev_chrome_profile-XXXXXX", "Puppeteer makes them"),
+        ("/srv/app/data/.state.XXXXXX.tmp", "a program that runs as"),
+        ("~/.hermes/.sessions_XXXXXXXX.tmp", None),
+        ("/tmp/ssh-XXXXXXXXXX", None),
+        ("~/backups/site/tmpXXXXXXXX", None),
+    ],
+)
+def test_the_maker_is_named_and_live_names_and_backups_are_left_alone(machine, template, said):
+    for name in names(template):
+        machine.file(name)
+    reasons = [item.ruling.reason for item in items(machine, "leaks.temp-files").values()]
+    assert [said in reason for reason in reasons] == ([True] if said else [])
+
+
+@pytest.mark.parametrize(("glob", "runaway"), [("*", True), ("*.log", False)])
+def test_what_a_logrotate_rule_rotates_again_and_again(machine, glob, runaway):
+    if not (logrotate := shutil.which("logrotate", path="/usr/sbin:/usr/bin")):
+        pytest.skip("needs logrotate")
+    folder = machine.file("/var/log/app/a.log").parent
+    rule = machine.file("/etc/logrotate.d/app", f"{folder}/{glob} {{\n  rotate 30\n  create\n}}\n")
+    machine.file("/etc/logrotate.conf", f"include {rule.parent}\n")
+    for _ in range(7):
+        subprocess.run([logrotate, "-f", "-s", "/dev/null", rule], check=False, capture_output=True)
+    proposals = items(machine, "leaks.rotated-logs")
+    assert bool(proposals) == runaway
+    if runaway:
+        assert f"the logrotate rule at {rule}:1 ({folder}/*)" in proposals[folder].ruling.reason
+        approve(machine, proposals)
+        left = {path.name for path in folder.iterdir()}
+        assert {"a.log", "a.log.1"} <= left and all(name.count(".") <= 2 for name in left)
+
+
+def test_version_numbers_and_addresses_are_no_rotations(machine):
+    for number in range(1, 26):
+        for name in (f"/srv/app/libz.so.1.{number}", f"/var/log/hosts/10.1.1.{number}"):
+            machine.file(name, "text\n")
+    assert not items(machine, "leaks.rotated-logs")

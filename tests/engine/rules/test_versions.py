@@ -1,0 +1,125 @@
+import hashlib
+import json
+from itertools import pairwise
+
+import pytest
+
+from genie_tui.engine.rules.version_names import read_version
+from tests.support.jobs import cron
+from tests.support.machine import MIB
+from tests.support.surveys import approve, items, scanned
+
+APP = {"app.bin": MIB, "config/settings.ini": "x", "README": "x"}
+PROGRAM = {**APP, "bin/run": "#!/bin/sh\n"}
+
+
+def family(machine, folder, names, files=APP):
+    """Oldest first."""
+    for at, name in enumerate(names):
+        for inner, content in files.items():
+            machine.file(f"{folder}/{name}/{inner}", content).chmod(0o755)
+        machine.age(f"{folder}/{name}", 90 - at)
+    return [machine.path(f"{folder}/{name}") for name in names]
+
+
+def old(machine):
+    return set(items(machine, "versions.old"))
+
+
+@pytest.mark.parametrize(
+    ("folder", "names", "files"),
+    [
+        ("/srv/shop/releases", ["20260101120000", "20260201120000", "20260301120000"], APP),
+        ("/srv/shop/releases", ["9", "10", "11"], APP),
+        ("/srv/shop/releases", ["f00ba41", "0a1b2c3", "9e8d7c6"], APP),
+        ("/data/run", ["checkpoint-500", "checkpoint-1000", "checkpoint-1500"], APP),
+        ("/opt", ["tool-1.9.0", "tool-1.10.0", "tool-1.11.0"], APP),
+        ("/opt", ["tool-2026-01-01", "tool-2026-02-01", "tool-2026-03-01"], PROGRAM),
+        ("~/.nvm/versions/node", ["v8.17.0", "v18.1.0", "v20.1.0"], PROGRAM),
+    ],
+)
+def test_all_but_the_newest_two_go(machine, folder, names, files):
+    first, *newest = family(machine, folder, names, files)
+    proposals = items(machine, "versions.old")
+    assert set(proposals) == {first}
+    approve(machine, proposals)
+    assert not first.exists() and all(path.exists() for path in newest)
+
+
+@pytest.mark.parametrize(
+    ("folder", "names", "files"),
+    [
+        ("/srv/tenants", ["1001", "1002", "1003"], APP),
+        ("/srv", ["worker-1", "worker-2", "worker-3"], PROGRAM),
+        ("/data/events", ["2026-01-01", "2026-01-02", "2026-01-03"], APP),
+        ("/data/hosts", ["10.0.0.1", "10.0.0.2", "10.0.0.3"], APP),
+        ("/data/runs", ["lr-0.1", "lr-0.01", "lr-0.001"], APP),
+        ("/data/uploads", ["f00ba41c", "0a1b2c3d", "9e8d7c6b"], APP),
+        ("/srv/app/node_modules", ["a-1.0.0", "a-2.0.0", "a-3.0.0"], APP),
+        ("~/backups/site", ["a-1.0.0", "a-2.0.0", "a-3.0.0"], APP),
+        ("/opt", ["a-1.0.0", "b-2.0.0", "c-3.0.0"], APP),
+    ],
+)
+def test_numbered_things_that_are_no_versions_stay(machine, folder, names, files):
+    family(machine, folder, names, files)
+    assert not old(machine)
+
+
+def test_versions_are_ordered_as_numbers():
+    names = ["a-1.9.0", "a-1.10.0-beta.2", "a-1.10.0rc1", "a-1.10.0", "a-1.10.0.1", "a-1.10.1+4f2a9c1"]
+    assert all(read_version(one).order < read_version(other).order for one, other in pairwise(names))
+    assert {read_version(name).family for name in names} == {"a-*"}
+
+
+def test_eight_vs_code_servers_go_whole_and_no_node_modules_is_offered(machine):
+    names = [f"Stable-{hashlib.sha1(bytes([number])).hexdigest()}" for number in range(8)]
+    files = {
+        "server/bin/code-server": "#!/bin/sh\n",
+        "server/package.json": "{}",
+        "server/node_modules/a": MIB,
+    }
+    servers = family(machine, "~/.vscode-server/cli/servers", names, files)
+    machine.hold(servers[1] / "server/node_modules/a")
+    assert {item.path for item in scanned(machine).proposals} == set(map(str, (servers[0], *servers[2:6])))
+
+
+def test_an_agents_old_binaries_go_but_not_the_linked_one(machine):
+    names = ["2.0.8", "2.0.9", "2.0.10", "2.0.11"]
+    files = [machine.file(f"~/.local/share/agent/versions/{name}", MIB, days=9) for name in names]
+    (machine.folder("~/.local/bin") / "agent").symlink_to(files[0])
+    assert old(machine) == {files[1]}
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda machine, path: (path.parent.parent / "current").symlink_to(path),
+        lambda machine, path: (path.with_name("1.3.0") / "uploads").symlink_to(path / "config"),
+        lambda machine, path: machine.hold(path / "README"),
+        lambda machine, path: machine.spawn("", path / "bin/run"),
+        lambda machine, path: cron(machine, "/opt/tool/versions/1.0.0/bin/run"),
+        lambda machine, path: machine.file("/srv/app/env/pyvenv.cfg", f"home = {path}/bin\n"),
+        lambda machine, path: machine.file("/opt/tool/version", "1.0\n"),
+        lambda machine, path: machine.file(path / "notes.sqlite"),
+        lambda machine, path: machine.file(path / "README", "edited"),
+        lambda machine, path: (
+            [machine.file(path / f"thesis-{name}", days=90) for name in "abcd"] and machine.age(path, 90)
+        ),
+        lambda machine, path: machine.file(
+            path.with_name("1.3.0") / "trainer_state.json",
+            json.dumps({"best_model_checkpoint": "out/1.0.0"}),
+            87,
+        ),
+    ],
+)
+def test_one_that_is_used_or_unlike_the_others_stays(machine, use):
+    paths = family(machine, "/opt/tool/versions", ["1.0.0", "1.1.0", "1.2.0", "1.3.0"], PROGRAM)
+    use(machine, paths[0])
+    assert old(machine) == {paths[1]}
+
+
+def test_an_old_checkpoint_stays_if_a_newer_one_has_gone(machine):
+    first, _, last = family(machine, "/data/run", ["checkpoint-1", "checkpoint-2", "checkpoint-3"])
+    proposals = items(machine, "versions.old")
+    last.rename(last.with_name("moved"))
+    assert [result.outcome for result in approve(machine, proposals)] == ["skipped"] and first.exists()
