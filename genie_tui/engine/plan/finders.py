@@ -6,6 +6,7 @@ from threading import Event
 
 from genie_tui.engine.errors import Stopped, cause
 from genie_tui.engine.model import Note
+from genie_tui.engine.plan import orphans
 from genie_tui.engine.products.registry import PRODUCTS
 from genie_tui.engine.rules.judge.hooks import Finder, Found
 from genie_tui.engine.rules.judge.view import View
@@ -31,7 +32,11 @@ def run_finders(view: View, names: Sequence[str] = ()) -> list[Found]:
                 Note(f"The rule for {name} failed and proposes nothing: {cause(error)}", True, failure=True)
             ]
 
-    rules = [*RULES.items(), *((one.name, find) for one in view.products for find in one.finders)]
+    rules = [
+        ("orphans", orphans.find),
+        *RULES.items(),
+        *((one.name, find) for one in view.products for find in one.finders),
+    ]
     with ThreadPoolExecutor(4) as pool:
         batches = pool.map(run, [rule for rule in rules if not names or rule[0] in names])
         return [one for batch in batches for one in batch]

@@ -1,7 +1,6 @@
 """The weekly clean and the daily upkeep, written out for cron, systemd or Hermes. Nothing is installed."""
 
 import os
-import pwd
 import re
 import sys
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from genie_tui.engine.errors import BadInput
 from genie_tui.engine.system.commands import find_program
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import read_head, within
+from genie_tui.engine.system.users import user_name
 from genie_tui.engine.text import command_line, plain, show
 
 _LOCATORS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "VELLUM_WORKSPACE_DIR")
@@ -86,7 +86,7 @@ def jobs(host: Host, config: str | None, profile: str | None) -> list[ScheduledJ
 
 
 def for_cron(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
-    lines = [f"# As {_user(host.uid)}, add these lines with: crontab -e"]
+    lines = [f"# As {user_name(host.uid)}, add these lines with: crontab -e"]
     for job in planned:
         lines += [f"# {job.about}", f"{job.cron} " + command_line(*job.argv).replace("%", "\\%")]
     return lines
@@ -131,7 +131,7 @@ def _unit_word(word: str) -> str:
 def for_hermes(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
     """A shell script. `hermes cron create` cannot set `context_from`, so it calls Hermes's own module."""
     scripts, home = os.path.join(host.active_home, "scripts"), host.home_of(host.active_home)
-    user = _user(home.uid if home else host.uid)
+    user = user_name(home.uid if home else host.uid)
     lines = ["#!/bin/sh", f"# Run this once, as {user}. A job that exists already is left as it is."]
     lines += ["set -e", command_line("mkdir", "-p", scripts)]
     for job in planned:
@@ -155,13 +155,6 @@ def for_hermes(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
         lines += ["    context_from=[job['id']],"] if position else []
         lines += [")", "print(job['id'], job['name'])"]
     return [*lines, "END"]
-
-
-def _user(uid: int) -> str:
-    try:
-        return pwd.getpwuid(uid).pw_name
-    except KeyError:
-        return f"uid {uid}"
 
 
 def _hermes_python(host: Host) -> str:

@@ -5,31 +5,24 @@ import re
 import stat
 from collections.abc import Iterator
 
-from genie_tui.engine.errors import check_stop
 from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.missing import unseen_processes
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
-from genie_tui.engine.jobs.steps import paths_in
+from genie_tui.engine.rules.references import referrer
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system.paths import children, lineage, look, read_head, within
-from genie_tui.engine.text import KIB, command_line, count, show
+from genie_tui.engine.text import command_line, count, show
 
 _KIND = "orphan-runtime"
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|ruby|java|perl|php")
-_SCRIPT_FOLDERS = {"bin", "sbin", "scripts"}
-_MOST_SCRIPTS = 20_000
-_START_UP = (".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".config/fish/config.fish")
 _CUDA = re.compile(r"cuda(-[\d.]+)?")
 
 
 def orphan_runtimes(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     runtimes = dict(_runtimes(inquiry))
-    left = [path for path in runtimes if not _in_use(inquiry, path) and not _is_selected(path)]
-    for source, named in _references(inquiry) if left else ():
-        check_stop(inquiry.stop)
-        left = [path for path in left if within(source, path) or not within(named, path)]
-        if not left:
-            break
+    view = inquiry.view
+    view = view if inquiry.tree in view.trees else view.asking(view.wants, trees=(inquiry.tree,))
+    left = [path for path in runtimes if not _in_use(inquiry, path) and not referrer(view, path)]
     elsewhere = (
         ()
         if inquiry.tree.path == inquiry.host.root
@@ -97,46 +90,6 @@ def _in_use(inquiry: Inquiry, path: str) -> bool:
         or inquiry.jobs.referring_to(path)
         or inquiry.host.home_of(path)  # Hermes starts its own node by a path that it works out
     )
-
-
-def _is_selected(path: str) -> bool:
-    """Whether pyenv, rbenv, nvm or asdf would pick this version by default."""
-    manager, kept, _ = path.rpartition("/versions/" if "/versions/" in path else "/installs/")
-    version = os.path.basename(path).lstrip("v")
-    files = ("version", "alias/default", "../.tool-versions", "../../../.config/mise/config.toml")
-    for name in files if kept else ():
-        text = os.fsdecode(read_head(f"{manager}/{name}", 4 * KIB))
-        numbers = re.findall(r"\d+(?:\.\d+)*", text)
-        by_alias = name == "alias/default" and text and not numbers  # `lts/*` could be any of them
-        if by_alias or version in text.split() or any(f"{version}.".startswith(f"{n}.") for n in numbers):
-            return True
-    return False
-
-
-def _references(inquiry: Inquiry) -> Iterator[tuple[str, str]]:
-    """Each file that leads somewhere, with the resolved path that it leads to. The cheapest come first."""
-    host = inquiry.host
-    yield from (("PATH", os.path.realpath(folder)) for folder in host.search_path)
-    files = [(path, host.home) for path in inquiry.tree.signs() if path.endswith("/pyvenv.cfg")]
-    files += [(f"{home}/{name}", home) for home in host.user_homes for name in _START_UP]
-    files += [(host.at(name), host.home) for name in ("/etc/profile", "/etc/environment", "/etc/bash.bashrc")]
-    files += [(path, host.home) for path, _ in children(host.at("/etc/profile.d"))]
-    for file, home in files:
-        text = os.fsdecode(read_head(file, 256 * KIB))
-        yield from ((file, os.path.realpath(path)) for path in paths_in(text, host, home))
-    folders = [folder for folder in host.search_path if within(folder, host.root)]
-    folders += [host.at("/usr/local/bin"), host.at("/etc/alternatives"), *host.user_homes]
-    folders += [
-        p for p, node in inquiry.folders if node.name in _SCRIPT_FOLDERS and not inquiry.is_installed(p)
-    ]
-    entries = (
-        entry for folder in dict.fromkeys(map(os.path.realpath, folders)) for entry in children(folder)
-    )
-    for _, (path, info) in zip(range(_MOST_SCRIPTS), entries, strict=False):
-        if stat.S_ISLNK(info.st_mode):
-            yield path, os.path.realpath(path)
-        elif (head := read_head(path, KIB)).startswith(b"#!"):
-            yield from ((path, os.path.realpath(p)) for p in paths_in(os.fsdecode(head), host, host.home))
 
 
 def _is_cuda(path: str, node: Node) -> bool:
