@@ -147,8 +147,8 @@ def _once_each(rulings: list[Ruling]) -> list[Ruling]:
         if members := tuple(path for path in one.members if path not in taken):
             lists.append(replace(one, members=members))
             taken.update(members)
-    single = (one for one in rulings if not one.members)
-    return [one for one in single if one.verdict is Verdict.AUTO or one.path not in taken] + lists
+    listed = {path for one in lists for path in one.members}
+    return [one for one in rulings if not one.members and one.path not in listed] + lists
 
 
 def goes_unasked(item: Item, approved: Collection[str], tier: int = 2) -> bool:
