@@ -1,13 +1,14 @@
 """What `--investigate` finds to be unused, as proposals, or as advice where deleting it is not the cure."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from genie_tui.engine.insight.findings.model import Finding
 from genie_tui.engine.insight.findings.orphans import orphans
-from genie_tui.engine.model import Advice, Kind, Ruling, Verdict
+from genie_tui.engine.model import Advice, Ruling
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.references import why_needed
-from genie_tui.engine.rules.scanned import stands_alone
+from genie_tui.engine.rules.scanned import as_known, stands_alone
 from genie_tui.engine.text import command_line
 
 
@@ -20,19 +21,15 @@ def find(view: View) -> Iterator[Ruling | Advice]:
                 "CUDA", finding.path, finding.bytes, f"{finding.summary}. {finding.advice}", str(command)
             )
         elif stands_alone(view, finding.path) and not why_needed(view, finding.path):
-            yield _unused(finding)
+            yield _unused(view, finding)
 
 
-def _unused(finding: Finding) -> Ruling:
-    return Ruling(
-        finding.path,
-        Kind.OTHER,
-        Verdict.OWNER,
-        (*finding.evidence, f"not checked: {', '.join(finding.unchecked)}"),
-        "Whatever uses it after all stops working until you install it again.",
-        "Unused runtimes",
-        proposed=True,
-        rule=f"orphans.{finding.facts['orphan']}",
+def _unused(view: View, finding: Finding) -> Ruling:
+    reasons = (*finding.evidence, f"not checked: {', '.join(finding.unchecked)}")
+    loss = "Whatever uses it after all stops working until you install it again."
+    ruling = as_known(view, finding.path, reasons, loss)
+    return replace(
+        ruling, category="Unused runtimes", proposed=True, rule=f"orphans.{finding.facts['orphan']}"
     )
 
 

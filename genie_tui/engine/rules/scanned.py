@@ -1,8 +1,9 @@
 """What a scan found of the operator's own, for the rules that have no known place to look in."""
 
 import os
+from dataclasses import replace
 
-from genie_tui.engine.model import Kind, Verdict
+from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
@@ -48,7 +49,17 @@ def stands_alone(view: View, path: str) -> bool:
     if path in view.mounts.by_point or any(path.startswith(f"{top}/") for top in temp_folders(view)):
         return False
     ruling = recognise(path, view, Claims())
-    return ruling.verdict is Verdict.OWNER and not ruling.whole and ruling.kind is not Kind.BACKUP
+    if ruling.verdict is not Verdict.OWNER or ruling.kind is Kind.BACKUP:
+        return False
+    return not (ruling.whole and (ruling.category or recognise(os.path.dirname(path), view, Claims()).whole))
+
+
+def as_known(view: View, path: str, reasons: tuple[str, ...], consequence: str) -> Ruling:
+    """A ruling that keeps what the catalog says of a path, such as `Python 3.9` and how it comes back."""
+    ruling = recognise(path, view, Claims())
+    if ruling.verdict is Verdict.OWNER and ruling.whole:
+        return replace(ruling, reasons=reasons)
+    return replace(ruling, reasons=reasons, consequence=consequence)
 
 
 def temp_folders(view: View) -> list[str]:

@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.model import Ruling, Survivor
 from genie_tui.engine.rules.judge.links import Link, links_in
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.references import why_needed
-from genie_tui.engine.rules.scanned import big, big_files, own_folders, stands_alone
+from genie_tui.engine.rules.scanned import as_known, big, big_files, own_folders, stands_alone
 from genie_tui.engine.rules.version_names import Hint, VersionName, read_version
 from genie_tui.engine.system.paths import allocated, children, lineage, look, read_head, within
 from genie_tui.engine.text import HOUR, MIB, show, span
 
 _KEPT = 2
+_IN_USE = "Deleted permanently, and whatever uses this version stops working."
 _ALIKE = 0.7
 _MOST_LISTED = 30  # subfolders of one version that are compared
 _KEEPS_VERSIONS = {"releases", "versions", "toolchains", "checkpoints", "deployments"}
@@ -45,8 +46,12 @@ def find(view: View) -> Iterator[Ruling]:
         links = [link for one in newest for link in links_in(one.path, 2, view.mounts)]
         for version in older:
             check_stop(view.stop)
-            why = _why_it_stays(view, version, family, shapes, links)
-            yield _kept(version, why) if why else _old(view, version, newest)
+            if not stands_alone(view, version.path):
+                continue
+            if why := _why_it_stays(view, version, family, shapes, links):
+                yield as_known(view, version.path, (f"an old version, but {why}",), _IN_USE)
+            else:
+                yield _old(view, version, newest)
 
 
 def in_a_version(view: View, path: str) -> bool:
@@ -128,6 +133,8 @@ def _why_it_stays(
     view: View, version: Version, family: list[Version], shapes: list[set[str]], links: list[Link]
 ) -> str:
     path, shape = version.path, _shape(version)
+    if why := why_needed(view, path):
+        return why
     if all(len(shape & other) < len(shape) * _ALIKE for other in shapes):
         return f"it does not hold the same paths as {family[0].label}"
     if not version.is_folder and version.bytes > 2 * max(one.bytes for one in family[:_KEPT]):
@@ -142,12 +149,7 @@ def _why_it_stays(
     )
     if best.search(read_head(f"{family[0].path}/trainer_state.json", MIB)):
         return f"{family[0].label} names it as the best checkpoint"
-    return why_needed(view, path)
-
-
-def _kept(version: Version, why: str) -> Ruling:
-    loss = "Deleted permanently, and whatever uses this version stops working."
-    return Ruling(version.path, Kind.OTHER, Verdict.OWNER, (f"an old version, but {why}",), loss)
+    return ""
 
 
 def _old(view: View, version: Version, newest: list[Version]) -> Ruling:
@@ -158,9 +160,9 @@ def _old(view: View, version: Version, newest: list[Version]) -> Ruling:
     )
     needed = [] if _is_program(version.path) else newest  # a program can be installed again
     return replace(
-        _kept(version, ""),
-        reasons=reasons,
-        consequence="To go back to this version, you must install or build it again.",
+        as_known(
+            view, version.path, reasons, "To go back to this version, you must install or build it again."
+        ),
         category="Old versions",
         proposed=True,
         survivors=tuple(Survivor(one.path, "a newer version", live=True) for one in needed),

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from genie_tui.engine.rules import identical
-from tests.support.backups import ROTTEN_DATABASE, backup
+from tests.support.backups import ROTTEN_DATABASE, backup, tar
 from tests.support.git import repository
 from tests.support.jobs import cron
 from tests.support.machine import MIB
@@ -116,4 +116,13 @@ def test_an_identical_backup_stays_if_more_than_its_bytes_matters(box, why):
         box.file(f"{older}-wal")
     if why == "stale stamps":
         box.folder("~/.hermes/logs/stamps")
+    assert not copies(box)
+
+
+def test_a_backup_that_covers_an_older_one_is_no_spare_copy(box):
+    archive = tar({"data": DATA})
+    backup(box, "b-%Y%m%d.tgz", 1, archive)
+    cover = backup(box, "a-%Y%m%d.tgz", 2, archive)
+    assert set(copies(box)) == {cover}
+    backup(box, "a-%Y%m%d.tgz", 9, archive)
     assert not copies(box)

@@ -69,7 +69,9 @@ def _copies(view: View, decided: list[tuple[BackupFolder, Decision]]) -> dict[st
         and not freshness(place.settings, view.now).stale
     ]
     members.sort(key=lambda member: (member.time, member.path), reverse=True)
-    return dict(copies_among(view, (member.path for member in members))) if view.proposing else {}
+    covers = {other.path for _, decision in decided for other in decision.relies_on}
+    found = copies_among(view, (member.path for member in members if view.proposing))
+    return {path: original for path, original in found if path not in covers}
 
 
 def _has_own_limit(view: View, member: Member) -> bool:
