@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from genie_tui.engine.system.host import Host
@@ -16,25 +17,40 @@ _USER = (".config/user-tmpfiles.d", ".local/share/user-tmpfiles.d")
 _SPECIFIERS = {"T": "/tmp", "V": "/var/tmp", "%": "%"}
 
 
+@dataclass(frozen=True)
+class Line:
+    kind: str
+    path: str
+    """A pattern, counted from the host's root."""
+    age: str
+    source: str
+    number: int
+
+    @property
+    def place(self) -> str:
+        return f"{show(self.source)}:{self.number}"
+
+
 def spared(host: Host, folder: str) -> Iterator[tuple[str, str]]:
     """Each existing path that is spared in a well-known folder, or the folder itself, with the line.
 
     An `x` line spares a path, and so does any other line about it. Raises `OSError` for an unreadable file.
     """
     real, depth = os.path.realpath(host.at(folder)), folder.count("/")
-    for kind, pattern, place in _lines(host):
-        names = pattern.split("/")
+    for line in (line for line in lines(host) if line.kind not in "rR"):
+        names, place = line.path.split("/"), line.place
         # The first names may be wildcards too.
         if not all(map(fnmatchcase, folder.split("/"), names)):
             continue
         if rest := "/".join(names[depth + 1 :]):
             found = glob.iglob(rest, root_dir=real, include_hidden=True)
             yield from ((os.path.join(real, path), place) for path in found)
-        elif kind == "x":
+        elif line.kind == "x":
             yield real, place
 
 
-def _lines(host: Host) -> Iterator[tuple[str, str, str]]:
+def lines(host: Host) -> Iterator[Line]:
+    """Those of every file, also of one that another hides. Raises `OSError` for an unreadable file."""
     own = [f"{home}/{name}" for home in host.user_homes for name in _USER]
     for folder in [*map(host.at, _SYSTEM), *own]:
         for file in sorted(glob.glob(f"{glob.escape(folder)}/*.conf")):
@@ -45,12 +61,12 @@ def _lines(host: Host) -> Iterator[tuple[str, str, str]]:
                     continue
                 raise
             for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
-                kind, path = [*_words(line), "", ""][:2]
+                kind, path, *_, age = [*_words(line), *[""] * 6][:6]
                 path = re.sub(r"%(.)", lambda match: _SPECIFIERS.get(match[1], "*"), path)
-                if kind[:1] not in "#rR" and path.startswith("/") and "\0" not in path:
+                if kind[:1] not in "#" and path.startswith("/") and "\0" not in path:
                     path = os.path.normpath(path)
                     path = path[len(host.root.rstrip("/")) :] if within(path, host.root) else path
-                    yield kind[0], path, f"{show(file)}:{number}"
+                    yield Line(kind[0], path, age, file, number)
 
 
 def _words(line: str) -> list[str]:
