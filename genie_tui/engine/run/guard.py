@@ -13,15 +13,17 @@ from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at
 from genie_tui.engine.plan.model import Item, Plan, Seal
 from genie_tui.engine.plan.weighing import doubt_about, inspect, may_change_meanwhile, rule_on
+from genie_tui.engine.rules.judge.barriers import barriers
 from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.contents import Inode, measure
-from genie_tui.engine.system.paths import exact, identity, look, within
-from genie_tui.engine.system.processes import sweep
+from genie_tui.engine.system.paths import exact, identity
 from genie_tui.engine.system.same_bytes import same_bytes
 from genie_tui.engine.text import MIB, command_line, show
 
 _FEW = 100
+_SWEEPS_APART = 2  # a sweep is trusted for this many times as long as it took
 _SWEEP_BUDGET = 3.0  # seconds of sweeping, after which small folders share sweeps too
 
 
@@ -92,23 +94,18 @@ class Guard:
     def look_again(self, target: Target) -> frozenset[Inode]:
         """During a long copy or deletion: the files that have been opened since `recheck`.
 
-        Raises `Unsuitable` if the path is now held. Of a list of files, only those that are held stay.
+        Raises `Unsuitable` if the path is now relied on. Of a list of files, only those that are held stay.
         """
         started = time.monotonic()
         if started < self._opened_as_of:
             return self._opened
-        now, before = sweep(), self.view.processes.by_inode
-        new = {key: holds for key, holds in now.by_inode.items() if key not in before}
-        holds = [h for every in new.values() for h in every if not h.deleted and h.process.pid != os.getpid()]
-        self._opened = frozenset(hold.inode for hold in holds if hold.inode)
-        self._opened_as_of = time.monotonic() + max(0.1, 8 * (time.monotonic() - started))
-        for hold in () if target.ruling.members else holds:
-            if (
-                within(hold.path, target.path)
-                and (info := look(hold.path))
-                and (info.st_dev, info.st_ino) in new
-            ):
-                raise Unsuitable(f"{show(hold.path)} is now {hold}")
+        view, before, ruling = self.view.refreshed(), self.view.processes.by_inode, target.ruling
+        new = (hold for key, holds in view.processes.by_inode.items() if key not in before for hold in holds)
+        self._opened = frozenset(h.inode for h in new if h.inode and h.process.pid != os.getpid())
+        for objection in () if ruling.members else barriers(ruling, ruling.action, view, Seen()):
+            if objection.verdict.strictness > ruling.verdict.strictness:
+                raise Unsuitable(f"now {objection.verdict}: {objection.why}")
+        self._opened_as_of = time.monotonic() + max(0.1, 4 * _SWEEPS_APART * (time.monotonic() - started))
         return self._opened
 
     def _one(self, item: Item) -> Target:
@@ -140,5 +137,5 @@ class Guard:
         started = time.monotonic()
         self.view = self.view.refreshed()
         took = time.monotonic() - started
-        self._fresh_until = time.monotonic() + max(0.1, 2 * took)
+        self._fresh_until = time.monotonic() + max(0.1, _SWEEPS_APART * took)
         self._swept_for += took
