@@ -110,13 +110,11 @@ def _space_check(before: Volume, volume: Volume, removed: int, own: int) -> Chec
             f"{count(inodes, 'inode')} came back; {volume.inodes_free:,} are free",
         )
     # On a roomy volume, what other programs write meanwhile is no alarm.
-    matters = -measured > max(_SLACK, volume.unused_bytes // 100)
+    matters = -measured > volume.unused_bytes // 100
     if matters or max(expected, measured) < 0:
         why = f"the manifest took {size(own)}" if expected < 0 else _why_short(volume)
         detail = f"{size(-measured)} less is free than before, although {size(removed)} was removed: {why}"
-        return Check(
-            "free space", volume.point, "failed" if matters or -expected > _SLACK else "unchecked", detail
-        )
+        return Check("free space", volume.point, "failed" if matters else "unchecked", detail)
     detail = f"{size(measured)} came back; {size(volume.free_bytes)} is free"
     if volume.reserve_owed:
         detail += f". df shows 0 until {size(volume.reserve_owed)} more refills the root reserve"
