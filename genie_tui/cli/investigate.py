@@ -2,23 +2,36 @@
 
 import os
 from argparse import Namespace
-from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from genie_tui.cli.du import finish_scan
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import starting_point
 from genie_tui.cli.volumes import volume_row
 from genie_tui.engine.errors import BadInput
-from genie_tui.engine.insight.findings.investigation import Investigation, investigate
+from genie_tui.engine.insight.findings.follow_up import remember_fixes
+from genie_tui.engine.insight.findings.investigation import Investigation, investigate, trend_json
 from genie_tui.engine.insight.findings.missing import Reconciliation
-from genie_tui.engine.insight.findings.report import account_rows, append_audit, as_json, details, markdown
+from genie_tui.engine.insight.findings.report import (
+    account_rows,
+    append_audit,
+    as_json,
+    details,
+    fix_lines,
+    markdown,
+    outlook,
+)
+from genie_tui.engine.model import Advice
+from genie_tui.engine.plan.finders import look_at, run_finders
+from genie_tui.engine.products.registry import PRODUCTS
 from genie_tui.engine.scan.scanner import Scan
+from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.store.summaries import save_summary
+from genie_tui.engine.system.paths import overlap
 from genie_tui.engine.text import count, show, size
 
-_OF_ONE_KIND = 12
+_SHOWN = 12
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:
@@ -27,7 +40,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
         raise BadInput(f"{show(args.path)}: not a folder")
     with Scan(session.host, path) as scan:
         tree = finish_scan(scan, out)
-    states = investigate(session, tree, out.stop)
+    states = investigate(session, tree, out.stop, products=PRODUCTS, advice=_advice(session, tree, out))
     found = next(states)
     _say_account(out, found.account)
     for found in states:
@@ -35,6 +48,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     _say_findings(out, found)
     _say_checks(out, found)
     save_summary(session, tree)
+    remember_fixes(session, tree, found.findings)
     if args.report is None:
         return
     if session.may_write:
@@ -43,6 +57,13 @@ def run(args: Namespace, session: Session, out: Output) -> None:
         out.heading(f"Appended to {show(args.report)}")
     else:
         out.warn(f"{show(args.report)} was not written: this run writes nothing")
+
+
+def _advice(session: Session, tree: Tree, out: Output) -> list[Advice]:
+    """What the products know of their own causes, such as a replication slot that holds WAL."""
+    view = look_at(session, out.stop).asking(lambda path: overlap(path, tree.path), tree.found())
+    found = run_finders(view, [product.name for product in PRODUCTS])
+    return [one for one in found if isinstance(one, Advice)]
 
 
 def _say_account(out: Output, account: Reconciliation) -> None:
@@ -57,20 +78,27 @@ def _say_account(out: Output, account: Reconciliation) -> None:
 
 def _say_findings(out: Output, found: Investigation) -> None:
     out.add("findings", map(as_json, found.findings))
-    out.heading("Findings, by the space at stake" if found.findings else "No findings.")
-    seen: Counter[str] = Counter()
-    for finding in found.findings:
-        seen[finding.kind] += 1
-        if seen[finding.kind] <= _OF_ONE_KIND:
-            out.say("", f"{size(finding.bytes):>12}  {finding.kind}  {show(finding.path)}")
-            out.explain(f"{finding.summary}.", 14)
-            for line in details(finding):
-                out.explain(line, 16)
-    for kind, number in seen.items():
-        if number > _OF_ONE_KIND:
-            out.heading(
-                f"{'':14}and {count(number - _OF_ONE_KIND, 'smaller one')} of {kind} (--json lists each)"
-            )
+    out.add("causes", map(as_json, found.causes))
+    out.add("follow_ups", map(asdict, found.follow_ups))
+    if found.trend:
+        out.data["trend"] = trend_json(found.trend)
+    for sentence in outlook(found):
+        out.explain(f"{sentence}.")
+    out.heading("Causes, by the space at stake" if found.causes else "No findings.")
+    shown = [cause for at, cause in enumerate(found.causes) if at < _SHOWN or cause.fix or out.verbose]
+    for cause in shown:
+        out.say("")
+        out.say(size(cause.bytes))
+        out.explain(f"{cause.summary}.", 2)
+        for line in details(cause if out.verbose else replace(cause, unchecked=())):
+            out.explain(line, 4)
+        if fix := cause.fix:
+            out.explain(f"To stop it for good: {fix.how[0].lower()}{fix.how[1:]}:", 4)
+            out.say("", *fix_lines(fix), "")  # with no margin, so that it can be pasted
+            if fix.outcome:
+                out.explain(fix.outcome, 4)
+    if rest := len(found.causes) - len(shown):
+        out.heading(f"And {count(rest, 'smaller one')} (--verbose lists each)")
 
 
 def _say_checks(out: Output, found: Investigation) -> None:

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from genie_tui import __version__
+from tests.support.jobs import script as executable
 
 
 @pytest.fixture
@@ -21,8 +22,15 @@ def test_the_cron_lines_start_this_genie_from_an_empty_environment(machine, conf
     out = machine.genie("--schedule", "cron", "--config", config.name, "--profile", "b").out
     assert machine.state() == before
     assert not re.search(r"(?<!\\)%", out)
-    daily, weekly = (line.replace("\\%", "%").split(" ", 5) for line in out.splitlines() if line[0] != "#")
+    daily, scan, weekly = (
+        line.replace("\\%", "%").split(" ", 5) for line in out.splitlines() if line[0] != "#"
+    )
     assert (daily[2:5], weekly[2:5]) == (["*", "*", "*"], ["*", "*", "0"])
+    assert (scan[2:5], "--investigate" in scan[5], scan[5].endswith(" >/dev/null")) == (
+        daily[2:5],
+        True,
+        True,
+    )
     words = shlex.split(weekly[5])
     assert f"XDG_CONFIG_HOME={machine.path('/xdg')}" in words
     home = str(machine.path("~/.hermes"))
@@ -42,9 +50,9 @@ def test_systemd_accepts_the_units(machine, config):
 
 
 def test_the_hermes_script_writes_its_scripts_and_chains_the_jobs(machine, config):
-    python = machine.file("~/.hermes/hermes-agent/venv/bin/python", "#!/bin/sh\ncat\n")
-    python.chmod(0o755)
-    machine.environ["PATH"] = ""
+    machine.folder("~/.hermes")
+    python = executable(machine, "/opt/any/bin/python", "cat")
+    machine.environ["PATH"] = str(executable(machine, "/bin/hermes", f'exec "{python}" -m hermes_cli').parent)
     script = machine.genie("--schedule", "hermes", "--config", config).out
     fed = subprocess.run(["sh"], input=script, capture_output=True, text=True, check=True).stdout
     made = []
@@ -53,10 +61,27 @@ def test_the_hermes_script_writes_its_scripts_and_chains_the_jobs(machine, confi
         made.append({"id": f"{len(made):012x}", **job})
         return made[-1]
 
-    exec(fed.partition("\n")[2], {"create_job": create_job, "list_jobs": lambda include_disabled: []})
-    upkeep, clean = made
+    exec(
+        fed.replace("from cron.jobs import", "#"),
+        {"create_job": create_job, "list_jobs": lambda include_disabled: []},
+    )
+    upkeep, scan, clean = made
+    assert (scan["no_agent"], {job["deliver"] for job in made}) == (True, {"origin"})
     assert clean["context_from"] == [upkeep["id"]]
     assert str(config) in shlex.split(machine.path(f"~/.hermes/scripts/{clean['script']}").read_text())
+
+
+def test_upkeep_is_scheduled_only_for_an_agent_and_commits_only_if_asked(machine):
+    def scheduled(*flags):
+        return {
+            job["name"]: job["argv"]
+            for job in machine.genie("--schedule", "cron", "--json", *flags).json["jobs"]
+        }
+
+    assert list(scheduled()) == ["genie-scan", "genie-clean"]
+    machine.folder("~/.hermes")
+    assert "--commit" not in scheduled()["genie-upkeep"]
+    assert [name for name, argv in scheduled("--commit").items() if "--commit" in argv] == ["genie-upkeep"]
 
 
 def test_a_path_with_a_newline_is_refused(machine):

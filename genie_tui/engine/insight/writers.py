@@ -2,12 +2,13 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from genie_tui.engine.jobs.disk_changes import is_copy, written_by
-from genie_tui.engine.jobs.sources import Job, Jobs, read_jobs
+from genie_tui.engine.jobs.sources import Job
 from genie_tui.engine.jobs.steps import Step, existing, fixed_part, resolved
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.tree import Tree
@@ -53,8 +54,12 @@ class Writer:
         return f"{'Written' if self.sure else 'Probably written'} by {self}"
 
 
-def all_jobs(view: View) -> Jobs:
-    return read_jobs(view.host, view.stop)
+def bytes_at(tree: Tree, path: str) -> int | None:
+    """The size of a file anywhere, or of a folder that was scanned."""
+    if node := tree.find(path):
+        return node.bytes
+    info = look(path)
+    return allocated(info) if info and stat.S_ISREG(info.st_mode) else None
 
 
 class Writers:
@@ -74,10 +79,7 @@ class Writers:
         return sorted(found, key=lambda writer: (not writer.active, not writer.sure, -writer.bytes))
 
     def _bytes_at(self, path: str) -> int:
-        if node := self._tree.find(path):
-            return node.bytes
-        info = look(path)
-        return allocated(info) if info else 0
+        return bytes_at(self._tree, path) or 0
 
     def _processes(self, path: str) -> Iterator[Writer]:
         """Processes of one name count as one, such as a server and its workers."""
@@ -108,7 +110,7 @@ class Writers:
     def _writes(self) -> dict[str, list[tuple[Job, Step, str]]]:
         """What the jobs write, by the last folder or file that each command names in full."""
         found: dict[str, list[tuple[Job, Step, str]]] = {}
-        for job in self._view.fact(all_jobs).jobs:
+        for job in self._view.jobs.jobs:
             for step in job.steps:
                 for pattern in written_by(step):
                     if not self._view.mounts.may_hang(pattern):
@@ -143,13 +145,14 @@ class Writers:
 
     def _suspects(self, path: str, known: set[Job | None]) -> Iterator[Writer]:
         """Programs and prompts that name this very path, or a file in it."""
-        for reference in self._view.fact(all_jobs).referring_to(path):
+        for reference in self._view.jobs.referring_to(path):
             job, source = reference.job, reference.source
             named = (resolved(one) for one, where in job.mentions.items() if where == source)
             if job in known or not any(path in (one, os.path.dirname(one)) for one in named):
                 continue
             prompt = source == job.source and source.endswith("jobs.json") and not job.steps
-            if prompt or _WRITING_CODE.search(job.scripts.get(source, "")):
+            aims_here = any(one is job for one, _, pattern in self._writes.get(path, ()) if pattern == path)
+            if prompt or aims_here or _WRITING_CODE.search(job.scripts.get(source, "")):
                 evidence = (_trail(job, (source,)), f"{show(source)} names {show(path)}")
                 yield Writer(job.label, evidence, 0, sure=False, job=job, script=source)
 

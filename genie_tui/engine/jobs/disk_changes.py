@@ -12,6 +12,7 @@ _DUMPERS = {
     *("pg_dump", "pg_dumpall", "pg_basebackup", "mysqldump", "mariadb-dump", "mongodump", "sqlite3"),
     *("tar", "zip", "7z", "dd", "gzip", "xz", "zstd", "bzip2", "pigz", "restic", "borg"),
 }
+_FETCHERS = {"curl": {"-o", "--output"}, "wget": {"-O", "-P", "--output-document", "--directory-prefix"}}
 _TARGET_OPTIONS = {
     "-f",
     "-o",
@@ -62,6 +63,8 @@ def _targets(program: str, words: tuple[str, ...]) -> list[str]:
         return _values(words, {"--file", *bundled})[:1] if creates else []
     if program == "sqlite3":
         return _COPYING_SQL.findall(" ".join(words))
+    if program in _FETCHERS:
+        return _values(words, _FETCHERS[program])
     if program == "dd":
         return _values(words, {"of"})
     if program in ("zip", "tee"):
@@ -97,6 +100,12 @@ def pruned_by(step: Step, following: Sequence[Step] = ()) -> list[str]:
         return [path for path in map(step.locate, _values(step.words, {"-r", "--repo"})) if path]
     if step.program == "borg" and "prune" in step.words:
         return operands(step)[-1:] if "/" in step.words[-1] else []
+    if (
+        step.program == "git"
+        and {"prune", "gc"} & set(step.words)
+        and not {"remote", "fetch"} & set(step.words)
+    ):
+        return [path for path in map(step.locate, _values(step.words, {"-C"})[:1] or ["."]) if path]
     if step.program == "rm":
         return [path for path in operands(step) if "*" in path and not _SCRATCH.search(path)]
     if step.program not in ("find", "ls"):

@@ -1,4 +1,4 @@
-"""The weekly clean and the daily upkeep, written out for cron, systemd or Hermes. Nothing is installed."""
+"""The daily scan, an agent's daily upkeep and the weekly clean, for cron, systemd or Hermes to run."""
 
 import os
 import re
@@ -24,7 +24,8 @@ class ScheduledJob:
     cron: str
     calendar: str
     argv: tuple[str, ...]
-    prompt: str
+    prompt: str = ""
+    """What an agent is asked to do with the output. A job without one has nothing to say."""
 
 
 def own_command(host: Host) -> tuple[list[str], dict[str, str]]:
@@ -47,7 +48,7 @@ def perishable(host: Host) -> str | None:
     return next((word for word in own_command(host)[0] if any(within(word, top) for top in places)), None)
 
 
-def jobs(host: Host, config: str | None, profile: str | None) -> list[ScheduledJob]:
+def jobs(host: Host, config: str | None, profile: str | None, commit: bool = False) -> list[ScheduledJob]:
     """A scheduler's environment is nearly empty, so each command carries all that locates its settings."""
     program, variables = own_command(host)
     variables = {"HOME": host.home, **variables}
@@ -61,35 +62,39 @@ def jobs(host: Host, config: str | None, profile: str | None) -> list[ScheduledJ
     for word in (*start, *common):
         if plain(word) != word:
             raise BadInput(f"{show(word)} holds a character that a schedule cannot carry")
-    upkeep = (*start, "--maintain", *common)
-    clean = (*start, "--clean", *common)
-    return [
-        ScheduledJob(
-            "genie-upkeep",
-            "Daily agent upkeep",
-            "15 3 * * *",
-            "*-*-* 03:15:00",
-            upkeep,
-            "The script output is genie's daily upkeep report. Pass on its action items, the urgent ones "
-            "first. Change nothing yourself.",
-        ),
-        ScheduledJob(
-            "genie-clean",
-            "Weekly disk clean",
-            "15 4 * * 0",
-            "Sun *-*-* 04:15:00",
-            clean,
-            "The script output is genie's weekly clean, and the context is the latest upkeep report. Say how "
-            "much was freed, what failed, and what waits for the owner's decision. Change nothing yourself.",
-        ),
-    ]
+    scan = ScheduledJob(
+        "genie-scan", "Daily disk scan", "45 3 * * *", "*-*-* 03:45:00", (*start, "--investigate", *common)
+    )
+    upkeep = ScheduledJob(
+        "genie-upkeep",
+        "Daily agent upkeep",
+        "15 3 * * *",
+        "*-*-* 03:15:00",
+        (*start, "--maintain", *["--commit"] * commit, *common),
+        "The script output is genie's daily upkeep report. Pass on its action items, the urgent ones "
+        "first. Change nothing yourself.",
+    )
+    clean = ScheduledJob(
+        "genie-clean",
+        "Weekly disk clean",
+        "15 4 * * 0",
+        "Sun *-*-* 04:15:00",
+        (*start, "--clean", *common),
+        "The script output is genie's weekly clean, and any context is the latest upkeep report. Say how "
+        "much was freed, what failed, and what waits for the owner's decision. Change nothing yourself.",
+    )
+    return [upkeep, scan, clean] if host.managed_homes else [scan, clean]
 
 
 def for_cron(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
     lines = [f"# As {user_name(host.uid)}, add these lines with: crontab -e"]
     for job in planned:
-        lines += [f"# {job.about}", f"{job.cron} " + command_line(*job.argv).replace("%", "\\%")]
+        lines += [f"# {job.about}", f"{job.cron} " + _command(job).replace("%", "\\%")]
     return lines
+
+
+def _command(job: ScheduledJob) -> str:
+    return command_line(*job.argv) + ("" if job.prompt else " >/dev/null")
 
 
 def for_systemd(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
@@ -108,10 +113,10 @@ def for_systemd(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
             "[Unit]",
             f"Description=genie: {job.about.lower()}",
         ]
-        # After a long downtime both timers fire at once, and genie refuses to run twice at a time.
-        lines += [f"After={planned[0].name}.service"] if job is not planned[0] else []
+        # After a long downtime the timers fire at once, and genie refuses to run twice at a time.
+        lines += [f"After={other.name}.service" for other in planned[: planned.index(job)]]
         lines += ["", "[Service]", "Type=oneshot", "ExecStart=" + " ".join(map(_unit_word, job.argv))]
-        lines += ["Nice=10", "IOSchedulingClass=idle"]
+        lines += ["Nice=10", "IOSchedulingClass=idle", *([] if job.prompt else ["StandardOutput=null"])]
         lines += [
             "",
             f"# {show(folder)}/{job.name}.timer",
@@ -136,35 +141,50 @@ def for_hermes(host: Host, planned: Sequence[ScheduledJob]) -> list[str]:
     lines += ["set -e", command_line("mkdir", "-p", scripts)]
     for job in planned:
         lines += ["", f"cat > {command_line(f'{scripts}/{job.name}.sh')} <<'END'", f"# {job.about}"]
-        lines += [f"exec {command_line(*job.argv)} 2>&1", "END"]
+        lines += [f"exec {_command(job)}" + " 2>&1" * bool(job.prompt), "END"]
+    python, code = _hermes_installation(host)
     lines += [
         "",
-        "# This must be the Python that Hermes is installed in.",
-        f"HERMES_HOME={command_line(host.active_home)} {command_line(_hermes_python(host))} -I - <<'END'",
+        "# Reports go to Hermes's home channel (/sethome). To choose another, run this with, say,",
+        "# DELIVER=telegram:CHAT_ID. If Hermes is installed in another Python, name it in HERMES_PYTHON.",
+        f"python={command_line(python)}",
+        f"HERMES_HOME={command_line(host.active_home)} \"${{HERMES_PYTHON:-$python}}\" -I - <<'END'",
+        "import os, sys",
+        *([f"sys.path.append({code!r})"] if code else []),
         "from cron.jobs import create_job, list_jobs",
         "",
-        "existing = {job['name']: job for job in list_jobs(include_disabled=True)}",
+        "deliver = os.environ.get('DELIVER', 'origin')",
+        "jobs = {job['name']: job for job in list_jobs(include_disabled=True)}",
     ]
-    for position, job in enumerate(planned):
-        lines += [f"job = existing.get({job.name!r}) or create_job(", f"    name={job.name!r},"]
+    reporting = [job.name for job in planned if job.prompt]
+    for job in planned:
+        lines += [
+            f"jobs[{job.name!r}] = job = jobs.get({job.name!r}) or create_job(",
+            f"    name={job.name!r},",
+        ]
         lines += [
             f"    schedule={job.cron!r},",
             f"    script='{job.name}.sh',",
             f"    prompt={job.prompt!r},",
         ]
-        lines += ["    context_from=[job['id']],"] if position else []
+        lines += ["    deliver=deliver,", *([] if job.prompt else ["    no_agent=True,"])]
+        if job.name in reporting[1:]:
+            lines += [f"    context_from=[jobs[{reporting[0]!r}]['id']],"]
         lines += [")", "print(job['id'], job['name'])"]
     return [*lines, "END"]
 
 
-def _hermes_python(host: Host) -> str:
-    installs = (
+def _hermes_installation(host: Host) -> tuple[str, str]:
+    """The Python that Hermes runs in, and the folder of its code if that is a checkout."""
+    folders = [
         f"{host.hermes_root}/hermes-agent",
-        host.at("/usr/local/lib/hermes-agent"),
-        host.at("/opt/hermes"),
-    )
-    candidates = [f"{folder}/{venv}/bin/python" for folder in installs for venv in ("venv", ".venv")]
+        *map(host.at, ("/usr/local/lib/hermes-agent", "/opt/hermes")),
+    ]
+    candidates = []
     if program := find_program("hermes", host.search_path):
-        shebang = re.match(rb"#!(/\S*python[\d.]*)\s", read_head(program, 1024))
-        candidates[:0] = [os.fsdecode(shebang[1])] if shebang else []
-    return next((path for path in candidates if os.access(path, os.X_OK)), "python3")
+        # The command is a script of that Python, or a wrapper that names the Python or such a script.
+        named = re.findall(r"/[^\s\"'`;]*/bin/(?=python|hermes)", os.fsdecode(read_head(program, 4096)))
+        candidates += [f"{folder}{name}" for folder in named for name in ("python", "python3")]
+    candidates += [f"{folder}/{venv}/bin/python" for folder in folders for venv in ("venv", ".venv")]
+    python = next((path for path in candidates if os.access(path, os.X_OK)), "python3")
+    return python, next((folder for folder in folders if os.path.isfile(f"{folder}/cron/jobs.py")), "")

@@ -16,7 +16,9 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     """Biggest first. Each is the finding that explains most, with the evidence of the others."""
     groups: list[list[Finding]] = []
     for finding in sorted(findings, key=_explanatory):
-        same = next((group for group in groups if _same_cause(group[0], finding)), None)
+        same = next(
+            (group for group in groups if any(_same_cause(one, finding) for one in _leads(group))), None
+        )
         inside = [group for group in groups if _lies_in(group[0], finding)]
         if same:
             same.append(finding)
@@ -41,11 +43,17 @@ def _explanatory(finding: Finding) -> tuple[int, bool, int, str]:
     return symptom, finding.fix is None, -finding.bytes, finding.path
 
 
+def _leads(group: list[Finding]) -> list[Finding]:
+    return [group[0], *(one for one in group[1:] if one.kind not in _SYMPTOMS)]
+
+
 def _same_cause(lead: Finding, other: Finding) -> bool:
     if lead.kind in _UNSEEN or other.kind in _UNSEEN:
         return lead.kind == "deleted-open" and other.kind == "growth" and lead.path == other.path
     if other.kind in _SYMPTOMS:
         return within(other.subject, lead.subject)
+    if other.kind == lead.kind == "write-only" and other.fix and other.fix == lead.fix:
+        return True  # one rule misses both logs
     return other.subject == lead.subject and (other.fix is None or other.fix == lead.fix)
 
 
@@ -54,13 +62,21 @@ def _lies_in(inner: Finding, outer: Finding) -> bool:
 
 
 def _bytes(group: list[Finding]) -> int:
-    return max(finding.bytes for finding in group if finding.subject == group[0].subject)
+    subjects = {group[0].subject, *(one.subject for one in group if one.kind not in _SYMPTOMS)}
+    return sum(max(one.bytes for one in group if one.subject == subject) for subject in subjects)
 
 
 def _as_one(group: list[Finding]) -> Finding:
     lead, *others = group
     beside = [other for other in others if other.subject == lead.subject]
-    telling = [other for other in others if other.facts.get("period") != "3 days"]
+    # The lead's own evidence already says how big it is, who writes it and how it grows.
+    telling = [
+        other
+        for other in others
+        if other.kind not in _SYMPTOMS
+        or other.facts.get("period") == "now"
+        or (other.facts.get("period") == "last scan" and "trend" not in lead.facts)
+    ]
     evidence = [*lead.evidence, *(other.summary for other in telling)]
     evidence += [line for other in beside if other.kind not in _SYMPTOMS for line in other.evidence]
     return replace(

@@ -76,7 +76,7 @@ def repositories(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     if suspects[_MOST_ASKED:]:
         unchecked.append(f"the {len(suspects) - _MOST_ASKED:,} smallest clones that share a remote")
     looked_at = f"the remotes and LFS caches of {count(len(clones), 'repository', 'repositories')}"
-    yield Checked("duplicate clones, LFS", looked_at, some(unchecked))
+    yield Checked("duplicate clones and Git LFS", looked_at, some(unchecked))
 
 
 def _clones(inquiry: Inquiry) -> Iterator[Clone]:

@@ -71,7 +71,7 @@ def concentration(inquiry: Inquiry) -> Iterator[Finding | Checked]:
             else "Look here before the small things.",
             tuple(evidence),
         )
-    yield Checked("concentration", f"the sizes of {count(len(inquiry.folders), 'folder')}")
+    yield Checked("the biggest paths", f"the sizes of {count(len(inquiry.folders), 'folder')}")
 
 
 def _among_many(tree: Tree, path: str, weight: int) -> Iterator[str]:

@@ -2,23 +2,25 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from threading import Event
+from typing import Any, TypeVar, cast
 
 from genie_tui.engine.insight.findings.missing import Reconciliation, reconcile
 from genie_tui.engine.insight.findings.model import Checked, Finding
-from genie_tui.engine.insight.growth import Growth
-from genie_tui.engine.insight.writers import Writers, all_jobs
+from genie_tui.engine.insight.growth import Growth, growth_since_last
+from genie_tui.engine.insight.writers import Writers, bytes_at
 from genie_tui.engine.jobs.sources import Jobs
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.tree import BigFile, Node, Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import allocated, look, within
+from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.processes import Processes
 from genie_tui.engine.text import MIB
 
+T = TypeVar("T")
 _SYSTEM = ("/usr", "/lib", "/lib64", "/bin", "/sbin", "/boot", "/snap", "/nix", "/var/lib/flatpak")
 _STORES = (
     "/var/lib/docker",
@@ -36,6 +38,14 @@ class Inquiry:
     tree: Tree
     earlier: Growth | None = None
     """The saved scans, where the caller has already read them."""
+
+    _facts: dict[Callable[["Inquiry"], Any], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def fact(self, gather: Callable[["Inquiry"], T]) -> T:
+        """What a module-level function finds out, worked out once."""
+        if gather not in self._facts:
+            self._facts[gather] = gather(self)
+        return cast(T, self._facts[gather])
 
     @property
     def session(self) -> Session:
@@ -73,7 +83,12 @@ class Inquiry:
 
     @property
     def jobs(self) -> Jobs:
-        return self.view.fact(all_jobs)
+        return self.view.jobs
+
+    @cached_property
+    def growth(self) -> Growth | None:
+        """Raises `GenieError` if the saved scans are damaged."""
+        return self.earlier or growth_since_last(self.host, self.tree.path)
 
     @cached_property
     def writers(self) -> Writers:
@@ -99,12 +114,7 @@ class Inquiry:
         return within(path, self.tree.path)
 
     def bytes_at(self, path: str) -> int | None:
-        """The size of a file anywhere, or of a folder that was scanned."""
-        real = os.path.realpath(path)
-        if node := self.tree.find(real):
-            return node.bytes
-        info = look(real)
-        return allocated(info) if info and os.path.isfile(real) else None
+        return bytes_at(self.tree, os.path.realpath(path))
 
     def is_installed(self, path: str) -> bool:
         """Whether a package manager or a container engine put it there, and not the operator."""

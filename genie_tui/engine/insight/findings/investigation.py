@@ -1,6 +1,7 @@
 """Runs every line of inquiry over one finished scan."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Event
@@ -9,6 +10,8 @@ from genie_tui.engine.errors import GenieError, cause, check_stop
 from genie_tui.engine.insight.findings.causes import from_advice, merged
 from genie_tui.engine.insight.findings.clones import repositories
 from genie_tui.engine.insight.findings.concentration import concentration
+from genie_tui.engine.insight.findings.fixes import together
+from genie_tui.engine.insight.findings.follow_up import FollowUp, follow_ups
 from genie_tui.engine.insight.findings.growing_now import first_sample, growing_now
 from genie_tui.engine.insight.findings.inquiry import Inquiry, Question
 from genie_tui.engine.insight.findings.missing import Reconciliation
@@ -17,8 +20,10 @@ from genie_tui.engine.insight.findings.model_stores import model_stores
 from genie_tui.engine.insight.findings.old_files import age_cliffs
 from genie_tui.engine.insight.findings.retention import dead_retention
 from genie_tui.engine.insight.findings.runtimes import orphan_runtimes
+from genie_tui.engine.insight.findings.service_logs import journal
 from genie_tui.engine.insight.findings.since_last_scan import recent_files, since_last_scan
 from genie_tui.engine.insight.findings.space import missing_space
+from genie_tui.engine.insight.findings.unmounted import unmounted
 from genie_tui.engine.insight.findings.write_only import write_only
 from genie_tui.engine.insight.findings.writers import real_writers
 from genie_tui.engine.insight.growth import Growth, Trend
@@ -27,24 +32,28 @@ from genie_tui.engine.rules.judge.hooks import Product
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
-from genie_tui.engine.text import show
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.text import show, span
 
 SAMPLE_SECONDS = 3.0
 
 _INQUIRIES: dict[str, Question] = {
     "missing space": missing_space,
-    "concentration": concentration,
+    "the biggest paths": concentration,
+    "drives that are not mounted": unmounted,
+    "logs that are never rotated": write_only,
+    "the journal": journal,
+    "clean-up jobs": dead_retention,
+    "files that pile up": age_cliffs,
     "growth since the last scan": since_last_scan,
     "recent growth": recent_files,
-    "age cliff": age_cliffs,
-    "write-only data": write_only,
-    "the real writer": real_writers,
-    "dead retention": dead_retention,
-    "duplicate clones, LFS": repositories,
+    "who writes": real_writers,
+    "duplicate clones and Git LFS": repositories,
     "duplicate model stores": model_stores,
-    "orphan runtimes": orphan_runtimes,
+    "unused runtimes": orphan_runtimes,
 }
-_QUICK = (missing_space, concentration, age_cliffs, write_only, dead_retention)
+_QUICK = (missing_space, concentration, unmounted, write_only, journal, dead_retention, age_cliffs)
+_NOT_ONE_PLACE = ("deleted-open", "under-mount", "unreadable", "unexplained", "root-reserve")
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,8 @@ class Investigation:
 
     trend: Trend | None = None
     """Of the volume."""
+    follow_ups: tuple[FollowUp, ...] = ()
+    """What became of the fixes that earlier investigations printed."""
 
     @cached_property
     def causes(self) -> tuple[Finding, ...]:
@@ -92,7 +103,9 @@ def investigate(
         **_INQUIRIES,
         "growing now": lambda inquiry: growing_now(inquiry, sample, SAMPLE_SECONDS),
     }
-    state = Investigation(tree.path, view.now, account, _advised(inquiry, advice))
+    state = Investigation(
+        tree.path, view.now, account, _advised(inquiry, advice), trend=_volume_trend(inquiry)
+    )
     for topic, ask in inquiries.items():
         yield replace(state, working_on=topic)
         check_stop(inquiry.stop)
@@ -100,8 +113,10 @@ def investigate(
             results = list(ask(inquiry))
         except OSError as error:
             results = [Checked(topic, "nothing", (f"{topic}: {cause(error)}",))]
-        state = _with(state, results)
-    yield state
+        state = _with(
+            state, [_explained(inquiry, one) if isinstance(one, Finding) else one for one in results]
+        )
+    yield replace(state, follow_ups=tuple(follow_ups(inquiry, state.findings)))
 
 
 def top_cause(view: View, tree: Tree, advice: Iterable[Advice] = ()) -> Finding | None:
@@ -115,6 +130,45 @@ def top_cause(view: View, tree: Tree, advice: Iterable[Advice] = ()) -> Finding 
     return next((one for one in causes if one.bytes >= inquiry.big or one.kind == "inodes"), None)
 
 
+def _volume_trend(inquiry: Inquiry) -> Trend | None:
+    with suppress(GenieError):  # the inquiry into growth says what is wrong with a saved scan
+        return inquiry.growth.volume_trend(inquiry.account.volume) if inquiry.growth else None
+    return None
+
+
+def _explained(inquiry: Inquiry, finding: Finding) -> Finding:
+    """With who writes the path, and how fast it grows."""
+    path, evidence, facts = finding.subject, [], dict[str, object]()
+    if finding.kind in _NOT_ONE_PLACE or path == inquiry.account.volume.point or not inquiry.covers(path):
+        return finding
+    with suppress(GenieError):
+        amount, free = inquiry.bytes_at(path) or 0, inquiry.account.volume.free_bytes
+        if (trend := inquiry.growth and inquiry.growth.trend(path, amount, free)) and trend.growing:
+            evidence += [f"Over the last {span(trend.seconds)}: {trend}"] * (
+                str(trend) not in finding.summary
+            )
+            facts["trend"] = trend_json(trend)
+    writers = inquiry.writers.of(path)[:2]
+    for writer in writers if finding.kind != "writer" else ():
+        evidence += [writer.sentence, *writer.evidence[bool(writer.job) :][:1]]
+    facts["writers"] = [
+        {"writer": str(one), "sure": one.sure, "evidence": list(one.evidence)} for one in writers
+    ]
+    if (
+        writers
+        and writers[0].active
+        and finding.kind in ("concentration", "growth")
+        and "pid" not in finding.facts
+    ):
+        finding = replace(finding, advice=f"If that is more than you expect, give {writers[0]} a limit.")
+    return replace(finding, evidence=(*evidence, *finding.evidence), facts={**facts, **finding.facts})
+
+
+def trend_json(trend: Trend) -> dict[str, object]:
+    until = None if trend.full_in is None else int(trend.full_in)
+    return {"bytes_per_day": trend.bytes_per_day, "seconds_until_full": until, "scans": trend.scans}
+
+
 def _advised(inquiry: Inquiry, advice: Iterable[Advice]) -> tuple[Finding, ...]:
     return tuple(from_advice(one) for one in advice if inquiry.covers(one.path))
 
@@ -125,5 +179,10 @@ def _with(state: Investigation, results: list[Finding | Checked]) -> Investigati
     every = [*state.findings, *new]
     grown = {finding.path for finding in every if finding.facts.get("period") in ("now", "last scan")}
     kept = [f for f in every if not (f.path in grown and f.facts.get("period") == "3 days")]
+    # What is written where a drive is missing has that one cause.
+    drives = [finding.path for finding in every if finding.kind == "unmounted"]
+    kept = [
+        f for f in kept if f.kind not in ("writer", "age-cliff") or not any(within(f.path, d) for d in drives)
+    ]
     checks = (*state.checks, *(result for result in results if isinstance(result, Checked)))
-    return replace(state, findings=tuple(ranked(kept)), checks=checks)
+    return replace(state, findings=tuple(ranked(together(kept))), checks=checks)

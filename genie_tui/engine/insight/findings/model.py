@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from genie_tui.engine.model import Action
 from genie_tui.engine.system.paths import lineage, look
+from genie_tui.engine.text import size
 
 _PERIODS = {"now": "growing now", "3 days": "changed lately", "last scan": "grew since last scan"}
 _GONE = ("deleted-open", "dead-retention", "growth")
@@ -27,6 +28,13 @@ class Fix:
     """What else it needs, or what it does, as sentences."""
     replaces: tuple[int, int] | None = None
     """The slice of the present file's lines that `change` takes the place of. None for a new file."""
+    before: tuple[str, ...] = ()
+    """The present file's lines."""
+
+    @property
+    def outcome(self) -> str:
+        """What it frees and what else it needs, as sentences."""
+        return f"{f'It frees about {size(self.frees)}.' if self.frees else ''} {self.then}".strip()
 
 
 @dataclass(frozen=True)

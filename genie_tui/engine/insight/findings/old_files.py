@@ -1,63 +1,172 @@
-"""What a limit on age would free in the folders where files pile up."""
+"""The folders where files pile up, what a limit on age would free there, and the limit written out."""
 
+import os
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from genie_tui.engine.insight.ages import histogram
+from genie_tui.engine.insight.findings import fixes, rotation
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.model import Checked, Finding, some
-from genie_tui.engine.jobs.disk_changes import prunes_in
+from genie_tui.engine.insight.findings.limits import Limit, limits
+from genie_tui.engine.insight.findings.model import Checked, Finding, Fix, Remedy, some
+from genie_tui.engine.insight.findings.piles import (
+    by_series,
+    entries_in,
+    files_among,
+    may_expire,
+    strictest_on,
+    weight,
+)
+from genie_tui.engine.insight.retention_entry import retention_entry
+from genie_tui.engine.jobs.selections import Entry
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.scan.tree import Node
-from genie_tui.engine.system.paths import lineage, within
-from genie_tui.engine.telltales import BACKUP_FOLDERS
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.system.paths import overlap
+from genie_tui.engine.telltales import BACKUP_FOLDERS, BUILD_OUTPUT
+from genie_tui.engine.text import DAY, count, show, size
 
-_MOST = 5
+_MOST, _MOST_READ = 8, 24
+_FEWEST = 4
 _PILES = {
     *("log", "logs", "output", "outputs", "sessions", "checkpoints", "snapshots", "dumps", "archive"),
     *("archives", "recordings", "screenshots", "traces", "journal", "spool", "tmp", "crash", "runs"),
     *BACKUP_FOLDERS,
 }
+# What people put there is wanted however old it is.
+_COLLECTIONS = re.compile(
+    r"/(uploads?|media|photos?|pictures|images|dcim|videos?|music|documents|attachments|mail(dir)?)(/|$)",
+    re.IGNORECASE,
+)
+_SCRATCH = re.compile(r"/(tmp|temp|cache|scratch)$")
+_ROTATED = re.compile(r"(\.\d+|-\d{8,10})(\.[a-z0-9]+)?$")
 
 
 def age_cliffs(inquiry: Inquiry) -> Iterator[Finding | Checked]:
-    pruned = [
-        (top, f"pruned by {step.place}: {step}")
-        for job in inquiry.jobs.enabled
-        for step, top in prunes_in(job.steps)
-        if not inquiry.is_installed(step.source)
-    ]
-    asked = set() if inquiry.whole or inquiry.tree.path == inquiry.host.root else {inquiry.tree.path}
-    named = {top for top, _ in pruned}
-    piles = {
-        path: node
-        for path, node in inquiry.folders
-        if node.bytes >= inquiry.big
-        and (node.name in _PILES or path in named)
-        and not inquiry.is_installed(path)
-    }
-    outermost = [path for path in piles if sum(folder in piles for folder in lineage(path)) == 1]
-    chosen = sorted({*asked, *sorted(outermost, key=lambda path: -piles[path].bytes)[:_MOST]})
-    for path in chosen:
-        node = inquiry.tree.find(path)
-        if node and node.bytes >= inquiry.big:
-            yield from _cliff(
-                inquiry, path, node, some((line for top, line in pruned if within(path, top)), 2)
-            )
-    yield Checked("age cliff", f"the ages of the files in {count(len(chosen), 'folder')} where files pile up")
+    asked = not inquiry.whole and inquiry.tree.path != inquiry.host.root
+    candidates = _candidates(inquiry)[:_MOST_READ]
+    found = [one for path, node in candidates if (one := _pile(inquiry, path, node, False))][:_MOST]
+    if (
+        asked
+        and not found
+        and inquiry.tree.root.bytes >= inquiry.big
+        and not _is_software(inquiry, inquiry.tree.path)
+    ):
+        found += filter(None, [_pile(inquiry, inquiry.tree.path, inquiry.tree.root, True)])
+    yield from found
+    yield Checked(
+        "files that pile up", f"the names and ages of the files in {count(len(candidates), 'big folder')}"
+    )
 
 
-def _cliff(inquiry: Inquiry, path: str, node: Node, prunes: tuple[str, ...]) -> Iterator[Finding]:
+def _candidates(inquiry: Inquiry) -> list[tuple[str, Node]]:
+    """The big folders whose bytes are not those of big subfolders, unless the subfolders form a series."""
+    found, waiting = [], [(inquiry.tree.path, inquiry.tree.root)]
+    for path, node in waiting:
+        if node.bytes < inquiry.big or _is_software(inquiry, path):
+            continue
+        big = [child for child in node.subfolders() if child.bytes >= inquiry.big]
+        dated = sum(child.bytes for child in node.subfolders() if re.search(r"(19|20)\d\d", child.name))
+        own = node.bytes - sum(child.bytes for child in big)
+        wide = inquiry.view.is_wide(path)
+        if not wide and (2 * own >= node.bytes or 2 * dated >= node.bytes):
+            found.append((path, node))
+        else:
+            waiting += [(os.path.join(path, child.name), child) for child in big]
+    return sorted(found, key=lambda entry: -entry[1].bytes)
+
+
+def _is_software(inquiry: Inquiry, path: str) -> bool:
+    node = inquiry.tree.find(path)
+    if inquiry.is_installed(path + "/") or not {".git", *BUILD_OUTPUT}.isdisjoint(path.split("/")):
+        return True
+    runtime = node and node.child("bin") and (node.child("lib") or node.child("lib64"))
+    return bool(runtime) and not inquiry.view.is_wide(path) and os.path.basename(path) != ".local"
+
+
+def _pile(inquiry: Inquiry, path: str, node: Node, asked: bool) -> Finding | None:
+    if node.child(".git") or (
+        _COLLECTIONS.search(path.removeprefix(inquiry.host.root.rstrip("/"))) and not asked
+    ):
+        return None
+    over = [limit for limit in inquiry.fact(limits) if overlap(limit.folder, path)]
+    try:
+        every = files_among(entries_in(inquiry, path))
+    except OSError:
+        return None
+    seen_to = {file for limit in over if _has_settled(inquiry, limit) for file, _ in limit.covered}
+    files = [file for file in every if file[0] not in seen_to and not _is_rotated(inquiry, file[0])]
+    match, members = _series(files)
+    expected = asked or node.name in _PILES or any(limit.folder == path for limit in over)
+    if len(files) < 2 or 2 * weight(files) < weight(every) or not (members or expected):
+        return None
+    old = [file for file in members or files if file[1].st_mtime < inquiry.now - 7 * DAY]
+    ruling = strictest_on(inquiry, old or [min(files, key=lambda file: file[1].st_mtime)])
+    if (
+        ruling.verdict is Verdict.NEVER
+        or (ruling.kind is Kind.CACHE and ruling.product)
+        or not (old or expected)
+    ):
+        return None
+    finding, days = _cliff(inquiry, path, node, over)
+    if not finding.bytes:
+        return finding
+    if not may_expire(ruling):
+        return replace(finding, advice=f"genie does not thin these ({ruling.reason}). {ruling.consequence}")
+    if ruling.kind is Kind.BACKUP:
+        advice = "Do not thin backups by age alone: an old one may be the last complete one. "
+        finding = replace(finding, advice=advice + "genie --assess shows which of them a newer one covers.")
+    else:
+        finding = replace(finding, remedy=Remedy(Action.THIN, (path,), days) if members == every else None)
+    arriving = members and max(info.st_mtime for _, info in members) > inquiry.now - 8 * DAY
+    if not arriving or any(limit.covered or limit.unchecked for limit in over):
+        return finding
+    summary = f"Files pile up in {show(path)} ({size(node.bytes)}), and nothing seen removes them"
+    fix = _limit(inquiry, path, match, members, days, ruling)
+    return replace(finding, summary=summary, evidence=(finding.summary, *finding.evidence), fix=fix)
+
+
+def _has_settled(inquiry: Inquiry, limit: Limit) -> bool:
+    """Whether a limit works and has had files to remove, so that the folder grows no further."""
+    if not limit.works or not limit.chosen:
+        return False
+    oldest = min(info.st_mtime for _, info in limit.covered)
+    return not limit.prune or inquiry.now - oldest > (limit.chosen.days - 3) * DAY
+
+
+def _is_rotated(inquiry: Inquiry, path: str) -> bool:
+    log = _ROTATED.sub("", path)
+    return any(rule.matching(log) and not rule.why_never for rule in inquiry.fact(rotation.rotations))
+
+
+def _series(files: list[Entry]) -> tuple[str, list[Entry]]:
+    """Like-named files that came on different days and hold most of the bytes, with their glob."""
+    by_ending: dict[str, list[Entry]] = {}
+    for file in files:
+        by_ending.setdefault(os.path.splitext(file[0])[1], []).append(file)
+    ending, alike = max(by_ending.items(), key=lambda group: weight(group[1]), default=("", []))
+    named = [(glob, members, _FEWEST, 2) for glob, members in list(by_series(files).items())[:1]]
+    for glob, members, fewest, days in [*named, ("*" + ending, alike, 5 * _FEWEST, 4)]:
+        spread = len({info.st_mtime // DAY for _, info in members}) >= days
+        if len(members) >= fewest and spread and 2 * weight(members) >= weight(files):
+            return glob, members
+    return "", []
+
+
+def _cliff(inquiry: Inquiry, path: str, node: Node, over: list[Limit]) -> tuple[Finding, int]:
     ages = histogram(inquiry.tree, path)
-    if ages.files < 2:
-        return
     frees = {limit.days: limit.bytes for limit in ages.limits}
     rows = [
-        f"over {old.days} days old: {size(old.bytes)} in {count(old.files, 'file')}" for old in ages.limits
+        f"over {old.days} days old: {size(old.bytes)} in {count(old.files, 'file')}"
+        for old in ages.limits
+        if old.files
     ]
     # The most lenient limit that still frees half of what the strictest would.
     best = max(days for days in frees if 2 * frees[days] >= frees[7])
     if 20 * frees[7] < ages.bytes:
-        nearly = "nearly " if frees[7] else ""
+        nearly, at_stake = "nearly " if frees[7] else "", 0
         summary = (
             f"No age limit helps: {nearly}all of the {size(ages.bytes)} in {show(path)} is under 7 days old"
         )
@@ -66,18 +175,29 @@ def _cliff(inquiry: Inquiry, path: str, node: Node, prunes: tuple[str, ...]) -> 
         summary = (
             f"A {best}-day limit would free {size(frees[best])} of the {size(node.bytes)} in {show(path)}"
         )
-        summary += "" if frees[30] else "; a 30-day limit frees nothing"
+        summary, at_stake = summary + ("" if frees[30] else "; a 30-day limit frees nothing"), frees[7]
         advice = f"If {best} days of these are enough, thin the folder by age and have a job keep it so."
-    if frees[7] and not BACKUP_FOLDERS.isdisjoint(path.split("/")):
-        advice = "Do not thin backups by age alone: an old one may be the last complete one. "
-        advice += "genie --assess shows which of them a newer one covers."
-    yield Finding(
+    return Finding(
         "age-cliff",
         path,
-        frees[7],
+        at_stake,
         summary,
         advice,
-        (*rows, *prunes),
+        (*rows, *some((f"{limit.name}: {limit.text}" for limit in over), 2)),
         ("whether the old files are still needed; files with several hard links are not counted",),
         {"frees": {str(days): amount for days, amount in frees.items()}},
-    )
+    ), best
+
+
+def _limit(
+    inquiry: Inquiry, path: str, match: str, files: list[Entry], days: int, ruling: Ruling
+) -> Fix | None:
+    if recognise(path, inquiry.view, Claims()).verdict is Verdict.NEVER:
+        return None  # the setting refuses such a folder
+    due = [file for file in files if file[1].st_mtime <= inquiry.now - days * DAY]
+    if ruling.kind is Kind.BACKUP:
+        due = [file for file in sorted(files, key=lambda file: -file[1].st_mtime)[3:] if file in due]
+        entry = retention_entry(path, match=match, older_than_days=days, keep_newest=3)
+        fix = fixes.setting(inquiry, entry, weight(due))
+        return fix and replace(fix, then=f"A backup goes only if a newer one covers it. {fix.then}")
+    return fixes.setting(inquiry, retention_entry(path, match=match, older_than_days=days), weight(due))

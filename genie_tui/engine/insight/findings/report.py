@@ -8,8 +8,8 @@ import stat
 from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.insight.findings.investigation import Investigation
 from genie_tui.engine.insight.findings.missing import Reconciliation
-from genie_tui.engine.insight.findings.model import Finding
-from genie_tui.engine.text import show, size, when
+from genie_tui.engine.insight.findings.model import Finding, Fix
+from genie_tui.engine.text import plain, show, size, span, when
 
 
 def account_rows(account: Reconciliation) -> list[tuple[str, str]]:
@@ -29,14 +29,30 @@ def details(finding: Finding) -> list[str]:
     ]
 
 
+def fix_lines(fix: Fix) -> list[str]:
+    return [plain(line) for line in fix.change.expandtabs(4).removesuffix("\n").split("\n")]
+
+
+def outlook(found: Investigation) -> list[str]:
+    """Where the volume is heading, and what became of earlier fixes."""
+    trend = found.trend
+    heading = (
+        [f"{show(found.account.volume.point)} over the last {span(trend.seconds)}: {trend}"] if trend else []
+    )
+    return [*heading, *(one.summary for one in found.follow_ups)]
+
+
 def as_json(finding: Finding) -> dict[str, object]:
     names = ("kind", "path", "bytes", "summary", "advice")
     lists = {"evidence": list(finding.evidence), "unchecked": list(finding.unchecked)}
-    return {name: getattr(finding, name) for name in names} | lists | dict(finding.facts)
+    row = {name: getattr(finding, name) for name in names} | lists | dict(finding.facts)
+    if fix := finding.fix:
+        row["fix"] = {name: getattr(fix, name) for name in ("path", "text", "how", "change", "frees", "then")}
+    return row
 
 
 def markdown(found: Investigation) -> str:
-    account, findings = found.account, found.findings
+    account, findings = found.account, found.causes
     lines = [
         f"## Disk audit of {_escaped(show(found.path))}, {when(found.started)}",
         "",
@@ -48,10 +64,14 @@ def markdown(found: Investigation) -> str:
         lines.append(f"| {amount} | {part.bytes:,} | {_escaped(label)} |")
     if account.reserve:
         lines += ["", f"{account.reserve}."]
+    lines += [line for said in outlook(found) for line in ("", f"{_escaped(said)}.")]
     for number, finding in enumerate(findings, 1):
-        lines += ["", f"### {number}. {finding.kind}, {size(finding.bytes)}: {_escaped(show(finding.path))}"]
+        lines += ["", f"### {number}. {size(finding.bytes)}: {_escaped(show(finding.path))}"]
         lines += ["", f"{_escaped(finding.summary)}.", ""]
         lines += [f"- {_escaped(line)}" for line in details(finding)]
+        if fix := finding.fix:
+            lines += ["", f"{_escaped(fix.how)}:", "", *(f"    {line}" for line in fix_lines(fix))]
+            lines += ["", _escaped(fix.outcome)] if fix.outcome else []
     lines += [*([] if findings else ["", "No findings."]), "", "### What was checked", ""]
     lines += [f"- {check.topic}: {_escaped(check.looked_at)}" for check in found.checks]
     lines += [f"- Not checked: {_escaped(line)}" for line in found.unchecked]

@@ -1,39 +1,151 @@
-"""Retention that cannot work: a prune aimed at nothing, or one that a full disk keeps from running."""
+"""Retention that does not work: it never runs, it misses the files, or files are past its limit."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from genie_tui.engine.insight.findings import fixes
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.insight.findings.limits import Limit, Prune, limits
+from genie_tui.engine.insight.findings.model import Checked, Finding, Fix, Remedy, some
+from genie_tui.engine.insight.findings.near_misses import NearMiss, misspelt_folder, near_miss
 from genie_tui.engine.insight.findings.partial import partial_backups
+from genie_tui.engine.insight.findings.piles import by_series, may_expire, strictest_on, weight
+from genie_tui.engine.insight.findings.stopped_prunes import blocking_copy, make_it_run, why_it_fails
 from genie_tui.engine.insight.findings.writers import backup_folders, real_folder
-from genie_tui.engine.jobs.disk_changes import copied_by, is_copy, operands, prunes_in, written_by
-from genie_tui.engine.jobs.sources import Job
-from genie_tui.engine.jobs.steps import Step, fixed_part
-from genie_tui.engine.system.paths import lineage, overlap
+from genie_tui.engine.insight.retention_entry import retention_entry
+from genie_tui.engine.jobs.disk_changes import is_copy, operands, written_by
+from genie_tui.engine.jobs.selections import Entry
+from genie_tui.engine.jobs.steps import fixed_part
+from genie_tui.engine.model import Action, Kind
+from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.text import count, show, size
 
 _KIND = "dead-retention"
 _UNRUN = "which branches of the script are taken: it was read, not run"
+_MOST_NAMED = 500
 
 
 def dead_retention(inquiry: Inquiry) -> Iterator[Finding | Checked]:
-    seen: set[tuple[str, int, str]] = set()
-    for job in inquiry.jobs.enabled:
-        prunes = [(step, top) for step, top in prunes_in(job.steps) if not inquiry.is_installed(step.source)]
-        for step, top in prunes:
-            if (step.source, step.line, top) in seen:
-                continue
-            seen.add((step.source, step.line, top))
-            if _is_missing(top):
-                yield from _aimed_at_nothing(inquiry, job, step, top)
-            elif all(_blocking_copy(inquiry, other, top) for other, there in prunes if there == top):
-                yield from _after_the_copy(inquiry, job, step, top)
+    every = inquiry.fact(limits)
+    taken = {path for limit in every if limit.works for path, _ in limit.covered}
+    for limit in every:
+        if finding := _fault(inquiry, limit, taken):
+            yield finding
     yield from _settings(inquiry)
     for folder in backup_folders(inquiry):
         yield from partial_backups(inquiry, folder)
-    looked_at = f"{count(len(seen), 'prune')} in the jobs' shell commands, genie's settings, dated backups"
-    yield Checked("dead retention", looked_at, some(inquiry.jobs.unread))
+    tried, working = sum(bool(limit.chosen) for limit in every), sum(limit.works for limit in every)
+    yield Checked(
+        "clean-up jobs",
+        f"{count(len(every), 'prune')} found, {tried:,} tried on the files, {working:,} seen to work",
+        (*some((limit.unchecked for limit in every if limit.unchecked), 20), *some(inquiry.jobs.unread)),
+    )
+
+
+def _fault(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
+    prune = limit.prune
+    if prune and _is_missing(prune.top):
+        return None if limit.why_never else _aimed_at_nothing(inquiry, limit, prune)
+    if not inquiry.tree.find(limit.folder) and not (limit.chosen and limit.due):
+        return None
+    if limit.why_never:
+        return _never_runs(inquiry, limit, taken)
+    if miss := near_miss(inquiry, limit, taken):
+        return _misses(inquiry, limit, miss)
+    if prune and (finding := _after_the_copy(inquiry, limit, prune)):
+        return finding
+    return _late(inquiry, limit) if weight(limit.overdue) >= inquiry.big // 10 else None
+
+
+def _finding(limit: Limit, summary: str, advice: str, amount: int, *evidence: str) -> Finding:
+    prune = limit.prune
+    return Finding(
+        _KIND,
+        limit.folder,
+        amount,
+        summary[0].upper() + summary[1:],
+        advice,
+        (f"{limit.name}: {limit.text}", *([f"it belongs to {prune.job.label}"] if prune else []), *evidence),
+        (_UNRUN, *some(prune.job.gaps)) if prune else (),
+        {"script": prune.step.source, "line": prune.step.line} if prune else {},
+    )
+
+
+def _past(files: Sequence[Entry]) -> str:
+    verb = "is" if len(files) == 1 else "are"
+    return f"{count(len(files), 'file')} ({size(weight(files))}) {verb} past its limit"
+
+
+def _with_cure(inquiry: Inquiry, finding: Finding, working: Limit, fix: Fix | None) -> Finding:
+    """`working` is the limit as it would be once mended. The judge and the newest backup come first."""
+    due = working.due
+    if not due:
+        return replace(finding, fix=fix)
+    ruling = strictest_on(inquiry, due)
+    if not may_expire(ruling):
+        advice = f"Do not just make it run: it would remove {show(ruling.path)} ({ruling.reason})."
+        return replace(finding, advice=f"{advice} {ruling.consequence}")
+    if ruling.kind is Kind.BACKUP and len(due) == len(working.covered):
+        advice = "Do not just make it run: it would remove every backup here, the newest too. "
+        return replace(finding, advice=advice + "First find out why no new one is made.")
+    fix = replace(fix, frees=weight(due)) if fix else _as_setting(inquiry, working, ruling.kind)
+    named = ruling.kind is not Kind.BACKUP and len(due) <= _MOST_NAMED
+    remedy = Remedy(Action.DELETE, tuple(path for path, _ in due)) if named else None
+    return replace(finding, fix=fix, remedy=remedy)
+
+
+def _as_setting(inquiry: Inquiry, limit: Limit, kind: Kind) -> Fix | None:
+    """The same limit, kept by genie, where the job's own text cannot be printed or mended."""
+    series = by_series(limit.covered)
+    if (
+        not limit.prune
+        or not limit.chosen
+        or len(series) != 1
+        or not (limit.chosen.days or limit.chosen.keep)
+    ):
+        return None
+    days, keep = limit.chosen.days or None, limit.chosen.keep or (1 if kind is Kind.BACKUP else None)
+    entry = retention_entry(limit.folder, match=next(iter(series)), older_than_days=days, keep_newest=keep)
+    return fixes.setting(inquiry, entry, weight(limit.due))
+
+
+def _never_runs(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
+    waiting = [file for file in (limit.due if limit.prune else limit.overdue) if file[0] not in taken]
+    replaced = limit.covered and all(path in taken for path, _ in limit.covered)
+    if replaced or not (limit.prune or waiting):
+        return None
+    advice, fix = make_it_run(inquiry, limit)
+    finding = _finding(
+        limit,
+        f"{limit.name} never runs, so {show(limit.folder)} is not thinned: {limit.why_never}",
+        advice,
+        weight(limit.covered) or inquiry.bytes_at(limit.folder) or 0,
+        *([_past(waiting)] if waiting else []),
+    )
+    return _with_cure(inquiry, finding, limit, fix)
+
+
+def _misses(inquiry: Inquiry, limit: Limit, miss: NearMiss) -> Finding:
+    assert limit.prune
+    step, slip = limit.prune.step, miss.slip
+    files = f"the {count(len(miss.missed), 'file')} in {show(miss.mended.folder)}"
+    what = f"misses {files}" if limit.covered else f"matches none of {files}"
+    finding = _finding(
+        limit,
+        f"{limit.name} {what}, because {slip.why}",
+        f"In {step.place}, change {show(slip.old)} to {show(slip.new)}.",
+        weight(miss.missed),
+        _past(miss.mended.due),
+    )
+    return _with_cure(inquiry, finding, miss.mended, fixes.reworded(step, slip.old, slip.new))
+
+
+def _late(inquiry: Inquiry, limit: Limit) -> Finding:
+    why, advice = why_it_fails(inquiry, limit)
+    summary = f"{limit.name} is not working: in {show(limit.folder)}, {_past(limit.due)}"
+    finding = _finding(limit, summary, advice, weight(limit.covered), *filter(None, [why]))
+    return _with_cure(inquiry, finding, limit, None)
 
 
 def _is_missing(path: str) -> bool:
@@ -44,65 +156,52 @@ def _is_missing(path: str) -> bool:
     return False
 
 
-def _aimed_at_nothing(inquiry: Inquiry, job: Job, prune: Step, top: str) -> Iterator[Finding]:
+def _aimed_at_nothing(inquiry: Inquiry, limit: Limit, prune: Prune) -> Finding | None:
+    job, top = prune.job, prune.top
     made = [path for step in job.steps if step.program == "mkdir" for path in operands(step)]
-    copies = [(step, real_folder(path)) for step in job.steps if is_copy(step) for path in written_by(step)]
-    if any(top in lineage(path) for path in [*made, *(folder for _, folder in copies)]):
-        return  # the job makes it, and has not run yet
+    outputs = [
+        path for step in job.steps for path in written_by(step) if is_copy(step) or fixed_part(path) != path
+    ]
+    filled = list(map(real_folder, outputs))
+    if any(top in lineage(path) for path in [*made, *filled]):
+        return None  # the job makes it, and has not run yet
     tested = any(step.program in ("[", "[[", "test") and top in step.paths for step in job.steps)
-    if tested and not copies:
-        return  # a general clean-up that expects it to be absent on some machines
-    if not any(map(inquiry.covers, [top, prune.source, *(folder for _, folder in copies)])):
-        return
-    piles = {folder: inquiry.bytes_at(folder) or 0 for _, folder in copies}
-    evidence = [f"{prune.place}: {prune}", f"run by {job.label}"]
-    evidence += some((f"the same job fills {show(path)} ({size(held)})" for path, held in piles.items()), 3)
-    yield Finding(
-        _KIND,
-        top,
+    if tested and not filled:
+        return None  # a general clean-up that expects it to be absent on some machines
+    if not any(map(inquiry.covers, [top, prune.step.source, *filled])):
+        return None
+    piles = {folder: inquiry.bytes_at(folder) or 0 for folder in filled}
+    finding = _finding(
+        limit,
+        f"{limit.name} names {show(top)}, which does not exist",
+        f"Point {prune.step.place} at the folder that is really written, or remove the line.",
         max(piles.values(), default=0),
-        f"The prune in {prune.place} names this path, which does not exist",
-        f"Point {prune.place} at the folder that is really written, or remove the line.",
-        tuple(evidence),
-        (_UNRUN, *some(job.gaps)),
-        {"script": prune.source, "line": prune.line},
+        *some((f"the same job fills {show(path)} ({size(held)})" for path, held in piles.items()), 3),
     )
+    finding = replace(finding, path=top, fills=max(piles, key=lambda folder: piles[folder], default=""))
+    if not (miss := misspelt_folder(inquiry, limit)):
+        return finding
+    finding = replace(finding, summary=f"{finding.summary}; {miss.slip.why}", fills=miss.mended.folder)
+    return _with_cure(inquiry, finding, miss.mended, fixes.reworded(prune.step, miss.slip.old, miss.slip.new))
 
 
-def _blocking_copy(inquiry: Inquiry, prune: Step, top: str) -> Step | None:
-    """A big copy that has to succeed before the prune runs."""
-    step = prune.after
-    while step:
-        if is_copy(step) and any(
-            overlap(real_folder(path), os.path.realpath(top)) for path in written_by(step)
-        ):
-            known = [inquiry.bytes_at(path) for path in copied_by(step) if fixed_part(path) == path]
-            sizes = [amount for amount in known if amount is not None]
-            if (sum(sizes) if sizes else inquiry.bytes_at(top) or 0) >= inquiry.big:
-                return step
-        step = step.after
-    return None
-
-
-def _after_the_copy(inquiry: Inquiry, job: Job, prune: Step, top: str) -> Iterator[Finding]:
-    copy, folder = _blocking_copy(inquiry, prune, top), os.path.realpath(top)
-    if copy and inquiry.tree.find(folder):
-        yield Finding(
-            _KIND,
-            folder,
-            inquiry.bytes_at(folder) or 0,
-            f"The prune in {prune.place} follows a big copy, and never runs when that copy fails",
-            "Once the disk is too full for the copy, nothing is pruned again. In "
-            f"{show(prune.source)}, prune before the copy, and always spare the last complete backup.",
-            (
-                f"run by {job.label}",
-                f"copy, {copy.place}: {copy}",
-                "a failure there ends the job (`set -e` or `&&`)",
-                f"prune, {prune.place}: {prune}",
-            ),
-            (_UNRUN, *some(job.gaps)),
-            {"script": prune.source, "line": prune.line},
-        )
+def _after_the_copy(inquiry: Inquiry, limit: Limit, prune: Prune) -> Finding | None:
+    """This order is sound while the prune is seen to work and the next copy has room."""
+    blocked = blocking_copy(inquiry, limit)
+    if not blocked or (limit.works and inquiry.account.volume.free_bytes > blocked[1]):
+        return None
+    copy = blocked[0]
+    finding = _finding(
+        limit,
+        f"{limit.name} follows a big copy into {show(limit.folder)}, and never runs when that copy fails",
+        "Once the disk is too full for the copy, nothing is pruned again. In "
+        f"{show(prune.step.source)}, prune before the copy, and always spare the last complete backup.",
+        inquiry.bytes_at(limit.folder) or 0,
+        f"the copy in {copy.place}: {copy}",
+        "a failure there ends the job (`set -e` or `&&`)",
+        *([_past(limit.due)] if limit.overdue else []),
+    )
+    return _with_cure(inquiry, finding, limit, None) if limit.overdue else finding
 
 
 def _settings(inquiry: Inquiry) -> Iterator[Finding]:
@@ -117,7 +216,7 @@ def _settings(inquiry: Inquiry) -> Iterator[Finding]:
                 _KIND,
                 path,
                 0,
-                f"genie's setting {key} names this path, which does not exist",
+                f"genie's setting {key} names {show(path)}, which does not exist",
                 f"Correct {key}; until then genie thins nothing there.",
                 facts={"setting": key},
             )

@@ -47,7 +47,7 @@ def orphan_runtimes(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     if stacks and not _has_gpu(inquiry):
         yield from (_cuda(inquiry, path, node) for path, node in stacks)
     looked_at = f"{count(len(runtimes), 'interpreter tree')} and {count(len(stacks), 'CUDA stack')}"
-    yield Checked("orphan runtimes", looked_at, unchecked if runtimes else ())
+    yield Checked("unused runtimes", looked_at, unchecked if runtimes else ())
 
 
 def _runtimes(inquiry: Inquiry) -> Iterator[tuple[str, str]]:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.model import Checked, Finding, some
-from genie_tui.engine.insight.growth import Growth, growth_since_last
+from genie_tui.engine.insight.findings.model import Checked, Finding
+from genie_tui.engine.insight.findings.piles import series_glob
+from genie_tui.engine.insight.growth import Growth
+from genie_tui.engine.scan.tree import BigFile
 from genie_tui.engine.system.paths import lineage, look
 from genie_tui.engine.text import DAY, HOUR, count, iso, show, size, span, when
 
@@ -18,7 +20,7 @@ _MOST = 5
 def since_last_scan(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     topic = "growth since the last scan"
     try:
-        growth = inquiry.earlier or growth_since_last(inquiry.host, inquiry.tree.path)
+        growth = inquiry.growth
     except GenieError as error:
         yield Checked(topic, "nothing", (f"{topic}: {error}",))
         return
@@ -29,17 +31,15 @@ def since_last_scan(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     for gain, path, now in sorted(_gains(inquiry, growth), reverse=True)[: 2 * _MOST]:
         rest = "" if gain == growth.grew_by(path, now) else ", besides what is listed under it"
         evidence = [f"it holds {size(now)} now; the last scan was at {when(growth.since)}"]
-        if ago >= HOUR and (free := inquiry.account.volume.free_bytes):
-            evidence.append(
-                f"that is {size(gain * DAY / ago)} a day, which fills the volume in {span(free * ago / gain)}"
-            )
+        trend = growth.trend(path, now, inquiry.account.volume.free_bytes)
+        rest += f" ({trend})" if trend and trend.growing else ""
         yield Finding(
             "growth",
             path,
             gain,
             f"{show(path)} grew by {size(gain)} in the {span(ago)} since the last scan" + rest,
             "If you did not expect that, find what writes here and give it a limit.",
-            (*evidence, *some((f"named by {job}" for job in inquiry.jobs.referring_to(path)), 2)),
+            tuple(evidence),
             ("whether the data is new, or was moved here from elsewhere",),
             {"period": "last scan", "since": iso(growth.since)},
         )
@@ -57,6 +57,7 @@ def _gains(inquiry: Inquiry, growth: Growth) -> Iterator[tuple[int, str, int]]:
         f.path: f.bytes
         for f in inquiry.big_files
         if inquiry.big <= f.bytes <= sizes.get(os.path.dirname(f.path), 0)
+        and not _is_one_more(inquiry, growth, f)
     }
     explained: Counter[str] = Counter()
     for path in sorted(sizes, key=len, reverse=True):
@@ -64,6 +65,12 @@ def _gains(inquiry: Inquiry, growth: Growth) -> Iterator[tuple[int, str, int]]:
         if (gain := whole - explained[path]) >= inquiry.big:
             explained.update(dict.fromkeys(lineage(path), gain))
             yield gain, path, sizes[path]
+
+
+def _is_one_more(inquiry: Inquiry, growth: Growth, file: BigFile) -> bool:
+    """A new file of a series counts for its folder, which has not grown if an old one went."""
+    is_new = growth.grew_by(file.path, file.bytes) == file.bytes
+    return is_new and "*" in series_glob(os.path.basename(file.path))
 
 
 def recent_files(inquiry: Inquiry) -> Iterator[Finding | Checked]:
@@ -76,16 +83,13 @@ def recent_files(inquiry: Inquiry) -> Iterator[Finding | Checked]:
         if not info or info.st_ino in seen:
             continue
         seen.add(info.st_ino)
-        writers = some(
-            (f"open for writing in {h.process}" for h in inquiry.processes.holding(info) if h.writing), 2
-        )
         yield Finding(
             "growth",
             file.path,
             file.bytes,
             f"{show(file.path)} ({size(file.bytes)}) was changed {span(inquiry.now - file.mtime)} ago",
             "If the disk filled in the last few days, see what wrote this and whether it will do so again.",
-            (*writers, *some((f"named by {job}" for job in inquiry.jobs.referring_to(file.path)), 2)),
+            (),
             ("how much of it is new: a change of one byte also moves a file's time",),
             {"period": "3 days"},
         )

@@ -1,26 +1,34 @@
-"""Big files that only grow, and that nothing rotates."""
+"""Big logs that only grow, because nothing rotates them or because their rotation does not work."""
 
 import os
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from dataclasses import replace
 
 from genie_tui.engine.errors import check_stop
+from genie_tui.engine.insight.findings import rotation
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.insight.findings.model import Checked, Finding, Remedy, some
+from genie_tui.engine.insight.findings.piles import ruling_on
+from genie_tui.engine.insight.findings.service_logs import container_log
 from genie_tui.engine.jobs.disk_changes import pruned_by
-from genie_tui.engine.jobs.steps import fixed_part, locate, reaches
+from genie_tui.engine.jobs.logrotate import Rotation, last_rotated
+from genie_tui.engine.jobs.steps import fixed_part, reaches
+from genie_tui.engine.model import Action, Verdict
+from genie_tui.engine.rules.judge.log_names import is_log
+from genie_tui.engine.rules.logs.trimming import examine
 from genie_tui.engine.scan.tree import BigFile
 from genie_tui.engine.system.paths import children, look, read_head, within
 from genie_tui.engine.system.processes import Hold
-from genie_tui.engine.text import DAY, KIB, MIB, count, show, size, span
+from genie_tui.engine.text import DAY, HOUR, KIB, command_line, count, show, size, span
 
 _ALIVE = 3 * DAY
 _MOST = 10
-_LOG_NAME = re.compile(r"[._-](log|out|err|trace)$|/logs?/[^/]+$")
+_LATELY = 35 * DAY
 _TIMESTAMP = re.compile(rb'\d{4}-\d\d-\d\d[T ]\d\d:\d\d|"(?:ts|time|timestamp)"\s*:')
 _ROTATED = r"[._-](?:\d[\d_.T-]*|old|prev|gz|xz|zst|bz2)(?:\.\w+){0,2}"
 _DATED = re.compile(r"20\d\d-?[01]\d-?[0-3]\d|\.\d+$")
+_MAKE_IT_RUN = "Mend that, then see that `logrotate -d /etc/logrotate.conf` lists the rule in {}."
 _ROTATING = {"mv", "gzip", "xz", "zstd", "bzip2", "truncate", "rm", "savelog"}
 
 
@@ -28,21 +36,39 @@ def write_only(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     recent = [
         file for file in inquiry.big_files if file.bytes >= inquiry.big and file.mtime > inquiry.now - _ALIVE
     ]
-    patterns = list(_logrotate_patterns(inquiry)) if recent else []
-    found = 0
+    found: list[Finding] = []
+    unchecked = []
     for file in recent:
         check_stop(inquiry.stop)
         info = look(file.path)
         holds = inquiry.processes.holding(info) if info else []
         signs = _appended(inquiry, file.path, holds)
-        read = any(not hold.writing for hold in holds)
-        if signs and not read and not _rotated(inquiry, file.path, patterns) and found < _MOST:
-            found += 1
-            yield _finding(inquiry, file, signs)
+        if (
+            not signs
+            or len(found) == _MOST
+            or ruling_on(inquiry, file.path, Action.TRIM).verdict is Verdict.NEVER
+        ):
+            continue
+        rules = [rule for rule in inquiry.fact(rotation.rotations) if rule.matching(file.path)]
+        if rules:
+            fault = _broken_rule(inquiry, file, min(rules, key=lambda rule: bool(rule.why_never)))
+            found += [fault] if fault else []
+            if not fault and _rotated_at(inquiry, file.path) is None:
+                unchecked.append(f"whether {rules[0].place} works: it has not rotated {show(file.path)} yet")
+        elif fault := _left_behind(inquiry, file, holds):
+            found.append(fault)
+        elif all(hold.writing for hold in holds) and not _rotated(inquiry, file.path):
+            found.append(_finding(inquiry, file, signs))
+    yield from (replace(one, remedy=_trim(inquiry, one.path)) for one in _with_rules(inquiry, found))
     yield Checked(
-        "write-only data",
+        "logs that are never rotated",
         f"{count(len(recent), 'file')} over {size(inquiry.big)} changed in 3 days, logrotate, the jobs",
+        some(unchecked),
     )
+
+
+def _trim(inquiry: Inquiry, path: str) -> Remedy | None:
+    return None if isinstance(examine(path, inquiry.processes), str) else Remedy(Action.TRIM, (path,))
 
 
 def _appended(inquiry: Inquiry, path: str, holds: list[Hold]) -> list[str]:
@@ -51,7 +77,7 @@ def _appended(inquiry: Inquiry, path: str, holds: list[Hold]) -> list[str]:
     if b"\0" in head or b"\n" not in head:
         return []
     signs = [f"{hold.process} has it open for appending" for hold in holds if hold.appends()]
-    if _LOG_NAME.search(path):
+    if is_log(path):
         signs.append("it is lines of text, named like a log")
     elif not path.endswith((".sql", ".csv", ".tsv")) and all(
         map(_TIMESTAMP.search, head.split(b"\n")[:-1][:5])
@@ -60,16 +86,85 @@ def _appended(inquiry: Inquiry, path: str, holds: list[Hold]) -> list[str]:
     return signs
 
 
-def _rotated(inquiry: Inquiry, path: str, patterns: list[str]) -> bool:
+def _newest_copy(path: str) -> float | None:
+    """When the newest rotated copy beside a log was last written."""
     folder, name = os.path.split(path)
     stem = re.escape(os.path.splitext(name)[0])
     earlier = re.compile(rf"{re.escape(name)}{_ROTATED}|{stem}[._-]\d[\d_.T-]*(?:\.\w+){{1,2}}")
-    try:
-        if _DATED.search(name) or any(map(earlier.fullmatch, os.listdir(folder))):
-            return True
-    except OSError:
-        return True  # gone since the scan
-    if any(fnmatchcase(path, pattern) for pattern in patterns):
+    copies = (info for other, info in children(folder) if earlier.fullmatch(os.path.basename(other)))
+    return max((info.st_mtime for info in copies), default=None)
+
+
+def _rotated_at(inquiry: Inquiry, path: str) -> float | None:
+    return max(filter(None, (_newest_copy(path), last_rotated(inquiry.host).get(path))), default=None)
+
+
+def _broken_rule(inquiry: Inquiry, file: BigFile, rule: Rotation) -> Finding | None:
+    last, fix = _rotated_at(inquiry, file.path), None
+    if last and inquiry.now - last <= rule.period + 2 * DAY and _newest_copy(file.path):
+        return None  # whatever the files say, it does rotate
+    if rule.why_never:
+        why, advice = rule.why_never, _MAKE_IT_RUN.format(show(rule.source))
+    elif su := rotation.needs_su(rule, file.path):
+        why = "logrotate skips a folder that others can write to, unless the rule has a su line"
+        advice, fix = f"Add `{su}` to the rule.", rotation.with_directive(rule, su, file.path)
+    elif last and inquiry.now - last > rule.period + 2 * DAY and file.bytes > rule.least_size:
+        why = f"it was last rotated {span(inquiry.now - last)} ago"
+        advice = (
+            f"See what stops it: {command_line('logrotate', '-d', inquiry.host.at('/etc/logrotate.conf'))}"
+        )
+    else:
+        return None
+    summary = f"The rule in {rule.place} does not rotate {show(file.path)} ({size(file.bytes)}): {why}"
+    facts = {"script": rule.source, "line": rule.line}
+    return Finding("dead-retention", file.path, file.bytes, summary, advice, facts=facts, fix=fix)
+
+
+def _left_behind(inquiry: Inquiry, file: BigFile, holds: list[Hold]) -> Finding | None:
+    """A rotated copy that its writer never let go of."""
+    log = re.sub(r"(\.\d+|-\d{8,10})$", "", file.path)
+    info, writer = look(log), next((hold.process for hold in holds if hold.writing), None)
+    rule = next((rule for rule in inquiry.fact(rotation.rotations) if rule.matching(log)), None)
+    if not (rule and writer) or (info and (info.st_size or file.mtime < info.st_mtime + HOUR)):
+        return None
+    fix = None if "postrotate" in rule.options else rotation.with_directive(rule, "copytruncate", file.path)
+    return Finding(
+        "dead-retention",
+        file.path,
+        file.bytes,
+        f"{writer} still writes to {show(file.path)} ({size(file.bytes)}), "
+        f"which {rule.place} has rotated away",
+        f"Restart {writer}, and have the rule tell it to reopen its log, or use copytruncate.",
+        facts={"script": rule.source, "line": rule.line},
+        fix=fix and replace(fix, frees=0, then=f"Then restart {writer}."),
+    )
+
+
+def _with_rules(inquiry: Inquiry, findings: list[Finding]) -> Iterator[Finding]:
+    """Each log that no rule matches gets the rule that nearly does, corrected, or one of its own."""
+    near = {one.path: rotation.near_rule(inquiry, one.path) for one in findings if one.kind == "write-only"}
+    for finding in findings:
+        if finding.path not in near:
+            yield finding
+        elif limited := container_log(inquiry, finding):
+            yield limited
+        elif miss := near[finding.path]:
+            rule, pattern, _ = miss
+            wanted = {log: other[1:] for log, other in near.items() if other and other[0] is rule}
+            yield replace(
+                finding,
+                summary=f"{show(finding.path)} ({size(finding.bytes)}) is never rotated, because "
+                f"the logrotate rule in {rule.place} looks for {show(rule.patterns[pattern])}",
+                advice="Correct the rule, so that it matches this log.",
+                fix=rotation.corrected(inquiry, rule, wanted) or rotation.own_rule(inquiry, finding.path),
+            )
+        else:
+            yield replace(finding, fix=rotation.own_rule(inquiry, finding.path))
+
+
+def _rotated(inquiry: Inquiry, path: str) -> bool:
+    """Whether its own program or a job rotates it."""
+    if _DATED.search(os.path.basename(path)) or (_newest_copy(path) or 0) > inquiry.now - _LATELY:
         return True
     for step in inquiry.jobs.steps:
         emptied = step.outputs if step.program in ("", ":", "true") else ()
@@ -82,32 +177,17 @@ def _rotated(inquiry: Inquiry, path: str, patterns: list[str]) -> bool:
     return False
 
 
-def _logrotate_patterns(inquiry: Inquiry) -> Iterator[str]:
-    host = inquiry.host
-    files = [host.at("/etc/logrotate.conf"), *(path for path, _ in children(host.at("/etc/logrotate.d")))]
-    steps = (step for step in inquiry.jobs.steps if step.program == "logrotate")
-    files += [path for step in steps for path in step.paths[1:] if path]
-    for file in files:
-        text = re.sub(r"#.*|\{[^}]*\}", "", os.fsdecode(read_head(file, MIB)))
-        for quoted, bare in re.findall(r'"([^"\n]+)"|(\S+)', text):
-            if pattern := locate(host, re.sub(r"^~", lambda _: host.home, quoted or bare), None):
-                fixed = fixed_part(pattern)
-                yield os.path.realpath(fixed) + pattern[len(fixed) :]
-
-
 def _finding(inquiry: Inquiry, file: BigFile, signs: list[str]) -> Finding:
-    named = (f"named by {reference}" for reference in inquiry.jobs.referring_to(file.path))
     return Finding(
         "write-only",
         file.path,
         file.bytes,
         f"{show(file.path)} has grown to {size(file.bytes)}, and nothing rotates it",
-        "Rotate it at 100 MB, archive after 30 days and delete after 90. A trim frees most of it now.",
+        "Rotate it at 100 MB, archive after 30 days and delete after 90.",
         (
             f"last written {span(inquiry.now - file.mtime)} ago",
             *some(signs, 3),
-            *some(named, 3),
-            "no rotated copy lies beside it, no logrotate rule matches it, and no job moves or empties it",
+            "no logrotate rule matches it, no job moves or empties it, and it has no recent rotated copy",
         ),
         (
             "whether anything reads it: no process does now, but an occasional reader leaves no trace",

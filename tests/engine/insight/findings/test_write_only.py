@@ -35,7 +35,9 @@ def test_logs_are_known_by_their_name_or_their_times(machine):
     [
         lambda machine: machine.file("/srv/app.log.1.gz"),
         lambda machine: machine.file("/srv/app-2026-01-05.log"),
-        lambda machine: machine.file("/etc/logrotate.d/app", '"/srv/*.log" {\n weekly\n}\n'),
+        lambda machine: cron(
+            machine, "logrotate " + str(machine.file("/etc/app", '"/srv/*.log" {\n weekly\n}\n'))
+        ),
         lambda machine: cron(machine, ": > /srv/app.log"),
         lambda machine: cron(machine, "cd /srv && mv app.log /mnt/old.log"),
         lambda machine: machine.hold("/srv/app.log"),

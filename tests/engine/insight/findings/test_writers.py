@@ -40,7 +40,7 @@ def test_a_python_job_is_only_probably_the_writer(machine):
     machine.file("~/.hermes/scripts/save.py", 'shutil.copy(db, os.path.expanduser("~/backups"))')
     hermes_job(machine, script="save.py")
     (finding,) = found(machine, real_writers)
-    assert finding.summary.startswith("Probably written by Hermes job nightly")
+    assert "is probably written by Hermes job nightly" in finding.summary
 
 
 def test_a_job_that_is_switched_off_is_not_the_writer(machine):

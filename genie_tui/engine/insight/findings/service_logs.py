@@ -1,0 +1,84 @@
+"""Logs that a service keeps by itself, and the setting that bounds them: Docker's and the journal."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.insight.findings import fixes
+from genie_tui.engine.insight.findings.inquiry import Inquiry
+from genie_tui.engine.insight.findings.model import Checked, Finding, Fix
+from genie_tui.engine.system.paths import allocated, children, read_head
+from genie_tui.engine.text import MIB, show, size
+
+_CONTAINER_LOG = re.compile(r"/containers/([0-9a-f]{64})/\1-json\.log$")
+_JOURNAL_SHARE = 20  # worth a limit from one part in this many of the volume
+
+
+def container_log(inquiry: Inquiry, finding: Finding) -> Finding | None:
+    """None unless the log is a Docker container's, which logrotate must leave alone."""
+    if not (match := _CONTAINER_LOG.search(finding.path)):
+        return None
+    return replace(
+        finding,
+        summary=f"The log of container {match[1][:12]} has grown to {size(finding.bytes)}, "
+        "and Docker has not rotated it",
+        advice="Give containers' logs a size limit, then create this container again.",
+        fix=_docker_limit(inquiry.host.at("/etc/docker/daemon.json")),
+    )
+
+
+def _docker_limit(path: str) -> Fix | None:
+    lines = fixes.lines_in(path) if os.path.lexists(path) else []
+    try:
+        settings = json.loads("\n".join(lines).strip() or "{}") if lines is not None else None
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(settings, dict) or not isinstance(options := settings.get("log-opts", {}), dict):
+        return None
+    if "max-size" in options or settings.get("log-driver", "json-file") != "json-file":
+        return None
+    text = (
+        json.dumps(settings | {"log-opts": {"max-size": "50m", "max-file": "3"} | options}, indent=2) + "\n"
+    )
+    then = "Restart Docker. The limit holds only for containers created after that, so it frees nothing yet."
+    return Fix(path, text, f"Save this as {show(path)}", text, then=then)
+
+
+def journal(inquiry: Inquiry) -> Iterator[Finding | Checked]:
+    folder = inquiry.host.at("/var/log/journal")
+    own = [
+        (path, info) for inner, _ in children(folder) if _is_local(inner) for path, info in children(inner)
+    ]
+    held = sum(allocated(info) for _, info in own) if inquiry.tree.find(folder) else 0
+    total = inquiry.account.volume.total_bytes
+    limit = max(16, min(500, total // (2 * _JOURNAL_SHARE) // MIB)) * MIB
+    if held < max(2 * limit, total // _JOURNAL_SHARE) or _has_limit(inquiry):
+        return
+    frees = 0
+    for _, info in sorted(
+        (one for one in own if "@" in os.path.basename(one[0])), key=lambda one: one[1].st_mtime
+    ):
+        frees += allocated(info) if held - frees > limit else 0
+    text = f"[Journal]\nSystemMaxUse={limit // MIB}M\n"
+    fix = fixes.new_file(inquiry.host, "/etc/systemd/journald.conf.d", "size", text, ".conf")
+    yield Finding(
+        "no-limit",
+        folder,
+        held,
+        f"The journal in {show(folder)} holds {size(held)}, and no setting limits its size",
+        "Without a limit it may take a tenth of the volume, up to 4 GiB. Set a lower one.",
+        fix=replace(fix, frees=frees, then="Then run: systemctl restart systemd-journald"),
+    )
+
+
+def _is_local(folder: str) -> bool:
+    """The journals of namespaces and of other machines have settings of their own."""
+    return bool(re.fullmatch(r"[0-9a-f]{32}", os.path.basename(folder)))
+
+
+def _has_limit(inquiry: Inquiry) -> bool:
+    tops = [inquiry.host.at(f"{top}/systemd/journald.conf") for top in ("/etc", "/run", "/usr/lib")]
+    files = [*tops, *(path for top in tops for path, _ in children(top + ".d") if path.endswith(".conf"))]
+    return any(re.search(rb"^\s*SystemMaxUse\s*=\s*\d", read_head(file, MIB), re.MULTILINE) for file in files)
