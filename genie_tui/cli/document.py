@@ -12,7 +12,7 @@ Status = Literal["ok", "no action needed", "partial", "refused", "error"]
 Row = Mapping[str, object]
 ListKey = Literal[
     "volumes", "entries", "consumers", "proposals", "advice", "needs_root", "kept", "results", "checks",
-    "databases", "findings", "checked", "runs", "jobs",
+    "databases", "findings", "causes", "follow_ups", "checked", "runs", "jobs",
 ]  # fmt: skip
 
 
@@ -42,6 +42,9 @@ class Document(TypedDict, total=False):
     checks: list[Row]
     databases: list[Row]
     findings: list[Row]
+    causes: list[Row]
+    follow_ups: list[Row]
+    trend: Row
     reconciliation: Row
     checked: list[Row]
     report: str

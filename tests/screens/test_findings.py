@@ -39,7 +39,7 @@ async def test_with_no_findings_it_says_what_was_checked(machine):
         await operator.press("w", "enter", "i")
         assert "No cause stands out" in operator.words
         await operator.press("c")
-        assert "dead retention: 0 prunes" in operator.words
+        assert "clean-up jobs: 0 prunes" in operator.words
 
 
 async def test_findings_show_before_the_sample_ends_and_leaving_stops_it(machine, monkeypatch):
