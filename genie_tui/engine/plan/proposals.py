@@ -93,7 +93,7 @@ def survey(
         [one for one in claims if asked(one.path)], claims, planner, approved if only_safe else None
     )
     limits = list(retention.apply(planner, top))
-    proposals = _independent(proposals) + [one for one in limits if isinstance(one, Item)]
+    proposals = _independent(proposals + [one for one in limits if isinstance(one, Item)], approved)
     in_inodes = _short_of_inodes(view.mounts)
     proposals.sort(
         key=lambda one: (one.verdict.strictness, -one.inodes * in_inodes(one.path), -one.frees, one.path)
@@ -203,16 +203,16 @@ def _still_offered(item: Item, proposal: Ruling, only: frozenset[str] | None) ->
     return item.verdict.strictness <= max(proposal.verdict.strictness, Verdict.OWNER.strictness)
 
 
-def _independent(proposals: list[Item]) -> list[Item]:
-    """No safe item may rest on another that goes with it, as a clone does on a remote in /tmp.
+def _independent(proposals: list[Item], approved: Collection[str]) -> list[Item]:
+    """No item that goes unasked may rest on another that goes with it, as a clone does on a remote in /tmp.
 
     And what lies in a safe item, such as a clone's `node_modules`, is no decision of its own.
     """
-    together = assemble(item for item in proposals if item.verdict is Verdict.AUTO)
-    raised = {key_of(item.ruling): item for item in together.items if item.verdict is not Verdict.AUTO}
+    together = assemble(item for item in proposals if goes_unasked(item, approved))
+    raised = {key_of(item.ruling): item for item in together.guarded}
     going = removed_by(item for item in together.items if item.verdict is Verdict.AUTO)
     return [
-        raised.get(key_of(item.ruling), item) if item.verdict is Verdict.AUTO else item
+        raised.get(key_of(item.ruling), item) if goes_unasked(item, approved) else item
         for item in proposals
         if item.verdict is Verdict.AUTO or going.isdisjoint(lineage(os.path.dirname(item.path)))
     ]
