@@ -8,11 +8,11 @@ from genie_tui.cli.document import Document
 from genie_tui.cli.output import Output
 from genie_tui.cli.sections import kept_row
 from genie_tui.engine.errors import Refused
-from genie_tui.engine.run.executor import exclusive
+from genie_tui.engine.run.executor import exclusive, execute
 from genie_tui.engine.session import Session
 from genie_tui.engine.text import count, show
 from genie_tui.engine.upkeep.report import as_json, as_markdown
-from genie_tui.engine.upkeep.routine import Upkeep, carry_out, examine, reviewed
+from genie_tui.engine.upkeep.routine import Upkeep, examine, reviewed
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:
@@ -23,8 +23,8 @@ def run(args: Namespace, session: Session, out: Output) -> None:
         upkeep = examine(session, args.commit, args.archive_skill, args.restore_skill, out.stop)
         if out.can_ask and not (args.yes or session.rehearsing):
             _ask(upkeep, out)
-        report = carry_out(session, upkeep, out.stop)
-    if upkeep.chores and not session.rehearsing and not out.stop.is_set():
+        report = execute(session, upkeep.plan, stop=out.stop)
+    if upkeep.plan.chores and not session.rehearsing and not out.stop.is_set():
         upkeep = reviewed(session, upkeep)
     out.say(*as_markdown(session.host, upkeep, report.results))
     out.data |= cast(Document, as_json(upkeep))
@@ -43,8 +43,8 @@ def run(args: Namespace, session: Session, out: Output) -> None:
 
 
 def _ask(upkeep: Upkeep, out: Output) -> None:
-    plan = [f"  {show(item.path)}: remove ({item.ruling.reason})" for item in upkeep.litter.items]
-    plan += [f"  {show(chore.path)}: {chore.what}" for chore in upkeep.chores]
+    plan = [f"  {show(item.path)}: remove ({item.ruling.reason})" for item in upkeep.plan.items]
+    plan += [f"  {show(chore.path)}: {chore.what}" for chore in upkeep.plan.chores]
     if plan:
         out.tell("Plan", *plan)
         if not out.ask(f"Go ahead with {count(len(plan), 'change')}?"):

@@ -1,11 +1,15 @@
+import json
+import shlex
 from threading import Event
 
 import pytest
+from markdown_it import MarkdownIt
 
+from genie_tui.engine import execute
 from genie_tui.engine.system.locks import locked
 from genie_tui.engine.upkeep import litter, system
-from genie_tui.engine.upkeep.routine import carry_out, examine
-from tests.support.agent_home import skill
+from genie_tui.engine.upkeep.routine import examine
+from tests.support.agent_home import give, skill
 
 MEMORY = "~/.hermes/memories/MEMORY.md"
 TWICE = "a\n§\nb\n§\na"
@@ -97,7 +101,7 @@ def test_a_path_kept_after_the_approval_is_skipped(machine, draft):
     session = machine.session()
     upkeep = examine(session)
     machine.file("~/.hermes/FILESYSTEM.md", "```yaml\nnever_touch: memories\n```")
-    assert {result.outcome for result in carry_out(session, upkeep).results} == {"skipped"}
+    assert {result.outcome for result in execute(session, upkeep.plan).results} == {"skipped"}
     assert machine.path(MEMORY).read_text() == TWICE
 
 
@@ -134,7 +138,7 @@ def test_a_stopped_run_begins_no_chore(machine, draft):
     session, stop = machine.session(), Event()
     upkeep = examine(session)
     stop.set()
-    assert {result.outcome for result in carry_out(session, upkeep, stop).results} == {"skipped"}
+    assert {result.outcome for result in execute(session, upkeep.plan, stop=stop).results} == {"skipped"}
     assert machine.path(MEMORY).read_text() == TWICE
 
 
@@ -143,3 +147,49 @@ def test_memory_that_lies_off_this_machine_is_not_rewritten(machine):
     outside.write_text(TWICE)
     (machine.folder("~/.hermes/memories") / "MEMORY.md").symlink_to(outside)
     assert "it is outside" in examine(machine.session()).held_back[0]
+
+
+def test_memory_is_copied_on_each_day_that_it_changed_and_the_newest_30_stay(machine):
+    folder = machine.file("~/.hermes/memories/backups/MEMORY-mine.md").parent
+    old = [machine.file(folder / f"MEMORY-2020-01-{day:02}-000000.md", "old") for day in range(1, 30)]
+    for days, text, new_copies in ((0, "a", 1), (0, "b", 0), (1, "b", 1), (2, "b", 0), (3, "c", 1)):
+        machine.ahead, before = days * 86400, set(folder.iterdir())
+        machine.file(MEMORY, text).chmod(0o640)
+        assert machine.genie("--maintain").code == 0
+        made = set(folder.iterdir()) - before
+        assert [(one.read_text(), one.stat().st_mode & 0o777) for one in made] == [(text, 0o640)] * new_copies
+    assert [path.exists() for path in old] == [False] * 2 + [True] * 27
+    assert len(list(folder.iterdir())) == 31 and (folder / "MEMORY-mine.md").exists()
+
+
+@pytest.mark.parametrize("kept", [".git", ".gitignore", "memories/backups", "skills/.usage.json"])
+def test_a_chore_writes_to_nothing_that_is_kept(machine, draft, kept):
+    machine.configure(protected_paths=[f"~/.hermes/{kept}"])
+    ran = machine.genie("--maintain", "--commit", "--archive-skill", "pdf")
+    assert "is on the keep list" in ran.out + ran.err and not machine.path(f"~/.hermes/{kept}").exists()
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("name", ["memories/MEMORY.md", "skills/x/SKILL.md"])
+def test_root_does_not_read_its_own_file_through_a_users_link(machine, name):
+    text = "---\nname: hunter2\n---\n" + "hunter2 " * 260 + "\n§\na\n§\na"
+    secret, link = machine.file("/etc/secret", text, days=90), machine.path(f"~/.hermes/{name}")
+    machine.folder(link.parent), link.symlink_to(secret)
+    give(machine.path("~/.hermes"), 4321)
+    ran = machine.genie("--maintain")
+    assert "hunter2" not in ran.out and "another user's files" in ran.out
+    assert secret.read_text() == text and not machine.path("~/.hermes/memories/backups").exists()
+
+
+def test_names_stay_text_in_the_markdown(machine, draft):
+    name = "<img src=x> `a` ``b [c](d) *e* &amp; ~~f~~"
+    skill(machine, name, name="x", days=90), skill(machine, "y", name=json.dumps(name), days=99)
+    machine.file(f"~/.hermes/{name}.tmp", days=8), machine.folder(f"~/.hermes/empty/{name}")
+    machine.file(f"~/.hermes/{name}/.mem_ab12cd34.tmp", days=8)
+    tokens = (
+        MarkdownIt().enable("strikethrough").parse(machine.genie("--maintain", "--archive-skill", "x").out)
+    )
+    inline = [one for token in tokens for one in token.children or ()]
+    assert {one.type for one in inline} == {"text", "code_inline", "strong_open", "strong_close"}
+    assert sum(name in one.content for one in inline if one.type == "text") >= 5
+    assert name in [shlex.split(one.content)[-1] for one in inline if one.type == "code_inline"]

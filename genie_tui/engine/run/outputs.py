@@ -33,10 +33,10 @@ def export_to(session: Session, file: str) -> Iterator[tuple[BinaryIO, str]]:
         real = _real(file)
         # An earlier export is genie's own, even where an unknown name would be guarded.
         strictest = Verdict.GUARDED if _AN_EXPORT.match(read_head(real, 64)) else Verdict.OWNER
-        _require_verdict(session, real, strictest)
+        require_verdict(session, real, strictest)
         with replacing(real) as (stream, draft):
             yield stream, draft and os.path.join(os.path.dirname(real), draft)
-            _require_verdict(session, real, strictest)  # an export can take minutes
+            require_verdict(session, real, strictest)  # an export can take minutes
 
 
 def check_report(session: Session, file: str) -> None:
@@ -45,7 +45,7 @@ def check_report(session: Session, file: str) -> None:
         if _is_stream(file):
             return
         real = _real(file)
-        _require_verdict(session, real, Verdict.OWNER)
+        require_verdict(session, real, Verdict.OWNER)
         if _NOT_TEXT.search(read_head(real, 64 * KIB)):
             raise Refused(f"{show(real)} is not written to: it is not a text file")
         if (info := look(real)) and info.st_nlink > 1:
@@ -94,7 +94,8 @@ def _opened_stream(file: str) -> Iterator[BinaryIO]:
         yield stream
 
 
-def _require_verdict(session: Session, path: str, strictest: Verdict) -> None:
+def require_verdict(session: Session, path: str, strictest: Verdict) -> None:
+    """Raises `Refused` if the file that a write would change has a stricter verdict."""
     if not look(path):
         if (sidecar := _SIDECAR.fullmatch(path)) and os.path.isfile(sidecar[1]):
             raise Refused(f"{show(path)} is not written to: SQLite would take it for part of a database")

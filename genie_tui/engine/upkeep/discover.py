@@ -7,9 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from threading import Event
 
-from genie_tui.engine.errors import BadInput, GenieError, cause
+from genie_tui.engine.errors import BadInput, GenieError, Refused, cause
+from genie_tui.engine.model import Verdict
+from genie_tui.engine.plan.finders import look_at
 from genie_tui.engine.rules.filesystem_md import built_in_places
 from genie_tui.engine.run.executor import exclusive
+from genie_tui.engine.run.guard import objection_to
+from genie_tui.engine.run.outputs import require_verdict
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
@@ -58,6 +62,7 @@ def discover(session: Session, stop: Event | None = None) -> Discovery:
         raise BadInput(f"cannot read {show(source.path)}: {cause(error)}") from None
     for line, what in before.problems:
         raise BadInput(f"{show(source.path)}, line {line}: {what}; the file was left as it is")
+    _require_writable(session, source.path)
     rows = _measure(host, stop)
     directory_map = (f"Measured on {iso(host.clock())[:10]}.", *_map(rows))
     entries = list(_new_entries(session, source, before, rows))
@@ -80,14 +85,20 @@ def save(session: Session, discovery: Discovery) -> None:
             return
         try:
             path = resolve(discovery.path)
-            if not within(path, session.host.root):
-                raise GenieError(f"{show(path)} is outside {show(session.host.root)}")
+            _require_writable(session, path)
             make_folders(os.path.dirname(path))
             edit_file(path, discovery.new, discovery.old)
         except OSError as error:
             raise GenieError(
                 f"cannot write {show(discovery.path)}: {cause(error)}; nothing was lost"
             ) from None
+
+
+def _require_writable(session: Session, path: str) -> None:
+    if why := objection_to([path], look_at(session)):
+        raise Refused(f"{show(path)} is not written to: {why}")
+    if os.path.basename(real := os.path.realpath(path)) != NAME:  # the setting, or a link, can name any file
+        require_verdict(session, real, Verdict.GUARDED)
 
 
 def _target(session: Session) -> Source:

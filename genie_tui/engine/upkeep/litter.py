@@ -136,6 +136,8 @@ def _litter(path: str, kind: Kind, what: str, before: float, *sources: str) -> R
         whole=True,
         survivors=tuple(Survivor(source, "the source of removed bytecode", live=True) for source in sources),
         idle_before=before,
+        rule="hermes.litter",
+        product="Hermes",
     )
 
 

@@ -2,28 +2,27 @@
 
 import os
 import re
-import stat
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
 
 from genie_tui.engine.errors import BadInput, GenieError, cause
+from genie_tui.engine.plan.model import Chore
 from genie_tui.engine.settings.document import value_at
 from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.locks import hermes_lock
-from genie_tui.engine.system.paths import look, read_head
-from genie_tui.engine.system.writing import edit_file, make_folders, read_owned, resolve
-from genie_tui.engine.text import KIB, MIB, count, iso, plain, show, size
-from genie_tui.engine.upkeep.keywords import alike, keywords
-from genie_tui.engine.upkeep.model import ActionItem, Chore, Section
+from genie_tui.engine.system.paths import read_head
+from genie_tui.engine.system.writing import edit_file, read_owned, resolve
+from genie_tui.engine.text import KIB, count, plain, show, size
+from genie_tui.engine.upkeep import memory_copies
+from genie_tui.engine.upkeep.keywords import alike_pairs, keywords
+from genie_tui.engine.upkeep.model import ActionItem, Section
 
 DELIMITER = "\n§\n"
 _FILES = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
 _WARN_BYTES = 6 * KIB
 _WARN_PERCENT, _URGENT_PERCENT = 90, 99
-_LARGEST = 16 * MIB
 
 
 @dataclass(frozen=True)
@@ -58,13 +57,13 @@ def parse(data: bytes, limit: int) -> Memory:
 
 def check(host: Host, home: Home) -> Section:
     section = Section("memory")
-    config = read_head(os.path.join(home.path, "config.yaml"), _LARGEST)
+    config = read_head(os.path.join(home.path, "config.yaml"), memory_copies.LARGEST)
     for name, (key, limit) in _FILES.items():
         with suppress(BadInput, ValueError):
             limit = max(1, int(value_at(decode(config), ("memory", key))))
         path = os.path.join(home.path, "memories", name)
         try:
-            memory = parse(read_owned(path, _LARGEST), limit)
+            memory = parse(read_owned(path, memory_copies.LARGEST), limit)
         except OSError as error:
             exists = os.path.lexists(path)
             trouble = f"cannot be read: {cause(error)}" if exists else "is missing"
@@ -79,7 +78,10 @@ def check(host: Host, home: Home) -> Section:
             )
         elif memory.duplicates:
             what = f"remove {_duplicates(memory)}"
-            section.chores.append(Chore("dedupe", path, what, partial(_dedupe, host, path, limit)))
+            writes = (path, memory_copies.next_name(host, path))
+            section.chores.append(Chore("dedupe", path, what, partial(_dedupe, host, path, limit), writes))
+        if name == "MEMORY.md":
+            memory_copies.plan(section, host, path, memory.data)
     return section
 
 
@@ -118,31 +120,22 @@ def _advice(entries: tuple[str, ...]) -> str:
         return f'"{plain(words[:40])}{"..." * (len(words) > 40)}"'
 
     longest = sorted(entries, key=len, reverse=True)
-    words = {entry: keywords(entry) for entry in longest[:200]}
-    pair = next((pair for pair in combinations(words, 2) if alike(words[pair[0]], words[pair[1]])), None)
-    merge = f"; merge {opening(pair[0])} with {opening(pair[1])}" if pair else ""
+    pair = next(alike_pairs([keywords(entry) for entry in longest[:200]]), None)
+    merge = f"; merge {opening(longest[pair[0]])} with {opening(longest[pair[1]])}" if pair else ""
     return "Trim the longest: " + ", ".join(f"{opening(one)} ({len(one):,})" for one in longest[:3]) + merge
 
 
 def _dedupe(host: Host, path: str, limit: int) -> str:
     real = resolve(path)
     with hermes_lock(path):
-        memory = parse(read_owned(real, _LARGEST), limit)  # the agent may have written since the check
+        memory = parse(
+            read_owned(real, memory_copies.LARGEST), limit
+        )  # the agent may have written since the check
         if memory.fault:
             raise GenieError(memory.fault)
         if not memory.duplicates:
             return "Hermes had removed the duplicates already"
-        copy = _back_up(host, path, memory.data)
+        copy = memory_copies.make(host, path, memory.data)
         text = DELIMITER.join(memory.distinct).replace("\n", "\r\n" if b"\r\n" in memory.data else "\n")
         edit_file(real, text.encode(), memory.data)
     return f"removed {_duplicates(memory)}; the old file is {show(copy)}"
-
-
-def _back_up(host: Host, path: str, data: bytes) -> str:
-    folder = resolve(os.path.join(os.path.dirname(path), "backups"))
-    stem, moment = os.path.basename(path).removesuffix(".md"), host.clock()
-    while look(copy := f"{folder}/{stem}-{iso(moment)[:19].replace('T', '-').replace(':', '')}.md"):
-        moment += 1
-    make_folders(folder, 0o700)
-    edit_file(copy, data, None, stat.S_IMODE(os.stat(path).st_mode))
-    return copy

@@ -1,8 +1,10 @@
 """What the self-check finds, and the changes that it wants to make."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+
+from genie_tui.engine.model import Ruling
+from genie_tui.engine.plan.model import Chore
 
 
 @dataclass(frozen=True)
@@ -11,18 +13,8 @@ class ActionItem:
 
     text: str
     urgent: bool = False
-
-
-@dataclass(frozen=True)
-class Chore:
-    """A change that removes no file: a rewrite, a move or a commit."""
-
-    action: str
-    path: str
-    what: str
-    """In the imperative, such as `remove 2 duplicate entries`."""
-    do: Callable[[], str] = field(repr=False, compare=False)
-    """Rechecks, acts, and says what it did. Raises `GenieError` or `OSError`, having lost nothing."""
+    command: str = ""
+    """One to paste, which follows the text."""
 
 
 @dataclass
@@ -34,6 +26,7 @@ class Section:
     facts: dict[str, Any] = field(default_factory=dict)
     items: list[ActionItem] = field(default_factory=list)
     chores: list[Chore] = field(default_factory=list)
+    expired: list[Ruling] = field(default_factory=list)
 
 
 def some(phrases: list[str], separator: str = ", ", most: int = 8) -> str:

@@ -1,9 +1,10 @@
 """What must never get into the history of an agent's home."""
 
-import fnmatch
 import os
 import re
 import stat
+
+from pathspec import GitIgnoreSpec
 
 from genie_tui.engine import telltales
 from genie_tui.engine.errors import cause
@@ -25,6 +26,7 @@ _IGNORED = {
         *("secrets/", "/shared/", "/mcp-tokens/", "/google_chat_user_*", "/webhook_subscriptions.json"),
         *("/honcho.json", "/mem0.json", "/supermemory.json", "/hindsight/", "/byterover/", "/platforms/"),
         *("/pairing/", "/whatsapp/", "/matrix/", "/weixin/", "/browser_auth/", "/chrome-debug/"),
+        *("/browser-profile/", "/vault/"),
     ),
     "sessions": (
         *("/sessions/", "/session-exports/", "/.hermes_history", "/pastes/", "/images/", "/spawn-trees/"),
@@ -43,7 +45,7 @@ _IGNORED = {
     ),
     "programs and other homes": (
         *("/hermes-agent/", "/node/", "/bin/", "/lsp/", "/mcp-installs/", "node_modules/", "venv/", ".venv/"),
-        *("/profiles/", "/home/", "/sandboxes/"),
+        *("/profiles/", "/home/", "/sandboxes/", "/tools/", "/installs/"),
     ),
 }
 GITIGNORE = "".join(
@@ -64,17 +66,13 @@ _SECRET = re.compile(
 )
 
 
-def _as_regex(pattern: str) -> str:
-    name = fnmatch.translate(pattern.strip("/"))[:-2].replace(".*", "[^/]*")  # less its end anchor
-    return ("^" if pattern[0] == "/" else "(?:^|/)") + name + ("/" if pattern[-1] == "/" else "(?:/|$)")
-
-
-_BY_NAME = {what: re.compile("|".join(map(_as_regex, patterns))) for what, patterns in _IGNORED.items()}
+_BY_NAME = {what: GitIgnoreSpec.from_lines(patterns) for what, patterns in _IGNORED.items()}
 
 
 def ignored_as(name: str) -> str:
     """Which of the ignored kinds a path within a home is, whatever its own .gitignore says."""
-    return next((what for what, pattern in _BY_NAME.items() if pattern.search(name)), "")
+    name = name.replace("\n", " ")  # pathspec's patterns stop at a line break
+    return next((what for what, spec in _BY_NAME.items() if spec.match_file(name)), "")
 
 
 def why_withheld(home: str, name: str) -> str:

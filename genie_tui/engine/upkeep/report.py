@@ -1,12 +1,13 @@
 """The upkeep report, for people and for programs."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from genie_tui.engine.model import Result
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.text import count, show, size, when
-from genie_tui.engine.upkeep.model import Section
+from genie_tui.engine.text import count, markdown_text, show, size, when
+from genie_tui.engine.upkeep.model import ActionItem, Section
 from genie_tui.engine.upkeep.routine import Upkeep
 
 _TITLES = {"memory": "Memory", "skills": "Skills", "litter": "Litter", "git": "Workspace git"}
@@ -16,19 +17,19 @@ _MOST_PATHS = 10
 def as_markdown(host: Host, upkeep: Upkeep, results: Sequence[Result]) -> Iterator[str]:
     yield from (f"# Agent upkeep, {when(host.clock())}", "", "## Action items", "")
     several = len(upkeep.homes) > 1
-    for item in (items := action_items(upkeep)):
-        about = f"{show(item['profile'])}: " if several and item["profile"] else ""
-        yield f"- [ ] {'**Urgent:** ' * item['urgent']}{about}{item['text']}"
+    for profile, _, item in (items := _action_items(upkeep)):
+        about = f"{show(profile)}: " if several and profile else ""
+        yield f"- [ ] {'**Urgent:** ' * item.urgent}{markdown_text(about + item.text)}{_code(item.command)}"
     yield from [] if items else ["None."]
-    changes = [*_changes(upkeep, results), *(f"- {line}" for line in upkeep.held_back)]
+    changes = [*_changes(upkeep, results), *_bullets(upkeep.held_back)]
     yield from ("", "## Changes", "", *(changes or ["None."]))
     for home, sections in upkeep.homes.items():
-        yield from ("", f"## {show(home.name)}: {show(home.path)}")
+        yield from ("", f"## {_name(home.name)}: {_name(home.path)}")
         for section in sections:
-            yield from ("", f"### {_TITLES[section.area]}", "", *(f"- {line}" for line in section.lines))
-    yield from ("", "## System", "", *(f"- {line}" for line in upkeep.system.lines))
+            yield from ("", f"### {_TITLES[section.area]}", "", *_bullets(section.lines))
+    yield from ("", "## System", "", *_bullets(upkeep.system.lines))
     if not upkeep.homes:
-        yield f"- No Hermes home at {show(host.hermes_root)}; name one with --hermes-home"
+        yield f"- No Hermes home at {_name(host.hermes_root)}; name one with --hermes-home"
 
 
 def as_json(upkeep: Upkeep) -> dict[str, Any]:
@@ -39,25 +40,38 @@ def as_json(upkeep: Upkeep) -> dict[str, Any]:
     return {
         "homes": homes,
         "system": upkeep.system.facts,
-        "action_items": action_items(upkeep),
+        "action_items": [
+            {"profile": name, "area": area, "urgent": item.urgent, "text": item.text + _code(item.command)}
+            for name, area, item in _action_items(upkeep)
+        ],
         "held_back": upkeep.held_back,
     }
 
 
-def action_items(upkeep: Upkeep) -> list[dict[str, Any]]:
-    """The urgent ones first."""
+def _action_items(upkeep: Upkeep) -> list[tuple[str | None, str, ActionItem]]:
+    """Each with its profile and area, the urgent ones first."""
     sections: list[tuple[str | None, Section]] = [(None, upkeep.system)]
     sections += [(home.name, section) for home, own in upkeep.homes.items() for section in own]
-    items = [
-        {"profile": name, "area": section.area, "urgent": item.urgent, "text": item.text}
-        for name, section in sections
-        for item in section.items
-    ]
-    return sorted(items, key=lambda item: not item["urgent"])
+    items = [(name, section.area, item) for name, section in sections for item in section.items]
+    return sorted(items, key=lambda one: not one[2].urgent)
+
+
+def _name(name: str) -> str:
+    return markdown_text(show(name))
+
+
+def _bullets(lines: Iterable[str]) -> Iterator[str]:
+    return (f"- {markdown_text(line)}" for line in lines)
+
+
+def _code(command: str) -> str:
+    """A code span ends only at as many backticks as opened it."""
+    ticks = "`" * (1 + max(map(len, re.findall("`+", command)), default=0))
+    return command and f" {ticks}{command}{ticks}"
 
 
 def _changes(upkeep: Upkeep, results: Sequence[Result]) -> Iterator[str]:
-    asked = {(chore.action, chore.path): chore.what for chore in upkeep.chores}
+    asked = {(chore.action, chore.path): chore.what for chore in upkeep.plan.chores}
     removals = [
         result for result in results if (result.action, result.path) not in asked and not result.error
     ]
@@ -65,12 +79,14 @@ def _changes(upkeep: Upkeep, results: Sequence[Result]) -> Iterator[str]:
         verb = "Removed" if removals[0].outcome == "done" else "Would remove"
         freed = size(sum(result.freed_bytes for result in removals))
         yield f"- {verb} {count(len(removals), 'item')} of litter, {freed}"
-        yield from (f"  - {show(result.path)}" for result in removals[:_MOST_PATHS])
+        yield from (f"  - {_name(result.path)}" for result in removals[:_MOST_PATHS])
         yield from [f"  - and {len(removals) - _MOST_PATHS:,} more"] if len(removals) > _MOST_PATHS else []
     for result in results:
-        what, path = asked.get((result.action, result.path)), show(result.path)
+        what, path = asked.get((result.action, result.path)), _name(result.path)
         if result.error:
             outcome = result.outcome.capitalize()
-            yield f"- **{outcome}:** {path}: could not {what or 'remove it'}: {result.error}"
+            yield f"- **{outcome}:** {path}: could not " + markdown_text(
+                f"{what or 'remove it'}: {result.error}"
+            )
         elif what:
-            yield f"- {path}: " + (result.note if result.outcome == "done" else f"would {what}")
+            yield f"- {path}: " + markdown_text(result.note if result.outcome == "done" else f"would {what}")

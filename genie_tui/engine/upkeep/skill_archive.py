@@ -9,13 +9,13 @@ from functools import partial
 from typing import Any
 
 from genie_tui.engine.errors import BadInput, GenieError, Refused
+from genie_tui.engine.plan.model import Chore
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.locks import hermes_lock
 from genie_tui.engine.system.paths import look, parent_of, within
 from genie_tui.engine.system.processes import sweep
 from genie_tui.engine.system.writing import edit_file, make_folders, read_owned, resolve
 from genie_tui.engine.text import command_line, iso, show
-from genie_tui.engine.upkeep.model import Chore
 from genie_tui.engine.upkeep.skill_library import ARCHIVE, LARGEST, Library, Skill, read_library, skills_in
 
 _STAMP = re.compile(r"-\d{14}$")
@@ -25,14 +25,23 @@ _CAME_FROM = "archived_from"  # genie's own key in a usage record; Hermes keeps 
 def archiving(host: Host, home: Home, name: str) -> Chore:
     """Raises `BadInput` if there is no one such skill, and `Refused` if it is spared."""
     skill = _archivable(read_library(home), name)
-    return Chore("archive-skill", skill.folder, "archive this skill", partial(_archive, host, home, skill))
+    writes = (skill.folder, f"{home.path}/skills/{ARCHIVE}/{os.path.basename(skill.folder)}", _usage(home))
+    return Chore(
+        "archive-skill", skill.folder, "archive this skill", partial(_archive, host, home, skill), writes
+    )
 
 
 def restoring(home: Home, name: str) -> Chore:
     """Raises `BadInput` if the archive has no such skill, and `Refused` if its name is taken."""
     skill, place = _restorable(read_library(home), name)
     what = f"restore this skill to {show(place)}"
-    return Chore("restore-skill", skill.folder, what, partial(_restore, home, name, skill))
+    return Chore(
+        "restore-skill",
+        skill.folder,
+        what,
+        partial(_restore, home, name, skill),
+        (skill.folder, place, _usage(home)),
+    )
 
 
 def maintain_command(host: Host, home: Home, *words: str) -> str:
@@ -41,6 +50,10 @@ def maintain_command(host: Host, home: Home, *words: str) -> str:
     where = [] if usual else ["--hermes-home", home.root]
     where += ["--profile", home.name] if len(host.managed_homes) > 1 else []
     return command_line("genie", "--maintain", *where, *words)
+
+
+def _usage(home: Home) -> str:
+    return os.path.join(home.path, "skills/.usage.json")
 
 
 def _archivable(library: Library, name: str) -> Skill:
@@ -96,7 +109,7 @@ def _no_such(name: str, folder: str, skills: Iterable[Skill]) -> BadInput:
 
 def _archive(host: Host, home: Home, skill: Skill) -> str:
     folder = resolve(os.path.join(home.path, "skills"))
-    with hermes_lock(os.path.join(folder, ".usage.json")):
+    with hermes_lock(_usage(home)):
         library = read_library(home)  # it may have been pinned since the check
         if _archivable(library, skill.folder).name != skill.name:
             raise GenieError("it changed in the meantime")
@@ -108,12 +121,11 @@ def _archive(host: Host, home: Home, skill: Skill) -> str:
             library, skill, place, {"state": "archived", "archived_at": now, _CAME_FROM: library.place(skill)}
         )
     undo = maintain_command(host, home, "--restore-skill", skill.name)
-    return f"archived as {show(place)}; to bring it back: `{undo}`"
+    return f"archived as {show(place)}; to bring it back: {undo}"
 
 
 def _restore(home: Home, name: str, approved: Skill) -> str:
-    folder = resolve(os.path.join(home.path, "skills"))
-    with hermes_lock(os.path.join(folder, ".usage.json")):
+    with hermes_lock(_usage(home)):
         library = read_library(home)
         skill, place = _restorable(library, name)
         if skill.folder != approved.folder:

@@ -1,16 +1,17 @@
 """How many skills an agent carries, which it does not use, and which say the same."""
 
-from itertools import combinations
+from itertools import islice
 
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.text import DAY, count, show
-from genie_tui.engine.upkeep.keywords import alike, keywords
+from genie_tui.engine.upkeep.keywords import alike_pairs, keywords
 from genie_tui.engine.upkeep.model import ActionItem, Section, some
 from genie_tui.engine.upkeep.skill_archive import maintain_command
 from genie_tui.engine.upkeep.skill_library import Library, Skill, read_library
 
 _TOO_MANY = 50
 _UNUSED_DAYS = 60
+_MOST_PAIRS = 1000
 _NOT_COUNTED = ("hermes", "mcp", "_archive", ".restore-backups", ".curator_backups")
 
 
@@ -26,6 +27,7 @@ def check(host: Host, home: Home, now: float) -> Section:
     section = Section("skills")
     section.lines.append(
         f"{count(len(skills), 'skill')}, {len(unused):,} unused for {_UNUSED_DAYS} days, "
+        + "at least " * (len(pairs) == _MOST_PAIRS)
         + count(len(pairs), "overlapping pair")
     )
     section.facts = {
@@ -34,30 +36,29 @@ def check(host: Host, home: Home, now: float) -> Section:
         "overlapping": [[one.name, other.name] for one, other in pairs],
         "broken": [{"path": f"{skill.folder}/SKILL.md", "fault": skill.fault} for skill in broken],
     }
-    items = [f"{show(skill.folder)}/SKILL.md was left untouched: {skill.fault}" for skill in broken]
-    items += [f"{problem}; no skill can be archived until it is mended" for problem in library.unread]
+    sentences = [f"{show(skill.folder)}/SKILL.md was left untouched: {skill.fault}" for skill in broken]
+    sentences += [f"{problem}; no skill can be archived until it is mended" for problem in library.unread]
+    items = section.items = [ActionItem(text) for text in sentences]
     if len(skills) > _TOO_MANY:
-        items.append(f"{len(skills):,} skills is over {_TOO_MANY}, and each one lengthens every prompt")
+        items.append(
+            ActionItem(f"{len(skills):,} skills is over {_TOO_MANY}, and each lengthens every prompt")
+        )
     if unused:
         listed = some([f"{show(skill.name)} ({idle[skill]:,} days)" for skill in unused])
         command = maintain_command(host, home, "--archive-skill", unused[0].name)
-        items.append(f"Unused skills: {listed}. To archive one: `{command}`")
+        items.append(ActionItem(f"Unused skills: {listed}. To archive one:", command=command))
     if pairs:
         listed = some([f"{show(one.name)} and {show(other.name)}" for one, other in pairs], "; ")
-        items.append(f"Skills that may be worth merging: {listed}")
+        items.append(ActionItem(f"Skills that may be worth merging: {listed}"))
     if loaded := [skill for skill, top in tops.items() if top == "_archive"]:
-        items.append(
-            f"Hermes still loads {count(len(loaded), 'skill')} in skills/_archive/; it skips .archive/"
-        )
-    section.items = [ActionItem(text) for text in items]
+        number = count(len(loaded), "skill")
+        items.append(ActionItem(f"Hermes still loads {number} in skills/_archive/; it skips .archive/"))
     return section
 
 
 def _overlapping(library: Library, skills: list[Skill]) -> list[tuple[Skill, Skill]]:
     """A pair of which neither can be archived, such as two bundled skills, is not worth a line."""
-    words = [(skill, keywords(skill.description)) for skill in skills]
-    return [
-        (one, other)
-        for (one, ours), (other, theirs) in combinations(words, 2)
-        if alike(ours, theirs) and not (library.why_spared(one) and library.why_spared(other))
-    ]
+    spared = [bool(library.why_spared(skill)) for skill in skills]
+    found = alike_pairs([keywords(skill.description) for skill in skills])
+    worthwhile = ((one, other) for one, other in found if not (spared[one] and spared[other]))
+    return [(skills[one], skills[other]) for one, other in sorted(islice(worthwhile, _MOST_PAIRS))]

@@ -28,7 +28,7 @@ def check(host: Host, logs_in_homes: Iterable[tuple[str, int]], stop: Event | No
         command = command_line(
             "genie", "--remove" if path.endswith((".gz", ".xz", ".zst")) else "--trim", path
         )
-        section.items.append(ActionItem(f"A log has grown to {size(amount)}: `{command}`"))
+        section.items.append(ActionItem(f"A log has grown to {size(amount)}:", command=command))
     return section
 
 
@@ -51,7 +51,9 @@ def _disks(section: Section, host: Host) -> None:
             }
         )
         if volume.fullness >= _DISK_PERCENT:
-            section.items.append(ActionItem(f"{line}. `genie --assess` shows what can go", volume.critical))
+            section.items.append(
+                ActionItem(f"{line}. To see what can go:", volume.critical, "genie --assess")
+            )
 
 
 def _memory(section: Section) -> None:

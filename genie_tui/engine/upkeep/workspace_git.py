@@ -7,17 +7,21 @@ from functools import partial
 from threading import Event
 
 from genie_tui.engine.errors import GenieError
+from genie_tui.engine.plan.model import Chore
 from genie_tui.engine.system.git.run import Git, GitFailed, Repository, enclosing, locate, tracks_anything
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.volumes import volume_of
 from genie_tui.engine.system.writing import edit_file, make_folders, read_owned, resolve
 from genie_tui.engine.text import DAY, MIB, count, iso, show, size, span
-from genie_tui.engine.upkeep.model import ActionItem, Chore, Section, some
+from genie_tui.engine.upkeep.model import ActionItem, Section, some
 from genie_tui.engine.upkeep.never_commit import GITIGNORE, ignored_as, why_withheld
 
 _STALE = 7 * DAY
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
+_UNDER_WAY = (
+    *("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"),
+    *("sequencer", "SQUASH_MSG", "MERGE_MSG"),  # between two picks, and after --squash or --no-commit
+)
 _QUIET = ("commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false", "init.defaultBranch=main")
 
 
@@ -38,7 +42,8 @@ def check(
             section.items.append(ActionItem(f"git cannot read {show(repository.git_dir)}: {error}"))
     if commit and (pending or changing):
         what = "commit its changes, locally" if repository else "start a git repository and commit, locally"
-        section.chores.append(Chore("commit", home.path, what, partial(_commit, host, home, stop)))
+        writes = (repository.git_dir,) if repository else (f"{home.path}/.git", f"{home.path}/.gitignore")
+        section.chores.append(Chore("commit", home.path, what, partial(_commit, host, home, stop), writes))
     return section
 
 
@@ -49,12 +54,25 @@ def _repository_of(host: Host, home: Home) -> Repository | None:
 
 def _git(host: Host, home: Home, repository: Repository, stop: Event | None) -> Git:
     """The owner's global settings are not read, but what they ignore everywhere stays ignored."""
+    pointer = look(f"{repository.worktree}/.git")
+    if pointer and pointer.st_uid not in (0, host.uid, repository.uid):
+        raise GitFailed("its .git leads to another user's repository")
     git = Git(host, repository, stop)
+    config = git.config()
     own = next((folder for folder in host.user_homes if os.stat(folder).st_uid == home.uid), host.home)
     named = git.run("config", "--file", f"{own}/.gitconfig", "--get", "core.excludesFile").text.strip()
-    named = (git.config().get("core.excludesfile") or [named or "~/.config/git/ignore"])[-1]
+    named = (config.get("core.excludesfile") or [named or "~/.config/git/ignore"])[-1]
     excludes = own + named[1:] if named.startswith("~/") else named
-    return replace(git, settings=(*_QUIET, f"core.excludesFile={excludes}")).without_filters()
+    # Since git 2.54 a hook can be a setting, which core.hooksPath does not switch off.
+    hooks = {key.rpartition(".")[0] for key in config if key.startswith("hook.")} - {"hook"}
+    if any("=" in hook for hook in hooks):
+        raise GitFailed("it sets a hook that cannot be switched off")
+    settings = (
+        *_QUIET,
+        f"core.excludesFile={excludes}",
+        *(f"{hook}.enabled=false" for hook in sorted(hooks)),
+    )
+    return replace(git, settings=settings).without_filters(config)
 
 
 def _changes(git: Git, home: Home) -> dict[str, str]:
@@ -92,7 +110,7 @@ def _commit(host: Host, home: Home, stop: Event | None) -> str:
     git = _git(host, home, _repository_of(host, home) or _initialise(host, home), stop)
     under_way = any(look(os.path.join(git.repository.git_dir, name)) for name in _UNDER_WAY)
     if under_way or not git.run("symbolic-ref", "-q", "HEAD").ok:
-        raise GenieError("a merge or rebase is under way, or HEAD is detached")
+        raise GenieError("a merge, rebase or cherry-pick is under way, or HEAD is detached")
     changes = _changes(git, home)
     withheld = _withheld(git, home, changes)
     paths = [path for path in changes if path not in withheld and changes[path] != "AD"]

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import pytest
 
+from genie_tui.engine import Action
 from genie_tui.engine.actions import cutting, trim
 from genie_tui.engine.actions.base import Unsuitable
 from genie_tui.engine.system.log_text import choose_cut
 from genie_tui.engine.system.processes import Processes, sweep
 from tests.support.acting import act, job, log_lines, target
 from tests.support.machine import MIB
+from tests.support.verdicts import plan, run
 
 TEXT = log_lines(32 * MIB)
 # Writes numbered lines until told to stop, and tries a line again while the disk is full.
@@ -198,3 +200,15 @@ def test_the_end_is_not_moved_under_a_late_line_or_writer(machine, late, monkeyp
 def knock(path):
     with pytest.raises(BlockingIOError):
         os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+
+
+@pytest.mark.root
+def test_a_new_log_with_the_old_ones_inode_number_is_not_trimmed(machine):
+    machine.mount("/srv", "ext4", "48M")
+    lines = log_lines(20 * MIB)
+    log = machine.file("/srv/app.log", lines)
+    made, inode = plan(machine, log, action=Action.TRIM), log.stat().st_ino
+    log.unlink()
+    assert machine.file(log, lines).stat().st_ino == inode
+    assert "replaced" in run(machine, made)[0].error and log.read_bytes() == lines
+    assert run(machine, plan(machine, log, action=Action.TRIM))[0].outcome == "done"

@@ -110,7 +110,7 @@ def test_owner_and_mode_are_kept_and_new_files_are_the_homes(machine):
 
 @pytest.mark.root
 def test_a_users_link_is_followed_only_to_their_own_file(machine):
-    target = machine.file("/etc/motd", "hello\n")
+    target = machine.file("/srv/notes", "hello\n")
     machine.folder("~/.hermes").joinpath("FILESYSTEM.md").symlink_to(target)
     give(machine.path("~/.hermes"), 4321)
     with pytest.raises(GenieError, match="another user's"):
@@ -129,3 +129,14 @@ def test_a_full_disk_loses_nothing(machine):
         run(machine)
     assert path.read_text() == ORIGINAL_FILESYSTEM_MD
     assert os.listdir(path.parent) == ["FILESYSTEM.md"]
+
+
+@pytest.mark.parametrize("name", ["/srv/kept/map.md", "/srv/kept/new.md", "~/.ssh/authorized_keys"])
+def test_a_kept_or_vital_file_is_not_rewritten(machine, name):
+    machine.file("/srv/kept/map.md", "mine\n"), machine.file("~/.ssh/authorized_keys", "ssh-ed25519 AAAA\n")
+    settings = {"protected_paths": (str(machine.path("/srv/kept")),)}
+    before = machine.state()
+    with pytest.raises(Refused, match="is not written to"):
+        run(machine, filesystem_md=str(machine.path(name)), **settings)
+    assert machine.state() == before
+    assert run(machine, filesystem_md=str(machine.file("/srv/map.md", "mine\n")), **settings).added

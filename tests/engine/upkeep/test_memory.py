@@ -30,7 +30,7 @@ def test_whole_duplicate_entries_go_after_a_dated_copy(machine, newline):
 def test_a_file_that_hermes_would_not_edit_is_named_and_left(machine, text):
     machine.file(FILE, text)
     section = check(machine)
-    assert not section.chores
+    assert [chore.action for chore in section.chores] == ["copy"]
     assert any("MEMORY.md was left untouched" in item.text for item in section.items)
 
 

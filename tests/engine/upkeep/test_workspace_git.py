@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -6,7 +7,8 @@ from genie_tui.engine.errors import GenieError
 from genie_tui.engine.text import DAY, MIB
 from genie_tui.engine.upkeep import workspace_git
 from genie_tui.engine.upkeep.never_commit import why_withheld
-from tests.support.agent_home import git, home_of
+from tests.support.agent_home import git, give, home_of
+from tests.support.launch import Genie, eventually
 
 TOKEN = "ghp_" + "aB3" * 12
 
@@ -160,3 +162,63 @@ def test_a_conflict_is_not_committed(machine):
     with pytest.raises(subprocess.CalledProcessError):
         git(home, "stash", "pop")
     assert "it has a conflict" in commit(machine)
+
+
+@pytest.mark.parametrize("name", ["browser-profile/a", "vault/a", "tools/a", "installs/a", "a\nb/.env"])
+def test_a_newer_hermess_credentials_and_programs_are_never_committed(machine, name):
+    home = repository(machine)
+    for one in (name, "skills/tools/a"):
+        machine.file(home / one, "text")
+    commit(machine)
+    assert committed(home) == ["SOUL.md", "skills/tools/a"]
+
+
+def test_nothing_is_committed_between_two_picks(machine):
+    home = repository(machine)
+    git(home, "checkout", "-qb", "side")
+    for text in ("one", "two"):
+        machine.file(home / "SOUL.md", text), git(home, "commit", "-qam", text)
+    git(home, "checkout", "-q", "trunk")
+    machine.file(home / "SOUL.md", "other"), git(home, "commit", "-qam", "other")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(home, "cherry-pick", "side~1", "side")
+    git(home, "commit", "-qam", "resolved")
+    machine.file(home / "new.md", "text")
+    with pytest.raises(GenieError, match="cherry-pick is under way"):
+        commit(machine)
+    git(home, "cherry-pick", "--quit")
+    assert "committed 1 file" in commit(machine)
+
+
+def test_a_hook_in_gits_settings_does_not_run(machine):
+    home, mark = repository(machine), machine.path("/tmp/ran")
+    git(home, "config", "hook.mine.command", f"touch {mark} #")
+    for event in ("pre-commit", "post-index-change", "reference-transaction"):
+        git(home, "config", "--add", "hook.mine.event", event)
+    machine.file(home / "new.md", "text")
+    assert "committed 1 file" in commit(machine) and not mark.exists()
+    git(home, "commit", "--allow-empty", "-qm", "by hand")
+    if not mark.exists():
+        pytest.skip("git before 2.54 has no hooks in its settings")
+
+
+def test_a_commit_ended_by_a_signal_leaves_no_lock(machine):
+    home = repository(machine)
+    (message := home / ".git/COMMIT_EDITMSG").unlink()
+    os.mkfifo(message)  # git waits here, with its locks taken
+    machine.file(home / "new.md", "text")
+    with Genie(machine, "--maintain", "--commit", env={"PATH": os.environ["PATH"]}) as genie:
+        eventually(lambda: list(home.glob(".git/next-index-*")))
+        genie.process.terminate()
+        assert genie.finish().code == 1
+    assert not list(home.glob(".git/*.lock"))
+
+
+@pytest.mark.root
+def test_root_does_not_commit_through_a_users_pointer_to_its_own_repository(machine):
+    theirs = repository(machine).rename(machine.path("/roots"))
+    machine.file("~/.hermes/.git", f"gitdir: {theirs}/.git"), machine.file("~/.hermes/new.md", "text")
+    give(machine.path("~/.hermes"), 4321)
+    with pytest.raises(GenieError, match="another user's repository"):
+        commit(machine)
+    assert committed(theirs) == ["SOUL.md"]
