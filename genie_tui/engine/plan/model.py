@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from genie_tui.engine.actions.base import Target
@@ -75,6 +75,20 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Chore:
+    """A change that removes no file: a rewrite, a copy, a move or a commit."""
+
+    action: str
+    path: str
+    what: str
+    """In the imperative, such as `remove 2 duplicate entries`."""
+    do: Callable[[], str] = field(repr=False, compare=False)
+    """Rechecks, acts, and says what it did. Raises `GenieError` or `OSError`, having lost nothing."""
+    writes: tuple[str, ...]
+    """The files and folders that it changes."""
+
+
+@dataclass(frozen=True)
 class Plan:
     items: tuple[Item, ...] = ()
     """In the order in which they will run."""
@@ -82,6 +96,8 @@ class Plan:
     """Named paths that cannot go. A plan with any cannot be executed."""
     covered: Mapping[str, str] = field(default_factory=dict)
     """Named paths that go anyway with a named folder above them, each with that folder."""
+    chores: tuple[Chore, ...] = ()
+    """These run after the items, which make room for them."""
 
     @property
     def frees(self) -> int:

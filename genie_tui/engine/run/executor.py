@@ -13,7 +13,7 @@ from genie_tui.engine.actions.base import Unsuitable, Workbench
 from genie_tui.engine.actions.handlers import handler_for
 from genie_tui.engine.errors import Stopped, cause
 from genie_tui.engine.model import Action, Check, Result
-from genie_tui.engine.plan.model import REMOVALS, Item, Plan
+from genie_tui.engine.plan.model import REMOVALS, Chore, Item, Plan
 from genie_tui.engine.run import verify
 from genie_tui.engine.run.guard import Guard, require_approval
 from genie_tui.engine.session import Session
@@ -100,8 +100,9 @@ def execute(
         require_approval(plan, accept_loss)
         if session.rehearsing:
             planned = (Result(item.path, item.ruling.action, "planned", item.frees) for item in plan.items)
-            return Report(tuple(planned), plan.frees)
-        if not plan.items:
+            chores = (Result(one.path, one.action, "planned", note=one.what) for one in plan.chores)
+            return Report((*planned, *chores), plan.frees)
+        if not (plan.items or plan.chores):
             return Report(measured_bytes=0)
         return _Run(session, plan, stop or Event(), on_progress).finish()
 
@@ -115,7 +116,8 @@ class _Run:
         going = [
             item.path for item in plan.items if item.ruling.action in REMOVALS and not item.ruling.members
         ]
-        self.manifest = Manifest(session.host, [_intent(item) for item in plan.items], going)
+        chores = [{"path": one.path, "action": one.action, "reason": one.what} for one in plan.chores]
+        self.manifest = Manifest(session.host, [*map(_intent, plan.items), *chores], going)
         self.before = verify.note_before(plan, self.guard.view)
         self.results: list[Result] = []
         self.item_checks: list[Check] = []
@@ -132,7 +134,10 @@ class _Run:
             self.manifest.result(result)
         self.on_progress(Progress(len(self.results), "", self.bytes))
         after = verify.measure_after(self.before)
-        checks = tuple(self._checks(after))
+        checks = tuple(self._checks(after)) if self.plan.items else ()
+        for chore in self.plan.chores:  # after the checks: they take space, and may move a survivor
+            self.results.append(self._do(chore))
+            self.manifest.result(self.results[-1])
         measured, manifest = verify.gain(self.before.volumes, after), self.manifest
         manifest.close(
             estimated_bytes=self.plan.frees, measured_bytes=measured, checks=list(map(asdict, checks))
@@ -161,6 +166,19 @@ class _Run:
             yield from verify.check_survivors(self.plan, self.before, self.stop)
         except Exception as error:  # the disk has been changed, so the results must still be told
             yield Check("verification", self.session.host.root, "failed", f"it broke off: {cause(error)}")
+
+    def _do(self, chore: Chore) -> Result:
+        result = partial(Result, chore.path, chore.action)
+        if self.stop.is_set():
+            return result("skipped", error=_NOT_BEGUN)
+        try:
+            self.guard.allow(chore)
+            self.manifest.begin(chore.path)
+            return result("done", note=chore.do())
+        except Stopped:
+            return result("interrupted", error="the run was stopped")
+        except Exception as error:
+            return result("skipped" if isinstance(error, Unsuitable) else "failed", error=cause(error))
 
     def _attempt(self, item: Item) -> Result:
         path, action, earlier = item.path, item.ruling.action, self.bytes

@@ -11,14 +11,15 @@ from genie_tui.engine.errors import Refused, cause
 from genie_tui.engine.model import Verdict
 from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at
-from genie_tui.engine.plan.model import Item, Plan, Seal
+from genie_tui.engine.plan.model import Chore, Item, Plan, Seal
 from genie_tui.engine.plan.weighing import doubt_about, inspect, may_change_meanwhile, rule_on
 from genie_tui.engine.rules.judge.barriers import barriers
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.contents import Inode, measure
-from genie_tui.engine.system.paths import exact, identity
+from genie_tui.engine.system.paths import exact, identity, within
 from genie_tui.engine.system.same_bytes import same_bytes
 from genie_tui.engine.text import MIB, command_line, show
 
@@ -39,6 +40,20 @@ def require_approval(plan: Plan, accept_loss: Collection[str]) -> None:
             raise Refused(
                 f"{show(item.path)} is guarded: {ruling.reason}. {ruling.consequence} To go on, add {flag}"
             )
+
+
+def objection_to(writes: Collection[str], view: View) -> str:
+    """Why these files or folders may not be changed. Empty if they may."""
+    for path in writes:
+        real = os.path.realpath(path)
+        if not within(real, view.host.root):
+            return f"it is outside {show(view.host.root)}"
+        for one in (path, real, *view.keeps.under(real, [])):
+            if kept := view.keeps.covering(one):
+                return f"{show(kept[0])} is on the keep list ({kept[1]})"
+        if problem := view.keeps.problem(real, []):
+            return problem
+    return ""
 
 
 def broken(seal: Seal, stop: Event | None = None) -> str | None:
@@ -91,6 +106,12 @@ class Guard:
         self._opened, self._opened_as_of = frozenset(), self._fresh_until
         return target, note
 
+    def allow(self, chore: Chore) -> None:
+        """Raises `Unsuitable` if the chore may no longer be done."""
+        self._look_around()
+        if why := objection_to(chore.writes, self.view):
+            raise Unsuitable(why)
+
     def look_again(self, target: Target) -> frozenset[Inode]:
         """During a long copy or deletion: the files that have been opened since `recheck`.
 
@@ -112,7 +133,7 @@ class Guard:
         approved, action = item.target.contents, item.ruling.action
         seen = inspect(item.path, action, self.view, approved, item.signs)
         assert seen.contents
-        if identity(seen.contents.info) != identity(approved.info):
+        if identity(seen.contents.info) != identity(approved.info) or seen.contents.born != approved.born:
             raise Unsuitable("it was replaced after it was approved")
         ruling = rule_on(item.path, action, self.view, Claims(item.claims), seen)
         if ruling.verdict.strictness > item.verdict.strictness:

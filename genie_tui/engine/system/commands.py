@@ -21,6 +21,7 @@ from genie_tui.engine.system.paths import write_all
 # Every child leads its own process group. The sweep for holders skips these groups, or genie's
 # probes would count as users of the very folder that they are probing.
 _children: set["subprocess.Popen[bytes]"] = set()
+_TIME_TO_TIDY = 0.2
 _CAUSES = (re.compile("(?i)no space left|disk is full"), re.compile(r"(?i)^(\w*error|fatal|E:)"))
 
 
@@ -137,8 +138,7 @@ def python_child(module: str) -> list[str]:
 def end(child: "subprocess.Popen[bytes]") -> None:
     """Kill a child with all that it started. One stuck in the kernel is left, not waited for."""
     if child.returncode is None:
-        with contextlib.suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
+        _kill([child])
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(0.3)
     for pipe in (child.stdin, child.stdout, child.stderr):
@@ -150,10 +150,26 @@ def end(child: "subprocess.Popen[bytes]") -> None:
 
 def kill_all() -> None:
     """For a hard exit: leave no child behind."""
-    for child in _children.copy():
-        if child.returncode is None:
+    _kill([child for child in _children.copy() if child.returncode is None])
+
+
+def _kill(children: list["subprocess.Popen[bytes]"]) -> None:
+    """SIGTERM comes first, so that git removes its `index.lock`."""
+    deadline = time.monotonic() + _TIME_TO_TIDY
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for child in children:
             with contextlib.suppress(OSError):
-                os.killpg(child.pid, signal.SIGKILL)
+                os.killpg(child.pid, number)
+        while number == signal.SIGTERM and time.monotonic() < deadline and not all(map(_has_ended, children)):
+            time.sleep(0.001)
+
+
+def _has_ended(child: "subprocess.Popen[bytes]") -> bool:
+    """Without reaping it, so that its group's number cannot pass to another."""
+    try:
+        return os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+    except ChildProcessError:
+        return True
 
 
 def _as_user(uid: int | None) -> dict[str, Any]:

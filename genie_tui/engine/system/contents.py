@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from threading import Event
 
+from genie_tui.engine.system.kernel import birth
 from genie_tui.engine.system.mounts import Mounts
 from genie_tui.engine.system.paths import identity, parent_of
 from genie_tui.engine.system.walk import Blocked, Listed, walk
@@ -38,6 +39,8 @@ class Contents:
     blocked: tuple[Blocked, ...]
     stamps: frozenset[int] = field(repr=False)
     """The fingerprint: one `stamp` for each entry. The deleter removes nothing that is not in it."""
+    born: tuple[int, int] | None = None
+    """ext4 hands a freed inode number to the very next file, so only this tells the two apart."""
 
     @property
     def is_folder(self) -> bool:
@@ -83,7 +86,7 @@ def measure(
     """Walk a path. Pass `earlier` to get stamps that can be compared with it. Raises `OSError`."""
     tally = Tally({key: Shared(0, 0, 0) for key in earlier.shared} if earlier else {}, observe)
     with parent_of(path) as (fd, name):
-        info = os.lstat(name, dir_fd=fd)
+        info, born = os.lstat(name, dir_fd=fd), birth(fd, name)
         tally.add(Listed(fd, os.path.dirname(path), os.fstat(fd), [(name, info)]))
     blocked = []
     if enter and stat.S_ISDIR(info.st_mode):
@@ -92,7 +95,7 @@ def measure(
                 tally.add(step)
             elif isinstance(step, Blocked):
                 blocked.append(step)
-    return tally.contents(path, info, tuple(blocked))
+    return replace(tally.contents(path, info, tuple(blocked)), born=born)
 
 
 @dataclass
