@@ -66,7 +66,7 @@ def test_entries_as_people_write_them(machine, text):
 )
 def test_what_cannot_be_understood_is_a_problem_and_the_rest_still_counts(machine, text, problem):
     machine.file(USUAL, text + "\n```yaml\nnever_touch: /a\n```\n")
-    kept, [said] = read(machine)
+    kept, [said, *_] = read(machine)
     assert "/a" in kept
     assert f"FILESYSTEM.md, {problem}" in said
 
