@@ -1,4 +1,6 @@
-"""File names that tell what a folder holds. The scan workers import this, so it imports nothing."""
+"""File names that tell what a folder holds. Those of one product are in `catalog/data/`."""
+
+import re
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".db3", ".lbug", ".duckdb")
@@ -12,22 +14,22 @@ KEY_NAMES = frozenset(
         *("wallet.dat", "kubeconfig", ".pypirc", ".htpasswd", ".ssh", ".gnupg", ".aws"),
     }
 )
-SERVER_MARKS = {
-    "PG_VERSION": "PostgreSQL",
-    "ibdata1": "MySQL",
-    "WiredTiger": "MongoDB",
-}
-REDIS_NAMES = frozenset({"dump.rdb", "appendonly.aof", "appendonlydir"})
+_KEY_STARTS = (".env.", "id_", "client_secret", "service-account", "service_account")
+_KEY = re.compile(
+    r"\.env\.(?!example|sample|template|dist).+|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
+    r"|(client_secret|service[-_]account).*\.json"
+)
+_INSTALLED = re.compile(
+    r"/(site-packages|dist-packages|node_modules|pkg/mod|registry/src|lib/python\d\.\d+)/"
+)
 BUILD_OUTPUT = frozenset({"node_modules", "target", ".venv", "venv", "__pycache__"})
 TOOL_CACHES = {".pytest_cache": "pytest", ".mypy_cache": "mypy", ".ruff_cache": "ruff"}
 BACKUP_FOLDERS = frozenset({"backup", "backups", "Backup", "Backups", ".backups", "state-snapshots"})
 
 NAMES = frozenset(
     {
-        *(".git", "HEAD", ".aioson", ".hermes", "CACHEDIR.TAG", "pyvenv.cfg"),
+        *(".git", "HEAD", ".hermes", "CACHEDIR.TAG", "pyvenv.cfg"),
         *KEY_NAMES,
-        *SERVER_MARKS,
-        *REDIS_NAMES,
         *BACKUP_FOLDERS,
         *(BUILD_OUTPUT - {"__pycache__"}),  # too many, and too small, to be worth remembering
     }
@@ -35,6 +37,13 @@ NAMES = frozenset(
 SUFFIXES = (*DATABASE_SUFFIXES, *SIDECAR_SUFFIXES, *KEY_SUFFIXES)
 
 
+def is_key_name(name: str) -> bool:
+    """Whether a file of this name is likely to hold a key or a password."""
+    if name in KEY_NAMES or name.endswith(KEY_SUFFIXES):
+        return True
+    return name.startswith(_KEY_STARTS) and bool(_KEY.fullmatch(name))
+
+
 def in_installed_package(path: str) -> bool:
     """Names there are some library's own: botocore has `data/backup/2018-11-15`, and certifi a `.pem`."""
-    return "/site-packages/" in path or "/dist-packages/" in path or "/node_modules/" in path
+    return _INSTALLED.search(path) is not None

@@ -1,76 +1,37 @@
-"""The known places: read from the YAML files beside this one, and looked up by path."""
+"""The known places of one host, looked up by path."""
 
+import copy
 import fnmatch
 import os
-import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache, reduce
-from importlib import resources
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
-import yaml
-
-from genie_tui.engine.model import Kind, Ruling, Verdict
-from genie_tui.engine.system.docker import data_root
+from genie_tui.engine.catalog.index import Branch, Catalog
+from genie_tui.engine.catalog.markers import Markers
+from genie_tui.engine.catalog.model import ANYWHERE, Match
+from genie_tui.engine.catalog.roots import anchors_of, may_be_root, moved, on_disk
+from genie_tui.engine.model import Verdict
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import exact, within
+from genie_tui.engine.system.paths import exact, look, within
 
-_ANYWHERE = "**"
-_ANCHORS = ("", "~", "$CACHE", "$HERMES", "$VELLUM", _ANYWHERE)
-
-
-@dataclass(frozen=True)
-class Place:
-    paths: tuple[str, ...]
-    kind: Kind
-    verdict: Verdict
-    what: str
-    consequence: str
-    category: str = ""
-    """With a category, the place is proposed; without, only recognised."""
-    whole: bool = False
-    only_itself: bool = False
-    trimmable: tuple[str, ...] = ()
-    """Names inside a `never` place that may still be trimmed."""
-
-    def may_trim(self, path: str) -> bool:
-        return any(fnmatch.fnmatchcase(os.path.basename(path), name) for name in self.trimmable)
-
-    def ruling(self, path: str) -> Ruling:
-        """A name alone is no evidence, so only the caches rule can make an `auto` place `auto`."""
-        verdict = Verdict.OWNER if self.verdict is Verdict.AUTO else self.verdict
-        ruling = Ruling(path, self.kind, verdict, (self.what,), self.consequence, self.category)
-        return replace(ruling, whole=self.whole, what=self.what)
+_NEAREST = 64  # folders above a path that are searched for markers
 
 
-@dataclass(frozen=True)
-class Match:
-    path: str
-    """Where the place is: the path that was asked about, or a folder above it."""
-    place: Place
-    anchored: bool
-    """False when only the name matched, through `**/`."""
+class _Lead(NamedTuple):
+    """A pattern that fits so far."""
 
+    branch: Branch
+    source: str = ""
+    by_contents: bool = False
 
-@dataclass
-class _Branch:
-    """One name of a pattern."""
-
-    names: dict[str, "_Branch"] = field(default_factory=dict)
-    globs: dict[str, "_Branch"] = field(default_factory=dict)
-    place: Place | None = None
-
-    def follow(self, name: str) -> list["_Branch"]:
-        """Globs first, so that an exact name has the last word."""
-        found = []
-        if self.globs and self._any_glob.match(name):
-            found = [branch for glob, branch in self.globs.items() if fnmatch.fnmatchcase(name, glob)]
-        return [*found, self.names[name]] if name in self.names else found
-
-    @cached_property
-    def _any_glob(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(fnmatch.translate, self.globs)))
+    def matches(self, path: str) -> list[Match]:
+        """A user's file is a source of its own, so it can add to a verdict but never take from one."""
+        return [
+            Match(path, place, self.source + f"\0{place.product}" * place.from_user, self.by_contents)
+            for place in self.branch.places
+        ]
 
 
 @dataclass(frozen=True)
@@ -78,128 +39,153 @@ class _Trail:
     """How far the patterns have got at one path."""
 
     path: str
-    anchored: Sequence[_Branch]
-    loose: Sequence[_Branch] = ()
+    leads: list[_Lead]
     matches: tuple[Match, ...] = ()
 
 
-def parse_place(row: dict[str, Any]) -> Place:
-    """Raises `TypeError`, `KeyError` or `ValueError` for an unknown, missing or bad key."""
-    rest: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in row.items()}
-    place = Place(kind=Kind(rest.pop("class")), verdict=Verdict(rest.pop("verdict")), **rest)
-    for path in place.paths:
-        if path.split("/")[0] not in _ANCHORS:
-            raise ValueError(f"{path} must start with one of: / {' '.join(_ANCHORS[1:])}")
-        if place.verdict is Verdict.AUTO and (place.kind is not Kind.CACHE or "*" in path):
-            raise ValueError(f"{path}: only a cache at an exact path can be auto")
-    return place
-
-
-@cache
-def shipped_places() -> tuple[Place, ...]:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    files = sorted((resources.files(__package__) / "data").iterdir(), key=lambda file: file.name)
-    texts = (file.read_bytes() for file in files if file.name.endswith(".yaml"))
-    return tuple(parse_place(row) for text in texts for row in yaml.load(text, loader))
-
-
-@cache
-def _patterns() -> dict[str, _Branch]:
-    tops = {anchor: _Branch() for anchor in _ANCHORS}
-    for place in shipped_places():
-        for path in place.paths:
-            anchor, *names = path.split("/")
-            branch = tops[anchor]
-            for name in names:
-                branch = (branch.globs if "*" in name else branch.names).setdefault(name, _Branch())
-            branch.place = place
-    return tops
-
-
 class Places:
-    """The known places of one host."""
-
-    def __init__(self, host: Host) -> None:
-        tops = _patterns()
-        users = dict.fromkeys([host.home, *host.user_homes])
-        caches = dict.fromkeys([host.cache_dir, *(os.path.join(home, ".cache") for home in users)])
-        self._anywhere, self._hermes = tops[_ANYWHERE], tops["$HERMES"]
-        self._anchors: dict[str, list[_Branch]] = {host.root: [tops[""]]}
-        for anchor, folders in (
-            ("$CACHE", list(caches)),
-            ("~", list(users)),
-            ("$VELLUM", [host.vellum_workspace] if host.vellum_workspace else []),
-            ("$HERMES", [home.path for home in host.homes]),
-        ):
+    def __init__(self, host: Host, catalog: Catalog) -> None:
+        self.catalog, self._host, self._anchors = catalog, host, anchors_of(host)
+        self._starts: dict[str, list[_Lead]] = {}
+        for anchor, folders in self._anchors.items():
+            top = self.catalog.tops[anchor]
             for folder in folders:
-                self._anchors.setdefault(folder, []).append(tops[anchor])
-        for folder, place in _moved(host, users):
-            self._anchors.setdefault(folder, []).append(_Branch(place=place))
+                self._starts.setdefault(folder, []).extend(map(_Lead, (top, *top.roots)))
+        usual = [one for top, leads in self._starts.items() for lead in leads for one in _expand(top, lead)]
+        elsewhere: list[tuple[str, _Lead]] = []
+        for one in self.catalog.findable:
+            for folder in set(moved(one.where, host, self._anchors)) - {path for path, _ in usual}:
+                self._starts.setdefault(folder, []).append(_Lead(one.branch, folder))
+                elsewhere += _expand(folder, _Lead(one.branch, folder))
+        self._linked = self._behind_links(usual)
+        self.existing = [match for path, lead in (*usual, *elsewhere) for match in lead.matches(path)]
+        """Every place that is at a known path on disk, but for the catch-alls that end in a bare `*`."""
+        self._resolved = list(dict.fromkeys([*(exact(match.path) for match in self.existing), *self._linked]))
+        self._look_afresh(lambda info: False)
+
+    def afresh(self, is_ours: Callable[[os.stat_result], bool]) -> "Places":
+        """The same places, with every folder's markers still to be looked at."""
+        other = copy.copy(self)
+        other._look_afresh(is_ours)
+        return other
+
+    def _look_afresh(self, is_ours: Callable[[os.stat_result], bool]) -> None:
+        self.markers = Markers(self.catalog, is_ours)
         self._trail = lru_cache(256)(self._trail_to)
 
     def matches(self, path: str) -> list[Match]:
         """The places at or above a path, outermost first. At one depth, the best match is last."""
         folder, _, name = path.rpartition("/")
-        return list(self._step(self._trail(folder), name).matches)
+        return [*self._step(self._trail(folder), name, True).matches, *self.markers.file(path, look(path))]
 
     def _trail_to(self, folder: str) -> _Trail:
-        return reduce(self._step, folder.split("/")[1:], _Trail("", self._anchors.get("/", [])))
+        names = folder.split("/")[1:]
+        trail = _Trail("", self._starts.get("/", []))
+        for left, name in zip(range(len(names), 0, -1), names, strict=True):
+            trail = self._step(trail, name, left < _NEAREST)
+        return trail
 
-    def _step(self, above: _Trail, name: str) -> _Trail:
-        here, is_home = f"{above.path}/{name}", name == ".hermes" or above.path.endswith("/.hermes/profiles")
-        loose = [below for branch in [self._anywhere, *above.loose] for below in branch.follow(name)]
-        anchored = [below for branch in above.anchored for below in branch.follow(name)]
-        anchored += self._anchors.get(here) or ([self._hermes] if is_home else [])
+    def _step(self, above: _Trail, name: str, seek_markers: bool) -> _Trail:
+        here = f"{above.path}/{name}"
+        leads = [
+            _Lead(below, source, by_contents)
+            for branch, source, by_contents in (_Lead(self.catalog.tops[ANYWHERE], ANYWHERE), *above.leads)
+            for below in branch.follow(name)
+        ]
+        if here in self._starts:
+            leads += self._starts[here]
+        elif name == ".hermes" or above.path.endswith("/.hermes/profiles"):
+            leads.append(_Lead(self.catalog.tops["$HERMES"]))
+        leads += self._linked.get(here, ())
+        if seek_markers and within(here, self._host.root):
+            leads += [_Lead(one.branch, f"{one.product}\0{here}", True) for one in self.markers.at(here)]
         matches = [match for match in above.matches if not match.place.only_itself]
-        for branches in (loose, anchored):
-            matches += [Match(here, one.place, branches is anchored) for one in branches if one.place]
-        return _Trail(here, anchored, loose, tuple(matches))
+        matches += [match for lead in leads if lead.branch.places for match in lead.matches(here)]
+        return _Trail(here, leads, tuple(matches))
 
-    @cached_property
-    def existing(self) -> list[Match]:
-        """Every anchored place that is on disk, but for the catch-alls that end in a bare `*`."""
-        anchors = self._anchors.items()
-        return [match for top, branches in anchors for one in branches for match in _expand(top, one, True)]
-
-    @cached_property
-    def _resolved(self) -> list[str]:
-        return [exact(match.path) for match in self.existing]
+    def _behind_links(self, usual: list[tuple[str, _Lead]]) -> dict[str, list[_Lead]]:
+        """Where roots, stores and `never` places really are, when a symlink has moved them."""
+        found: dict[str, list[_Lead]] = {}
+        for path, lead in usual:
+            branch = lead.branch
+            vital = any(place.store or place.verdict is Verdict.NEVER for place in branch.places)
+            if not (vital or branch.roots) or self._host.home_of(path):  # the judge follows an agent's links
+                continue
+            real = os.path.realpath(path)
+            if real != path and may_be_root(real, self._host, self._anchors):
+                branches = [branch] * vital + [root.elsewhere for root in branch.roots if root.elsewhere]
+                found.setdefault(real, []).extend(_Lead(one, real) for one in branches)
+        return found
 
     def under(self, path: str) -> list[str]:
         """The places on disk under a resolved folder, also those that a linked folder has put there."""
         return [place for place in self._resolved if place != path and within(place, path)]
 
-    def from_sign(self, path: str) -> list[str]:
-        """The places that a folder found by its name (`.aioson`) has inside it."""
-        branch = self._anywhere.names.get(os.path.basename(path))
-        return [match.path for match in _expand(path, branch, False)] if branch else []
+    def shown_by(self, sign: str) -> list[str]:
+        """The places that a telling name gives away: the folder that it marks, and those inside either."""
+        folder, name = os.path.split(sign)
+        found = [(sign, branch) for branch in self.catalog.tops[ANYWHERE].follow(name)]
+        if self.catalog.marker_names.match(name) is not None:
+            found += [(folder, one.branch) for one in self.markers.at(folder)]
+        paths = [
+            path for top, branch in found for path, lead in _expand(top, _Lead(branch)) if lead.branch.places
+        ]
+        return paths + [sign] * bool(self.markers.file(sign, look(sign)))
+
+    def signs_among(self, folder: str, entries: Collection[tuple[str, os.stat_result]]) -> list[str]:
+        """The entries of a listed folder that give a place away."""
+        markers, loose, prefix = self.markers, self.catalog.loose_names.match, folder.rstrip("/") + "/"
+        names = [name for name, _ in markers.among(folder, [name for name, _ in entries])]
+        names += [
+            name
+            for name, info in entries
+            if loose(name) is not None
+            or (markers.is_worth_a_look(name, info) and markers.file(prefix + name, info))
+        ]
+        return [prefix + name for name in names]
+
+    def stores_among(self, folder: str, names: Collection[str]) -> list[Match]:
+        """The stores that a listed folder is by its markers, and the files in it that are one."""
+        found = [
+            Match(folder, place)
+            for _, one in self.markers.among(folder, names)
+            for place in one.branch.places
+        ]
+        paths = (f"{folder}/{name}" for name in names if self.catalog.file_names.match(name) is not None)
+        found += [match for path in paths for match in self.markers.file(path, look(path))[-1:]]
+        return [match for match in found if match.place.store]
+
+    def roots(self, product: str, found: Iterable[str] = ()) -> list[str]:
+        """A product's resolved root folders: the usual ones, moved ones, and those that `found` shows."""
+        own = [one for one in self.catalog.findable if one.is_root and one.product == product]
+        paths = [path for one in own for usual in one.where.paths for path in on_disk(usual, self._anchors)]
+        paths += [path for one in own for path in moved(one.where, self._host, self._anchors)]
+        keys = [marker[0].name.partition("/")[0] for one in own for marker in one.where.markers]
+        for folder, name in map(os.path.split, found if keys else ()):
+            if any(fnmatch.fnmatchcase(name, key) for key in keys):
+                paths += [folder for one in self.markers.at(folder) if one in own]
+        return [path for path in dict.fromkeys(map(os.path.realpath, paths)) if os.path.isdir(path)]
 
 
-def _moved(host: Host, users: Collection[str]) -> Iterator[tuple[str, Place]]:
-    """Where the `never` places really are, when a symlink or Docker's settings have moved them."""
-    tops = _patterns()
-    usual = [match for home in users for match in _expand(home, tops["~"], True)]
-    usual += _expand(host.root, tops[""], True)
-    found = [(match.path, os.path.realpath(match.path), match.place) for match in usual]
-    docker = tops[""].names["var"].names["lib"].names["docker"].place
-    found += [("", os.path.realpath(data_root(host)), docker)] if docker else []
-    for path, real, place in found:
-        if real != path and place.verdict is Verdict.NEVER and not any(within(home, real) for home in users):
-            yield real, place
-
-
-def _expand(top: str, branch: _Branch, anchored: bool) -> Iterator[Match]:
-    waiting = [(top, branch)]
+def _expand(top: str, lead: _Lead) -> Iterator[tuple[str, _Lead]]:
+    waiting = [(top, lead.branch)]
     while waiting:
         path, branch = waiting.pop()
         if not os.path.lexists(path):
             continue
-        if branch.place:
-            yield Match(path, branch.place, anchored)
-        waiting += [(os.path.join(path, name), below) for name, below in branch.names.items()]
-        for glob, below in branch.globs.items():
-            if glob != "*" or below.names or below.globs or (below.place and below.place.category):
-                waiting += [(os.path.join(path, name), below) for name in fnmatch.filter(_names(path), glob)]
+        if branch.places or branch.roots:
+            yield path, lead._replace(branch=branch)
+        prefix = path.rstrip("/") + "/"
+        waiting += [(path, root) for root in branch.roots]
+        waiting += [(prefix + name, below) for name, below in branch.names.items()]
+        globs = [(glob, below) for glob, below in branch.globs.items() if not _is_catch_all(glob, below)]
+        names = _names(path) if globs else []
+        waiting += [(prefix + name, below) for glob, below in globs for name in fnmatch.filter(names, glob)]
+
+
+def _is_catch_all(glob: str, branch: Branch) -> bool:
+    wanted = any(place.category or place.store for place in branch.places)
+    return glob == "*" and not (wanted or branch.names or branch.globs or branch.roots)
 
 
 def _names(folder: str) -> list[str]:

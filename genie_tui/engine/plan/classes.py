@@ -14,7 +14,7 @@ from itertools import islice
 from genie_tui.engine.model import Kind, Verdict
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.files import is_telling
-from genie_tui.engine.rules.judge.recognise import recognise
+from genie_tui.engine.rules.judge.recognise import identify
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.tree import Node, Tree
 from genie_tui.engine.system.paths import allocated, lineage, look, within
@@ -76,11 +76,12 @@ class Classes:
     def _look(self, path: str) -> tuple[Kind, bool]:
         """The class of a path, and whether it is also that of all that is in it."""
         if path not in self._known:
-            ruling = recognise(path, self._view, self._claims)
+            known = identify(path, self._view, self._claims)
+            ruling = known.ruling
             if ruling.verdict is Verdict.NEVER and ruling.kind is Kind.PROTECTED and os.path.isdir(path):
                 # A home or a top-level folder must stay, but that says nothing of what lies in it.
-                ruling = recognise(os.path.join(path, "-"), self._view, self._claims)
-            self._known[path] = ruling.kind, ruling.whole
+                ruling = identify(os.path.join(path, "-"), self._view, self._claims).ruling
+            self._known[path] = ruling.kind, ruling.whole or known.is_store
         return self._known[path]
 
     def _landmarks(self, top: str, tree: Tree) -> set[_Part]:

@@ -13,7 +13,7 @@ from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
-from genie_tui.engine.telltales import DATABASE_SUFFIXES, REDIS_NAMES, SERVER_MARKS, SIDECAR_SUFFIXES
+from genie_tui.engine.telltales import DATABASE_SUFFIXES, SIDECAR_SUFFIXES, in_installed_package
 from genie_tui.engine.text import MIB
 
 _MOST_SIGNS = 150
@@ -43,8 +43,21 @@ class Previewer:
         """The verdict on deleting a path, going by what the scan has seen under it."""
         signs = tree.signs(path)
         if len(signs) > _MOST_SIGNS:
-            signs = sorted(signs, key=_weight)[:_MOST_SIGNS]
+            signs = sorted(signs, key=self._weight)[:_MOST_SIGNS]
         return judge(path, Action.DELETE, self.view, self._claims, Seen(tuple(signs)))
+
+    def _weight(self, sign: str) -> tuple[int, int]:
+        """Signs of a live database or a store first, then databases, then the shallowest."""
+        folder, name = os.path.split(sign)
+        places = self.view.places
+        sure = name.endswith(SIDECAR_SUFFIXES) or places.catalog.file_names.match(name) is not None
+        if (
+            not sure
+            and places.catalog.marker_names.match(name) is not None
+            and not in_installed_package(sign)
+        ):
+            sure = any(one.branch.protects for one in places.markers.at(folder))
+        return 0 if sure else 1 if name.endswith(DATABASE_SUFFIXES) else 2, sign.count("/")
 
     def by_class(self, path: str, tree: Tree) -> dict[Kind, int]:
         """The bytes at and under a path by class, biggest first. They sum to its size in the tree."""
@@ -57,10 +70,10 @@ class Previewer:
         """One for each row. In a huge folder, the small plain files of one ending share a judgement."""
         held, by_ending = self.view.processes.inode_numbers, dict[str, Ruling]()
         with_sidecars = {row.name.rpartition("-")[0] for row in rows if row.name.endswith(SIDECAR_SUFFIXES)}
-        rulings = []
+        rulings, catalog = [], self.view.places.catalog
         for at, row in enumerate(rows):
             plain = at > _EACH_JUDGED and not (row.inode in held or row.bytes > MIB or is_telling(row.name))
-            plain = plain and row.name not in with_sidecars
+            plain = plain and row.name not in with_sidecars and catalog.file_names.match(row.name) is None
             if plain and row.is_folder:
                 plain = not tree.signs(os.path.join(folder, row.name))
             ending = (
@@ -75,10 +88,3 @@ class Previewer:
 def main_class(by_class: Mapping[Kind, int]) -> Kind:
     """The class that holds most of a row's bytes."""
     return max(by_class, key=by_class.__getitem__, default=Kind.OTHER)
-
-
-def _weight(sign: str) -> tuple[int, int]:
-    """Sure signs of a live database first, then databases, then the shallowest."""
-    name = os.path.basename(sign)
-    sure = name.endswith(SIDECAR_SUFFIXES) or name in SERVER_MARKS or name in REDIS_NAMES
-    return 0 if sure else 1 if name.endswith(DATABASE_SUFFIXES) else 2, sign.count("/")

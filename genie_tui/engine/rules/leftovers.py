@@ -1,32 +1,63 @@
 """Build output, tagged caches and crash dumps, wherever a scan came across them."""
 
+import glob
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.judge.build_output import Recipe, is_output_name, recipe_for
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.versions import in_a_version
+from genie_tui.engine.system import globbing
 from genie_tui.engine.system.git.run import tracks_anything
-from genie_tui.engine.telltales import BUILD_OUTPUT
+from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.text import KIB, MIB, count, show
 
 _TRACKED = "It may hold changes that exist nowhere else."
+_IN_EVERY_ENVIRONMENT = {"pip", "setuptools", "wheel"}
 
 
 def find(view: View) -> Iterator[Ruling | Note]:
     paths = (path.removesuffix("/CACHEDIR.TAG") for path in view.found)
     known = {os.path.realpath(match.path) for match in view.places.existing if match.place.category}
     for path in (path for path in dict.fromkeys(paths) if path not in known):  # uv and cargo tag theirs too
-        built = os.path.basename(path) in BUILD_OUTPUT
+        built = is_output_name(os.path.basename(path))
         if not (built or view.proposing) or not view.wants(path) or in_a_version(view, path):
             continue
         ruling = recognise(path, view, Claims())
         if not ruling.category or ruling.verdict is not Verdict.OWNER:
             continue
-        if built and (tracked := tracks_anything(view.host, path, view.stop)) is not False:
+        recipe = recipe_for(path)
+        if recipe and (tracked := tracks_anything(view.host, path, view.stop)) is not False:
             why = "git tracks files in it" if tracked else "git could not say whether it tracks files in it"
             yield Ruling(path, Kind.OTHER, Verdict.OWNER, (why,), _TRACKED)
         else:
-            yield replace(ruling, proposed=True)
+            loss = _not_listed(path, recipe) if recipe and look(f"{path}/pyvenv.cfg") else ""
+            yield replace(ruling, proposed=True, consequence=loss or ruling.consequence)
+
+
+def _not_listed(environment: str, recipe: Recipe) -> str:
+    """A warning, if a virtual environment has packages that neither its project nor another package names."""
+    infos = globbing.matches(f"{glob.escape(environment)}/lib/python*/site-packages/*.dist-info")
+    texts = [read_head(recipe.project_file, 8 * MIB)]
+    for info in infos:
+        texts += re.findall(
+            rb"(?m)^Requires-Dist: *([\w.-]+)(?!.*extra *==)", read_head(f"{info}/METADATA", 64 * KIB)
+        )
+    named = {_canonical(os.fsdecode(word)) for text in texts for word in re.findall(rb"[\w.-]+", text)}
+    installed = {
+        _canonical(os.path.basename(info).removesuffix(".dist-info").partition("-")[0]) for info in infos
+    }
+    if not (others := sorted(installed - named - _IN_EVERY_ENVIRONMENT)):
+        return ""
+    some, file = ", ".join(others[:3]) + ", ..." * (len(others) > 3), os.path.basename(recipe.project_file)
+    unlisted = f"{count(len(others), 'package')} that {show(file)} does not list ({show(some)})"
+    return f"It holds {unlisted}. Save the output of pip freeze first."
+
+
+def _canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

@@ -2,11 +2,16 @@
 
 import errno
 import os
-import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from genie_tui.engine.errors import cause
+from genie_tui.engine.system.first_bytes import is_text
+from genie_tui.engine.system.paths import open_regular, parent_of
+from genie_tui.engine.system.processes import Processes, Use
 from genie_tui.engine.text import KIB, MIB
+from genie_tui.engine.text import size as in_units
 
 HEAD, TAIL = MIB, 10 * MIB
 MARK_ROOM = 256
@@ -15,8 +20,7 @@ MARK_ROOM = 256
 _SAMPLE = 32 * KIB
 _SAMPLES = 8
 _LONGEST_LINE = MIB
-_GAP = re.compile(rb"\0{512,}")  # left by a crash, by copytruncate or by an earlier trim
-_CONTROLS = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b"))
+_WORTHWHILE = MIB
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,7 @@ def is_lines(fd: int, size: int) -> bool:
     if starts[0] is None:
         return False
     for start in {*starts, last}:
-        sample = b"" if start is None else _GAP.sub(b"", os.pread(fd, _SAMPLE, start)).strip(b"\0")
-        if b"\0" in sample or len(sample.translate(None, _CONTROLS)) < 0.98 * len(sample):
+        if start is not None and not is_text(os.pread(fd, _SAMPLE, start)):
             return False
     ends = (starts[0], max(0, size - _LONGEST_LINE))
     return all(b"\n" in os.pread(fd, _LONGEST_LINE, start) for start in ends)
@@ -76,3 +79,34 @@ def choose_cut(fd: int, size: int) -> Cut | None:
     if start >= end:
         return None
     return Cut(head_end, start, end, tail_start, size, sum(b - a for a, b in extents(fd, start, end)))
+
+
+def examine(path: str, processes: Processes) -> Cut | str:
+    """Where a file would be cut, or why it must not be."""
+    try:
+        with parent_of(path) as (folder, name):
+            info = os.lstat(name, dir_fd=folder)
+            if objection := _objection(path, info, processes):
+                return objection
+            with open_regular(name, folder) as file:
+                if not is_lines(file.fileno(), info.st_size):
+                    return "it is not line-oriented text, so cutting out its middle would corrupt it"
+                cut = choose_cut(file.fileno(), info.st_size)
+    except OSError as error:
+        return f"it cannot be examined: {cause(error)}"
+    if cut is None or cut.frees < _WORTHWHILE:
+        return "it is already trimmed: next to nothing is stored between its first 1 MiB and last 10 MiB"
+    return cut
+
+
+def _objection(path: str, info: os.stat_result, processes: Processes) -> str | None:
+    if not stat.S_ISREG(info.st_mode):
+        return "only a plain file can be trimmed"
+    for hold in [*processes.holding(info), *processes.under(path)]:
+        if hold.use in (Use.MAPPED, Use.PROGRAM):
+            return f"it is {hold}, which a trim could crash"
+    if info.st_nlink > 1:
+        return "it has another hard link, which would lose the same lines"
+    if info.st_size < HEAD + TAIL + _WORTHWHILE:
+        return f"at {in_units(info.st_size)} it is too small: a trim keeps the first 1 MiB and last 10 MiB"
+    return None

@@ -1,31 +1,35 @@
-import pytest
+import re
 
-from genie_tui.engine.catalog.places import Places, parse_place, shipped_places
+from genie_tui.engine.catalog.places import Places
+from genie_tui.engine.catalog.shipped import shipped
 
-ROW = {"paths": ["~/x"], "class": "cache", "verdict": "auto", "what": "x", "consequence": "X."}
 ANCHORS = {"$CACHE": "~/.cache", "$HERMES": "~/.hermes", "$VELLUM": "/workspace", "**": "/srv/project"}
 
 
-def test_every_shipped_place_loads_and_is_found_at_each_of_its_paths(machine):
+def patterns(product, place):
+    for path in place.where.paths:
+        rest = path.removeprefix("$ROOT")
+        yield from [path] if rest == path else (root + rest for root in product.roots.paths)
+
+
+def test_every_shipped_place_is_found_at_each_of_its_paths(machine):
     machine.folder("~/.hermes")
     machine.environ["VELLUM_WORKSPACE_DIR"] = str(machine.folder("/workspace"))
-    places, patterns = Places(machine.host()), []
-    for place in shipped_places():
-        assert place.what and place.consequence.endswith(".")
-        for pattern in place.paths:
-            anchor, slash, rest = pattern.partition("/")
-            path = str(machine.path(ANCHORS.get(anchor, anchor) + slash + rest.replace("*", "q")))
-            assert place in [match.place for match in places.matches(path) if match.path == path], pattern
-            assert place.ruling(path).verdict != "auto"
-            patterns.append(pattern)
-    assert len(patterns) == len(set(patterns))
+    places, seen = Places(machine.host(), shipped()), []
+    for product in shipped().products:
+        for place in product.places:
+            assert place.what and place.consequence.endswith(".")
+            assert bool(place.rule) == bool(place.category), place.what
+            for pattern in patterns(product, place):
+                anchor, slash, rest = pattern.partition("/")
+                rest = re.sub(r"\[(.)[^]]*\]", r"\1", rest).replace("*", "q")
+                path = str(machine.path(ANCHORS.get(anchor, anchor) + slash + rest))
+                assert place in [match.place for match in places.matches(path) if match.path == path], pattern
+                assert place.ruling(path).verdict != "auto"
+                seen.append(pattern)
+    assert len(seen) == len(set(seen))
 
 
-@pytest.mark.parametrize(
-    "change",
-    [{"colour": "red"}, {"verdict": "maybe"}, {"paths": ["x"]}, {"paths": ["~/*"]}, {"class": "log"}],
-)
-def test_a_bad_row_is_an_error(change):
-    parse_place(ROW)
-    with pytest.raises((TypeError, ValueError)):
-        parse_place(ROW | change)
+def test_only_the_four_package_caches_go_unasked():
+    unasked = {place.product for place in shipped().places if place.verdict == "auto"}
+    assert unasked == {"pip", "uv", "npm", "Camoufox"}

@@ -1,117 +1,125 @@
-# A Hermes home. Plugins and new versions add names, so whatever is not listed counts as live.
-# docs/architecture.md explains the keys.
+# Plugins and new versions add names to a home, so whatever is not listed counts as live.
+name: Hermes
+family: Agents
+places:
+  - paths: [$HERMES, $HERMES/profiles]
+    class: protected
+    verdict: never
+    only_itself: true
+    what: an agent's home
+    consequence: Open it and remove what is inside, or use hermes profile delete.
 
-- paths: [$HERMES, $HERMES/profiles]
-  class: protected
-  verdict: never
-  only_itself: true
-  what: an agent's home
-  consequence: Open it and remove what is inside, or use hermes profile delete.
+  - paths: [$HERMES/*]
+    class: protected
+    verdict: guarded
+    what: in an agent's home, where anything may be live
+    consequence: The agent may depend on it, and it is gone for good.
 
-- paths: [$HERMES/*]
-  class: protected
-  verdict: guarded
-  what: in an agent's home, where anything may be live
-  consequence: The agent may depend on it, and it is gone for good.
+  - paths: [$HERMES/.env, $HERMES/auth.json, $HERMES/.anthropic_oauth.json, $HERMES/config.yaml,
+            $HERMES/shared, $HERMES/mcp-tokens, $HERMES/slack_tokens.json, $HERMES/google_chat_user_*,
+            $HERMES/webhook_subscriptions.json, $HERMES/honcho.json, $HERMES/mem0.json,
+            $HERMES/supermemory.json, $HERMES/platforms, $HERMES/pairing, $HERMES/whatsapp, $HERMES/matrix,
+            $HERMES/weixin, $HERMES/browser_auth, $HERMES/chrome-debug, $HERMES/secrets, $HERMES/credentials,
+            $HERMES/browser-profile, $HERMES/vault,
+            $HERMES/*backup*key*, $HERMES/home/.ssh, $HERMES/home/.gnupg, $HERMES/home/.aws]
+    class: protected
+    verdict: never
+    what: the agent's credentials or settings
+    consequence: They are small, and the agent cannot log in without them.
 
-- paths: [$HERMES/.env, $HERMES/auth.json, $HERMES/.anthropic_oauth.json, $HERMES/config.yaml,
-          $HERMES/shared, $HERMES/mcp-tokens, $HERMES/slack_tokens.json, $HERMES/google_chat_user_*,
-          $HERMES/webhook_subscriptions.json, $HERMES/honcho.json, $HERMES/mem0.json,
-          $HERMES/supermemory.json, $HERMES/platforms, $HERMES/pairing, $HERMES/whatsapp, $HERMES/matrix,
-          $HERMES/weixin, $HERMES/browser_auth, $HERMES/chrome-debug, $HERMES/secrets, $HERMES/credentials,
-          $HERMES/*backup*key*, $HERMES/home/.ssh, $HERMES/home/.gnupg, $HERMES/home/.aws]
-  class: protected
-  verdict: never
-  what: the agent's credentials or settings
-  consequence: They are small, and the agent cannot log in without them.
+  - paths: [$HERMES/cron/jobs.json, $HERMES/sessions/sessions.json, $HERMES/runtime/active_sessions.json,
+            $HERMES/gateway.pid, $HERMES/gateway.lock, $HERMES/gateway_state.json, $HERMES/active_profile,
+            $HERMES/pastes/pending.json, $HERMES/.*.snap_restore, $HERMES/cron/output/*/monitor_last_output.txt]
+    class: protected
+    verdict: never
+    what: the agent's live state
+    consequence: Change it through Hermes (hermes cron, hermes sessions, hermes gateway).
 
-- paths: [$HERMES/cron/jobs.json, $HERMES/sessions/sessions.json, $HERMES/runtime/active_sessions.json,
-          $HERMES/gateway.pid, $HERMES/gateway.lock, $HERMES/gateway_state.json, $HERMES/active_profile,
-          $HERMES/pastes/pending.json, $HERMES/.*.snap_restore]
-  class: protected
-  verdict: never
-  what: the agent's live state
-  consequence: Change it through Hermes (hermes cron, hermes sessions, hermes gateway).
+  - paths: [$HERMES/state.db, $HERMES/state.db-wal, $HERMES/state.db-shm, $HERMES/state.db-journal]
+    class: live-db
+    verdict: never
+    what: the agent's live database
+    consequence: Shrink it with hermes sessions prune, then hermes sessions optimize.
 
-- paths: [$HERMES/state.db, $HERMES/state.db-wal, $HERMES/state.db-shm, $HERMES/state.db-journal]
-  class: live-db
-  verdict: never
-  what: the agent's live database
-  consequence: Shrink it with hermes sessions prune, then hermes sessions optimize.
+  - paths: [$HERMES/hermes-agent, $HERMES/tools, $HERMES/installs, /opt/hermes, /usr/local/lib/hermes-agent]
+    class: protected
+    verdict: never
+    what: the Hermes program
+    consequence: Manage it with hermes update or hermes uninstall.
 
-- paths: [$HERMES/hermes-agent, /opt/hermes, /usr/local/lib/hermes-agent]
-  class: protected
-  verdict: never
-  what: the Hermes program
-  consequence: Manage it with hermes update or hermes uninstall.
+  - paths: [$HERMES/node, $HERMES/node_modules, $HERMES/bin, $HERMES/lsp, $HERMES/mcp-installs]
+    class: protected
+    verdict: guarded
+    whole: true
+    what: programs that the agent runs
+    consequence: The agent's tools stop working until they are installed again.
 
-- paths: [$HERMES/node, $HERMES/node_modules, $HERMES/bin, $HERMES/lsp, $HERMES/mcp-installs]
-  class: protected
-  verdict: guarded
-  whole: true
-  what: programs that the agent runs
-  consequence: The agent's tools stop working until they are installed again.
+  - paths: [$HERMES/sessions, $HERMES/session-exports, $HERMES/.hermes_history]
+    class: protected
+    verdict: guarded
+    what: conversation records
+    consequence: They may be the only copy of those conversations.
 
-- paths: [$HERMES/sessions, $HERMES/session-exports, $HERMES/.hermes_history]
-  class: protected
-  verdict: guarded
-  what: conversation records
-  consequence: They may be the only copy of those conversations.
+  - paths: [$HERMES/memories, $HERMES/SOUL.md, $HERMES/journal, $HERMES/data/reflections, $HERMES/commons]
+    class: protected
+    verdict: guarded
+    what: the agent's memory and knowledge
+    consequence: The agent forgets it, for good.
 
-- paths: [$HERMES/memories, $HERMES/SOUL.md, $HERMES/journal, $HERMES/data/reflections, $HERMES/commons]
-  class: protected
-  verdict: guarded
-  what: the agent's memory and knowledge
-  consequence: The agent forgets it, for good.
+  - paths: [$HERMES/skills, $HERMES/scripts, $HERMES/plugins, $HERMES/hooks, $HERMES/workspace]
+    class: protected
+    verdict: guarded
+    what: the agent's skills, scripts or work
+    consequence: It may be the only copy of that source.
 
-- paths: [$HERMES/skills, $HERMES/scripts, $HERMES/plugins, $HERMES/hooks, $HERMES/workspace]
-  class: protected
-  verdict: guarded
-  what: the agent's skills, scripts or work
-  consequence: It may be the only copy of that source.
+  - paths: [$HERMES/migrations]
+    class: protected
+    verdict: guarded
+    what: a migration's records
+    consequence: That migration can no longer be checked or undone.
 
-- paths: [$HERMES/migrations]
-  class: protected
-  verdict: guarded
-  what: a migration's records
-  consequence: That migration can no longer be checked or undone.
+  - paths: [$HERMES/checkpoints]
+    class: protected
+    verdict: guarded
+    what: the agent's file-rollback history
+    consequence: Its edits can no longer be rolled back; hermes checkpoints prune shrinks it safely.
 
-- paths: [$HERMES/checkpoints]
-  class: protected
-  verdict: guarded
-  what: the agent's file-rollback history
-  consequence: Its edits can no longer be rolled back; hermes checkpoints prune shrinks it safely.
+  - paths: [$HERMES/state-snapshots, $HERMES/backups]
+    class: backup
+    verdict: guarded
+    whole: true
+    what: the agent's snapshots or backups
+    consequence: You can no longer roll back to what it holds.
 
-- paths: [$HERMES/state-snapshots, $HERMES/backups]
-  class: backup
-  verdict: guarded
-  whole: true
-  what: the agent's snapshots or backups
-  consequence: You can no longer roll back to what it holds.
+  - paths: [$HERMES/logs, $HERMES/cron/output, $HERMES/cron-output]
+    class: log
+    verdict: owner
+    what: the agent's logs or cron output
+    consequence: What it recorded is gone for good.
 
-- paths: [$HERMES/logs, $HERMES/cron/output, $HERMES/cron-output]
-  class: log
-  verdict: owner
-  what: the agent's logs or cron output
-  consequence: What it recorded is gone for good.
+  - paths: [$HERMES/logs/stamps]
+    class: protected
+    verdict: guarded
+    what: the stamps that show when the offsite backup last worked
+    consequence: Without them genie cannot tell that the offsite backup has stopped.
 
-- paths: [$HERMES/logs/stamps]
-  class: protected
-  verdict: guarded
-  what: the stamps that show when the offsite backup last worked
-  consequence: Without them genie cannot tell that the offsite backup has stopped.
+  - paths: [$HERMES/cache/images, $HERMES/cache/documents, $HERMES/cache/screenshots, $HERMES/image_cache,
+            $HERMES/document_cache]
+    class: cache
+    verdict: owner
+    what: pictures and documents that users sent to the agent
+    consequence: They cannot be fetched again, and a turn that is running may lose its attachment.
 
-- paths: [$HERMES/cache/images, $HERMES/cache/documents, $HERMES/cache/screenshots, $HERMES/cache/web,
-          $HERMES/cache/vision, $HERMES/cache/video, $HERMES/cache/delegation, $HERMES/cache/piper-voices,
-          $HERMES/image_cache, $HERMES/document_cache, $HERMES/browser_screenshots, $HERMES/web_cache,
-          $HERMES/browser_recordings]
-  class: cache
-  verdict: owner
-  what: media and pages that the agent cached
-  consequence: A turn that is running may lose its attachment; the rest is fetched again.
+  - paths: [$HERMES/cache/web, $HERMES/cache/vision, $HERMES/cache/video, $HERMES/cache/delegation,
+            $HERMES/cache/piper-voices, $HERMES/browser_screenshots, $HERMES/web_cache,
+            $HERMES/browser_recordings]
+    class: cache
+    verdict: owner
+    what: media and pages that the agent cached
+    consequence: A turn that is running may lose its attachment; the rest is fetched again.
 
-- paths: [$HERMES/cache/audio, $HERMES/cache/videos, $HERMES/audio_cache, $HERMES/video_cache]
-  class: protected
-  verdict: guarded
-  what: audio or video that the agent received or made
-  consequence: Despite the folder's name, it cannot be made again.
+  - paths: [$HERMES/cache/audio, $HERMES/cache/videos, $HERMES/audio_cache, $HERMES/video_cache]
+    class: protected
+    verdict: guarded
+    what: audio or video that the agent received or made
+    consequence: Despite the folder's name, it cannot be made again.

@@ -1,52 +1,58 @@
 """Build output and tool caches that come back from the project files beside them."""
 
+import glob
 import os
 import stat
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
-from genie_tui.engine.system.paths import look
+from genie_tui.engine.catalog.model import Output
+from genie_tui.engine.catalog.shipped import shipped
+from genie_tui.engine.system import globbing
+from genie_tui.engine.system.paths import is_folder, look
 from genie_tui.engine.telltales import TOOL_CACHES
+from genie_tui.engine.text import show
 
-# For each kind of project: its files, the most telling first, each with the command that rebuilds.
-_NODE = {
-    "pnpm-lock.yaml": "pnpm install",
-    "yarn.lock": "yarn install",
-    "bun.lock": "bun install",
-    "bun.lockb": "bun install",
-    "package-lock.json": "npm ci",
-    "package.json": "npm install",
-}
-_PYTHON = {
-    "uv.lock": "uv sync",
-    "poetry.lock": "poetry install",
-    "Pipfile": "pipenv install",
-    "requirements.txt": "pip install -r requirements.txt",
-    "pyproject.toml": "pip install -e .",
-    "setup.py": "pip install -e .",
-}
-_GRADLE = dict.fromkeys(("build.gradle", "build.gradle.kts", "settings.gradle"), "gradle build")
-_WEB_BUILD = {"package.json": "npm run build"}
-
-# `build`, `dist` and `vendor` are left out on purpose: people keep their own files under those names.
-_REBUILT_BY: dict[str, dict[str, str]] = {
-    "node_modules": _NODE,
-    "target": {"Cargo.toml": "cargo build", "pom.xml": "mvn package", "build.sbt": "sbt compile"},
-    ".venv": _PYTHON,
-    "venv": _PYTHON,
-    ".tox": dict.fromkeys(("tox.ini", "pyproject.toml", "setup.cfg"), "tox"),
-    ".nox": {"noxfile.py": "nox"},
-    ".gradle": _GRADLE,
-    ".dart_tool": {"pubspec.yaml": "dart pub get"},
-    ".zig-cache": {"build.zig": "zig build"},
-    "_build": {"mix.exs": "mix compile", "dune-project": "dune build"},
-    **dict.fromkeys((".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache"), _WEB_BUILD),
-}
 _BYTECODE = "Python compiles it again from the source beside it."
 
 
-def how_to_rebuild(path: str) -> str | None:
-    """The sentence that says how a path comes back; None unless something beside it can rebuild it."""
+@dataclass(frozen=True)
+class Recipe:
+    output: Output
+    project_file: str
+    command: str
+
+    @property
+    def how(self) -> str:
+        name = show(os.path.basename(self.project_file))
+        return f"`{self.command}` makes it again from {name}. {self.output.loses}".rstrip()
+
+
+def is_output_name(name: str) -> bool:
+    return shipped().output_names.match(name) is not None
+
+
+def recipe_for(path: str) -> Recipe | None:
+    """None unless it is a folder that something beside it can rebuild."""
     parent, name = os.path.split(path)
-    info = look(path)
+    for output in shipped().outputs if is_output_name(name) and is_folder(path) else ():
+        if not any(fnmatchcase(name, one) for one in output.names):
+            continue
+        if output.holds and not any(look(f"{path}/{inner}") for inner in output.holds):
+            continue
+        for project_file, command in output.made_by:
+            beside = f"{parent}/{project_file}"
+            found = (
+                globbing.matches(f"{glob.escape(parent)}/{project_file}") if "*" in project_file else [beside]
+            )
+            for file in filter(os.path.isfile, found):
+                return Recipe(output, file, command)
+    return None
+
+
+def how_to_rebuild(path: str) -> str | None:
+    """How a path comes back, if it is of a kind in which nobody keeps anything of their own."""
+    name, info = os.path.basename(path), look(path)
     if not info:
         return None
     if not stat.S_ISDIR(info.st_mode):
@@ -55,13 +61,8 @@ def how_to_rebuild(path: str) -> str | None:
         return f"{TOOL_CACHES[name]} makes it again on its next run."
     if name == "__pycache__":
         return _BYTECODE if _only_bytecode(path) else None
-    recipes = _PYTHON if name.endswith(".egg-info") else _REBUILT_BY.get(name, {})
-    if name in (".venv", "venv") and not look(os.path.join(path, "pyvenv.cfg")):
-        return None
-    for project_file, command in recipes.items():
-        if os.path.isfile(os.path.join(parent, project_file)):
-            return f"`{command}` makes it again from {project_file}."
-    return None
+    recipe = recipe_for(path)
+    return recipe.how if recipe and recipe.output.disposable else None
 
 
 def _only_bytecode(folder: str) -> bool:

@@ -7,18 +7,14 @@ import stat
 from genie_tui.engine import telltales
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.rules.judge.backup_names import looks_like_backup
-from genie_tui.engine.rules.judge.view import Marks, View
-from genie_tui.engine.system.paths import children, look, parent_of, read_head
+from genie_tui.engine.rules.judge.log_names import is_log
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.first_bytes import may_be_log, read_start
+from genie_tui.engine.system.paths import children, look
 from genie_tui.engine.text import MIB, show
 
 ONLY_COPY = "It may be the only copy of what it holds."
-_LOG = re.compile(r".*\.log([.-][\d-]+)?(\.(gz|xz|bz2|zst|old))?|nohup\.out|.*\.trace", re.DOTALL)
 _CORE = re.compile(r"core(\..+)?|.+\.core", re.DOTALL)
-_KEY_STARTS = (".env.", "id_", "client_secret", "service-account", "service_account")
-_KEY = re.compile(
-    r"\.env\.(?!example|sample|template|dist).+|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*"
-    r"|(client_secret|service[-_]account).*\.json"
-)
 _PEM_BLOCK = re.compile(rb"-----BEGIN ([^-\n]+)")
 _SHRINK = "Prune it through the program that owns it; genie --analyze shows whether VACUUM would help."
 
@@ -33,13 +29,9 @@ def is_telling(name: str) -> bool:
     return (
         name in telltales.NAMES
         or name.endswith(telltales.SUFFIXES)
-        or _is_key(name)
+        or telltales.is_key_name(name)
         or looks_like_backup(name)
     )
-
-
-def _is_key(name: str) -> bool:
-    return name.startswith(_KEY_STARTS) and bool(_KEY.fullmatch(name))
 
 
 def is_database(path: str, info: os.stat_result | None, view: View) -> bool:
@@ -47,19 +39,19 @@ def is_database(path: str, info: os.stat_result | None, view: View) -> bool:
         return False
     if path.endswith(telltales.DATABASE_SUFFIXES) and not path.endswith("/Thumbs.db"):
         return True
-    if any(hold.process.pid == os.getpid() for hold in view.processes.holding(info)):
-        return False  # closing a file drops every SQLite lock that this process has on it
-    return info.st_size >= 512 and not info.st_size % 512 and _head(path, 16) == telltales.SQLITE_MAGIC
+    if view.is_open_here(info):
+        return False
+    return info.st_size >= 512 and not info.st_size % 512 and read_start(path, 16) == telltales.SQLITE_MAGIC
 
 
-def vital(path: str, info: os.stat_result | None, view: View, marks: Marks) -> Ruling | None:
+def vital(path: str, info: os.stat_result | None, view: View) -> Ruling | None:
     """Databases, keys and repositories: what must not go along with the folder that it happens to be in."""
     if database := _database(path, info, view):
         return database
     if _is_secret(path, view):
         loss = "A key or password cannot be made again, and this may be its only copy."
         return Ruling(path, Kind.PROTECTED, Verdict.GUARDED, ("looks like a key or a secret",), loss)
-    if "/.git/" in path + "/" or _in_bare_repository(marks, view):
+    if "/.git/" in path + "/" or _in_bare_repository(path, view):
         loss = "Commits, branches and stashes that were never pushed are gone for good."
         return Ruling(path, Kind.CLONE, Verdict.GUARDED, ("part of a git repository's history",), loss)
     return None
@@ -82,11 +74,19 @@ def ordinary(path: str, info: os.stat_result | None) -> Ruling | None:
     if info and stat.S_ISSOCK(info.st_mode):
         return Ruling(path, Kind.OTHER, Verdict.OWNER, ("a socket",), "Its program can no longer be reached.")
     if info and stat.S_ISREG(info.st_mode):
-        if _LOG.fullmatch(name):
+        if is_log(path) and may_be_log(path):
             return Ruling(path, Kind.LOG, Verdict.OWNER, ("a log",), "What it recorded is gone for good.")
         if _CORE.fullmatch(name) and _is_core_dump(path):
             loss = "That crash can no longer be debugged; only another crash makes a new dump."
-            return Ruling(path, Kind.TEMP, Verdict.OWNER, ("a core dump",), loss, "Crash dumps and profiles")
+            return Ruling(
+                path,
+                Kind.TEMP,
+                Verdict.OWNER,
+                ("a core dump",),
+                loss,
+                "Crash dumps and profiles",
+                rule="linux.crash-dumps",
+            )
     return None
 
 
@@ -95,8 +95,6 @@ def _database(path: str, info: os.stat_result | None, view: View) -> Ruling | No
         return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, (why,), _SHRINK)
 
     name = os.path.basename(path)
-    if name in telltales.REDIS_NAMES:
-        return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, ("Redis's data",), "Shrink it from inside Redis.")
     if name.endswith(telltales.SIDECAR_SUFFIXES):
         main = path.rpartition("-")[0]
         if main.endswith(telltales.DATABASE_SUFFIXES) or is_database(main, look(main), view):
@@ -107,8 +105,8 @@ def _database(path: str, info: os.stat_result | None, view: View) -> Ruling | No
     found = info if real == path else look(real)
     if not found or not is_database(real, found, view):
         return None
-    if holds := view.processes.holding(found):
-        return live(f"a live database, {holds[0]}")
+    if holds := view.processes.holding(found):  # a barrier names the holder of the file itself
+        return live("a live database" if real == path else f"a link to a live database, {holds[0]}")
     if beside := next((suffix for suffix in telltales.SIDECAR_SUFFIXES if look(real + suffix)), None):
         return live(f"a live database: it has a {beside} file")
     if view.host.home_of(path) or "/.hermes/" in path or view.home_links_above(path):
@@ -119,27 +117,19 @@ def _database(path: str, info: os.stat_result | None, view: View) -> Ruling | No
 
 def _is_secret(path: str, view: View) -> bool:
     name = os.path.basename(path)
-    if not (name in telltales.KEY_NAMES or name.endswith(telltales.KEY_SUFFIXES) or _is_key(name)):
+    if not telltales.is_key_name(name):
         return False
     if telltales.in_installed_package(path) or view.exists(path, "pyvenv.cfg"):  # a venv called .env
         return False
-    text = _head(path, MIB) if name.endswith(".pem") else b""
+    text = read_start(path, MIB) if name.endswith(".pem") else b""
     return len(text) == MIB or set(_PEM_BLOCK.findall(text)) != {b"CERTIFICATE"}  # those alone are public
 
 
-def _in_bare_repository(marks: Marks, view: View) -> bool:
-    heads = (folder for folder, mark in marks if mark == "HEAD")
+def _in_bare_repository(path: str, view: View) -> bool:
+    heads = view.holders_of("HEAD", path)
     return any(view.exists(folder, "objects") and view.exists(folder, "refs") for folder in heads)
 
 
 def _is_core_dump(path: str) -> bool:
-    head = _head(path, 18)
+    head = read_start(path, 18)
     return head[:4] == b"\x7fELF" and head[16:] in (b"\x04\x00", b"\x00\x04")
-
-
-def _head(path: str, length: int) -> bytes:
-    try:
-        with parent_of(path) as (fd, name):
-            return read_head(name, length, fd)
-    except OSError:
-        return b""

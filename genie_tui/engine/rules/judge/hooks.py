@@ -58,5 +58,7 @@ class Product:
     """The backups that every run must leave as they are, each with its time."""
     keep_list: OwnKeepList | None = None
     databases: Databases | None = None
+    folder: str = ""
+    """The name of its folder in a project. Its own rules say what in there is a log or a backup."""
     describe: Callable[["View", str], str] = lambda view, path: ""
     """A name for a path whose own name is a hash, such as `container web`."""

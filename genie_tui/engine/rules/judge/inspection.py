@@ -30,9 +30,10 @@ class Seen:
 
 class Inspection:
     def __init__(self, top: str, view: View, signs: tuple[str, ...] | None = None) -> None:
-        """Given `signs` (an earlier walk's, or none if names do not count), it seeks no more of them."""
+        """Given `signs` (an earlier walk's, or none if names do not count), it seeks only stores."""
         self._top, self._processes, self._keeps = top, view.processes, view.keeps.pattern
         self._held_inodes = view.processes.inode_numbers
+        self._places = view.places
         self._seek_signs = signs is None
         self._signs = list(signs or ())
         self._held: list[tuple[str, Hold]] = []
@@ -45,6 +46,9 @@ class Inspection:
             holds = self._processes.holding(info)
             self._held += [(prefix + name, hold) for hold in holds if not self._by_other_name(hold, info)]
         self._watch(listed)
+        self._signs += self._places.signs_among(
+            listed.path, listed.entries
+        )  # a store counts wherever it lies
         if self._keeps:
             self._kept += [prefix + name for name, _ in listed.entries if self._keeps.match(prefix + name)]
         if self._seek_signs:
@@ -58,7 +62,7 @@ class Inspection:
 
     def seen(self, contents: Contents) -> Seen:
         return Seen(
-            tuple(self._signs),
+            tuple(dict.fromkeys(self._signs)),
             tuple(self._held),
             tuple(self._kept),
             contents,

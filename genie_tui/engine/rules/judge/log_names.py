@@ -3,11 +3,12 @@
 import re
 
 _LOG_NAME = re.compile(
-    r"(.*[._-](log|trace|strace)|.*\.(err|stdout|stderr)|(nohup|catalina|.*std(out|err)|slurm-\d+)\.out"
+    r"(.*[._-](log|trace|strace)|.*\.(err|stdout|stderr|output)|(nohup|catalina|.*std(out|err)|slurm-\d+)\.out"
     r"|(.*[._-])?(logs?|traces?|debug)([._-].*)?\.(jsonl|ndjson|txt|out)"
     r"|syslog|messages|\.xsession-errors)([.-][\d-]+|\.old)?",
     re.IGNORECASE,
 )
+_PACKED = re.compile(r"\.(gz|xz|bz2|zst|lz4)$")
 _LOG_FOLDERS = frozenset({"log", "logs", "traces"})
 _IN_LOG_FOLDER = re.compile(r"[^.]*(\.(jsonl|ndjson|txt|out))?(\.\d+)?")
 _RECORDS = re.compile(
@@ -19,7 +20,7 @@ _RECORDS = re.compile(
 
 def is_log(path: str) -> bool:
     """Whether the name says log or trace, and nothing near it says conversation or dataset."""
-    *folders, name = path.split("/")
+    *folders, name = _PACKED.sub("", path).split("/")
     if any(map(_RECORDS.search, [*folders[-2:], name])) and "/var/log/" not in path:
         return False
     in_log_folder = not _LOG_FOLDERS.isdisjoint(folders[-2:])

@@ -2,22 +2,43 @@
 
 import os
 import stat
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
-from genie_tui.engine import telltales
-from genie_tui.engine.catalog.places import Match
+from genie_tui.engine.catalog.model import Match
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.rules.judge import files as names
-from genie_tui.engine.rules.judge.build_output import how_to_rebuild
+from genie_tui.engine.rules.judge.backup_names import looks_like_backup
+from genie_tui.engine.rules.judge.build_output import how_to_rebuild, recipe_for
 from genie_tui.engine.rules.judge.claims import Claims
-from genie_tui.engine.rules.judge.view import Marks, View
+from genie_tui.engine.rules.judge.stores import nearest, places_of, store_ruling
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.first_bytes import may_be_log
 from genie_tui.engine.system.paths import lineage, look, read_head, within
+from genie_tui.engine.telltales import in_installed_package
 from genie_tui.engine.text import show
 
-UNKNOWN = "no rule knows it"
 _CACHE_TAG = b"Signature: 8a477f597d28d172789f06886806bc55"
-_GONE = "Not known to be regenerable: gone for good."
+_GONE = "It is deleted permanently, and genie knows of no way to make it again."
 _OPEN_IT = "Open it and remove what is inside."
+
+
+class Basis(Enum):
+    """What a path's ruling rests on."""
+
+    NOTHING = auto()
+    STORE = auto()
+    RULE = auto()
+
+
+@dataclass(frozen=True)
+class Identity:
+    ruling: Ruling
+    basis: Basis = Basis.RULE
+
+    @property
+    def is_store(self) -> bool:
+        return self.basis is Basis.STORE
 
 
 def strictest(*rulings: Ruling | None) -> Ruling | None:
@@ -26,27 +47,80 @@ def strictest(*rulings: Ruling | None) -> Ruling | None:
 
 
 def recognise(path: str, view: View, claims: Claims, action: Action = Action.DELETE) -> Ruling:
-    matches = _matches(path, view)
-    place = _place(path, matches, action)
-    if place and place.verdict is Verdict.NEVER:
-        return place
-    if fixed := _fixture(path, view):
-        return fixed
-    info, claim = look(path), claims.at(path, action)
-    is_folder = info is not None and stat.S_ISDIR(info.st_mode)
-    marks = view.marks_above(path if is_folder else os.path.dirname(path))
-    cover = _cover(path, matches, marks, view, claims)
-    if server := _server_data(path, cover, marks):
-        return server
+    return identify(path, view, claims, action).ruling
+
+
+def identify(path: str, view: View, claims: Claims, action: Action = Action.DELETE) -> Identity:
+    matches, info = places_of(path, view), look(path)
+    near = nearest(matches)
+    stores = [match for match in near if match.place.store]
+    if action is Action.TRIM and stores and all(match.place.may_trim(path) for match in stores):
+        return Identity(Ruling(path, Kind.LOG, Verdict.OWNER, ("a container's log",), ""))
+    for match in near:
+        if match.place.verdict is Verdict.NEVER and not match.by_contents:
+            return Identity(match.ruling(path), Basis.STORE if match.place.store else Basis.RULE)
+    if fixed := _fixture(path, view, action):
+        return Identity(fixed)
+    claim, cover = claims.at(path, action), _cover(path, matches, view, claims)
+    firm = [match for match in near if match.place.store or (match.by_contents and match.place.protects)]
+    found = [(ruling, match) for match in firm if (ruling := _firm(path, match, cover, view))]
     if cover:
-        return _covered(path, cover, claim)
-    vital = names.vital(path, info, view, marks)
+        ruling = _covered(path, cover, claim)
+    else:
+        ruling = _uncovered(path, info, claim, [match for match in near if match not in firm], view)
+    if not found:
+        return Identity(ruling or _unknown(path, "no rule knows it"), Basis.RULE if ruling else Basis.NOTHING)
+    own, match = max(found, key=lambda one: one[0].verdict.strictness)
+    decided = strictest(ruling, own) if cover or claim else strictest(own, ruling)
+    named_so = replace(decided or own, product=own.product, what=own.what)
+    return Identity(named_so, Basis.STORE if match.place.store else Basis.RULE)
+
+
+def _firm(path: str, match: Match, cover: Ruling | None, view: View) -> Ruling | None:
+    """No rule makes a store milder than `guarded`. In a backup or a cache, an idle one is a copy."""
+    covered = match.by_contents and cover is not None and within(match.path, cover.path)
+    if covered and in_installed_package(match.path):
+        return None
+    dated = (
+        match.by_contents
+        and looks_like_backup(os.path.basename(match.path))
+        and not os.path.isdir(match.path)
+    )
+    if covered or (dated and not match.place.from_user):
+        match = replace(match, place=replace(match.place, verdict=Verdict.GUARDED))
+    return store_ruling(path, match, view)
+
+
+def _uncovered(
+    path: str, info: os.stat_result | None, claim: Ruling | None, near: list[Match], view: View
+) -> Ruling | None:
+    vital = names.vital(path, info, view)
+    theirs = next((match.ruling(path) for match in near if match.place.from_user), None)
     if claim and claim.verdict is Verdict.AUTO:  # the rule's evidence outranks a place's general caution
         backup = names.backup(path, view) if claim.kind is Kind.TEMP else None
-        return strictest(claim, vital, backup) or claim
-    by_name = claim or (_clone(path, view) if is_folder else None)
-    by_name = by_name or names.backup(path, view) or names.ordinary(path, info)
-    return strictest(vital, by_name, place) or Ruling(path, Kind.OTHER, Verdict.OWNER, (UNKNOWN,), _GONE)
+        return strictest(claim, vital, backup, theirs)
+    is_folder = info is not None and stat.S_ISDIR(info.st_mode)
+    by_name = None
+    if claim is None or (theirs and theirs.category):  # a user's proposal is no proof about a backup or clone
+        by_name = (_clone(path, view) if is_folder else None) or names.backup(path, view)
+    place = _place(path, info, near[0]) if near else None
+    ordinary = None if claim or by_name else names.ordinary(path, info)
+    decided = strictest(vital, claim, by_name, ordinary, place)
+    if decided and place and not decided.what and place.kind is decided.kind:
+        return replace(decided, product=decided.product or place.product, what=place.what)
+    return decided
+
+
+def _place(path: str, info: os.stat_result | None, match: Match) -> Ruling:
+    place = match.place
+    in_logs = place.kind is Kind.LOG and not (place.binary or place.protects)
+    if in_logs and info and stat.S_ISREG(info.st_mode) and not may_be_log(path):
+        return _unknown(path, "it lies among logs, but is not text")
+    return match.ruling(path)
+
+
+def _unknown(path: str, why: str) -> Ruling:
+    return Ruling(path, Kind.OTHER, Verdict.OWNER, (why,), _GONE)
 
 
 def named(ruling: Ruling, view: View) -> Ruling:
@@ -58,32 +132,7 @@ def named(ruling: Ruling, view: View) -> Ruling:
     return ruling
 
 
-def _matches(path: str, view: View) -> list[Match]:
-    """The known places that a path is in, also by way of a link in an agent's home."""
-    matches = view.places.matches(path)
-    if not any(match.anchored and match.place.verdict is not Verdict.OWNER for match in matches):
-        for link in view.home_links_above(path)[:1]:
-            for match in view.places.matches(link.path + path[len(link.target) :]):
-                inner = match.path[len(link.path) :] if within(match.path, link.path) else ""
-                matches.append(replace(match, path=link.target + inner))
-    return matches
-
-
-def _place(path: str, matches: list[Match], action: Action) -> Ruling | None:
-    """The nearest place. A bare name can make a place stricter, but never milder."""
-    nearest = [
-        next((m for m in reversed(matches) if m.anchored is anchored), None) for anchored in (False, True)
-    ]
-    rulings = []
-    for match in filter(None, nearest):
-        if action is Action.TRIM and match.place.may_trim(path):
-            return Ruling(path, Kind.LOG, Verdict.OWNER, ("a container's log",), "")
-        ruling = match.place.ruling(path)
-        rulings.append(ruling if match.path == path else replace(ruling, category=""))
-    return strictest(*rulings)
-
-
-def _fixture(path: str, view: View) -> Ruling | None:
+def _fixture(path: str, view: View, action: Action) -> Ruling | None:
     """What the machine needs where it is."""
     host = view.host
 
@@ -107,19 +156,19 @@ def _fixture(path: str, view: View) -> Ruling | None:
             return Ruling(
                 path, Kind.PROTECTED, Verdict.GUARDED, ("the package manager did not answer",), loss
             )
-        if path in view.packaged:
+        if path in view.packaged and not (action is Action.EMPTY and os.path.isdir(path)):  # the folder stays
             return never("the package manager owns it", "Remove its package, or only what is inside it.")
     return None
 
 
-def _cover(path: str, matches: list[Match], marks: Marks, view: View, claims: Claims) -> Ruling | None:
+def _cover(path: str, matches: list[Match], view: View, claims: Claims) -> Ruling | None:
     """The outermost folder, at or above a path, whose ruling speaks for all that is in it."""
     folders = list(lineage(path))[::-1]
     if home := view.host.home_of(path):  # an agent's home is live, whatever it lies in
         folders = folders[folders.index(home.path) + 1 :]
     places = {match.path: match.place for match in matches if match.place.whole}
     roots = {*view.backup_roots, *(at for at, place in places.items() if place.kind is Kind.BACKUP)}
-    root = None
+    root, tagged = None, view.holders_of("CACHEDIR.TAG", path)
     for folder in folders:
         claim = claims.at(folder)
         if claim and claim.whole and (folder == path or claim.kind is not Kind.CLONE):
@@ -127,7 +176,7 @@ def _cover(path: str, matches: list[Match], marks: Marks, view: View, claims: Cl
         root = root or (folder if folder in roots else None)
         if root or claim:
             continue  # a cache in a backup is part of the backup, and a rule's look outranks a name
-        if cache := places[folder].ruling(folder) if folder in places else _cache(folder, marks, view):
+        if cache := places[folder].ruling(folder) if folder in places else _cache(folder, tagged, view):
             return cache
     own = claims.at(path)
     if root is None or root == path or (own and own.kind is not Kind.TEMP):
@@ -142,33 +191,31 @@ def _covered(path: str, cover: Ruling, claim: Ruling | None) -> Ruling:
         return cover
     why = (f"in {show(os.path.basename(cover.path))}", *cover.reasons)
     inherited = replace(
-        cover, path=path, reasons=why, action=Action.DELETE, proposed=False, series="", category=""
+        cover, path=path, reasons=why, action=Action.DELETE, proposed=False, series="", category="", rule=""
     )
     if cover.verdict is Verdict.AUTO and cover.kind is not Kind.CACHE:  # the proof was for all of it
         inherited = replace(inherited, verdict=Verdict.OWNER)
     return strictest(claim, inherited) or inherited
 
 
-def _cache(folder: str, marks: Marks, view: View) -> Ruling | None:
+def _cache(folder: str, tagged: list[str], view: View) -> Ruling | None:
     """Build output that a project file can rebuild, or a folder that says it is a cache."""
-    if folder.rpartition("/")[2] in telltales.BUILD_OUTPUT and (how := how_to_rebuild(folder)):
-        return Ruling(folder, Kind.CACHE, Verdict.OWNER, ("build output",), how, "Build output", whole=True)
+
+    def cache(what: str, how: str, category: str, rule: str, product: str = "") -> Ruling:
+        ruling = Ruling(folder, Kind.CACHE, Verdict.OWNER, (what,), how, category)
+        return replace(ruling, whole=True, rule=rule, product=product, what=what)
+
+    if recipe := recipe_for(folder):
+        return cache("build output", recipe.how, "Build output", "build.output", recipe.output.product)
+    if folder.endswith("/__pycache__") and (how := how_to_rebuild(folder)):
+        return cache("build output", how, "Build output", "build.output", "Python")
     # People also tag a whole home or volume, only to keep it out of their backups.
-    if (folder, "CACHEDIR.TAG") not in marks or view.is_wide(folder):
+    if folder not in tagged or view.is_wide(folder):
         return None
     if read_head(os.path.join(folder, "CACHEDIR.TAG"), len(_CACHE_TAG)) != _CACHE_TAG:
         return None
-    why, how = "tagged CACHEDIR.TAG", "The program that tagged it makes it again when needed."
-    return Ruling(folder, Kind.CACHE, Verdict.OWNER, (why,), how, "Other caches", whole=True)
-
-
-def _server_data(path: str, cover: Ruling | None, marks: Marks) -> Ruling | None:
-    """A server's files under a backup or a cache are a copy; a server that used them would hold them."""
-    for folder, mark in marks:
-        if (server := telltales.SERVER_MARKS.get(mark)) and not (cover and within(folder, cover.path)):
-            instead = f"Shrink it from inside {server}; removing its files corrupts the database."
-            return Ruling(path, Kind.LIVE_DB, Verdict.NEVER, (f"{server}'s data folder",), instead)
-    return None
+    how = "The program that tagged it makes it again when needed."
+    return cache("tagged CACHEDIR.TAG", how, "Other caches", "caches.tagged")
 
 
 def _clone(path: str, view: View) -> Ruling | None:

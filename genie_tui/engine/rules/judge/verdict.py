@@ -14,14 +14,14 @@ from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.log_names import is_log
 from genie_tui.engine.rules.judge.needs_owner import needs_owner
-from genie_tui.engine.rules.judge.recognise import UNKNOWN, named, recognise
+from genie_tui.engine.rules.judge.recognise import Basis, Identity, identify, named
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import is_folder, lineage, look, within
-from genie_tui.engine.telltales import SERVER_MARKS
-from genie_tui.engine.text import show
+from genie_tui.engine.telltales import in_installed_package
+from genie_tui.engine.text import show, span
 
 _MOST_REASONS = 4
-_MARKS_ITS_FOLDER = {".git", "HEAD", "CACHEDIR.TAG", *SERVER_MARKS}
+_MARKS_ITS_FOLDER = {".git", "HEAD", "CACHEDIR.TAG"}
 _TRIMMED = "Its middle is gone for good; the first 1 MiB and the last 10 MiB stay."
 _OFFLOADED = "It leaves this place for an archive on another volume; history shows how to restore it."
 
@@ -37,42 +37,64 @@ def _decide(path: str, action: Action, view: View, claims: Claims, seen: Seen) -
         return Ruling(
             path, Kind.PROTECTED, Verdict.NEVER, ("a mount point",), "Open it and remove what is inside."
         )
-    own = _own(path, action, view, claims)
+    known = _own(path, action, view, claims)
+    own = known.ruling
     if own.verdict is Verdict.NEVER and own.kind is Kind.PROTECTED and is_folder(path):
         return own  # who else has a hand in /usr or a home folder is beside the point
     objections = list(barriers(own, action, view, seen))
-    relied_on = any(objection.verdict is Verdict.GUARDED for objection in objections)
+    in_use = known.is_store or any(objection.verdict is Verdict.GUARDED for objection in objections)
     survivors = list(own.survivors)
     if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and is_folder(path):
         for inner in _inside(own, view, claims, seen):
-            survivors += inner.survivors
-            objections += _objection(inner, own)
-            if inner.verdict is Verdict.NEVER:
+            survivors += inner.ruling.survivors
+            objections += _objection(inner.ruling, own)
+            in_use |= inner.is_store
+            if inner.ruling.verdict is Verdict.NEVER:
                 break
     if own.verdict is Verdict.AUTO:
         objections += [Objection(Verdict.OWNER, why, kind=own.kind) for why in needs_owner(own, view, seen)]
-    ruling = _overruled(replace(own, survivors=tuple(dict.fromkeys(survivors))), objections)
-    return _offloaded(ruling, relied_on) if action is Action.OFFLOAD else ruling
+    own = _with_idle_time(replace(own, survivors=tuple(dict.fromkeys(survivors))), view, seen)
+    ruling = _overruled(own, objections, () if known.basis is Basis.NOTHING else own.reasons)
+    return _offloaded(ruling, in_use) if action is Action.OFFLOAD else ruling
 
 
-def _own(path: str, action: Action, view: View, claims: Claims) -> Ruling:
+def _own(path: str, action: Action, view: View, claims: Claims) -> Identity:
     if action is Action.COMMAND and (command := claims.at(path, action)) and within(path, view.host.root):
-        return command
-    own = recognise(path, view, claims, Action.DELETE if action is Action.OFFLOAD else action)
+        return Identity(command)
+    known = identify(path, view, claims, Action.DELETE if action is Action.OFFLOAD else action)
+    own = known.ruling
+    if known.is_store and action in (Action.TRIM, Action.COMPRESS):
+        return replace(known, ruling=replace(own, action=action, verdict=Verdict.NEVER))
     if action is Action.TRIM and own.action is not Action.TRIM and own.verdict is not Verdict.NEVER:
         # Being in an agent's home is no reason to guard the middle of a log.
         plain_log = own.verdict is Verdict.AUTO or (is_log(path) and own.kind is not Kind.BACKUP)
         verdict, kind = (Verdict.OWNER, Kind.LOG) if plain_log else (own.verdict, own.kind)
         own = claims.at(path, action) or _as_asked(own, "lines of text that you asked to trim")
-        own = replace(own, verdict=verdict, kind=kind, consequence=_TRIMMED, survivors=(), series="")
-    return replace(own, action=action)
+        known = Identity(
+            replace(own, verdict=verdict, kind=kind, consequence=_TRIMMED, survivors=(), series="")
+        )
+    return replace(known, ruling=replace(known.ruling, action=action))
 
 
-def _offloaded(ruling: Ruling, relied_on: bool) -> Ruling:
+def _with_idle_time(own: Ruling, view: View, seen: Seen) -> Ruling:
+    """A person who decides about a whole cache wants to know whether it is still used."""
+    asked = (
+        own.whole
+        and own.kind is Kind.CACHE
+        and own.verdict is Verdict.OWNER
+        and own.action is not Action.COMMAND
+    )
+    if not asked or seen.contents is None:
+        return own
+    idle = span(max(0, view.now - max(seen.contents.modified, seen.read)))
+    return replace(own, reasons=(*own.reasons, f"last used {idle} ago"))
+
+
+def _offloaded(ruling: Ruling, in_use: bool) -> Ruling:
     """No copy is lost, so a backup or a clone needs no more than its owner's word."""
     if ruling.verdict is Verdict.NEVER:
         return ruling
-    verdict = ruling.verdict if relied_on or ruling.kind is Kind.PROTECTED else Verdict.OWNER
+    verdict = ruling.verdict if in_use or ruling.kind is Kind.PROTECTED else Verdict.OWNER
     ruling = _as_asked(ruling, "you asked to move it to another volume")
     return replace(ruling, verdict=verdict, consequence=_OFFLOADED, survivors=(), series="")
 
@@ -82,7 +104,7 @@ def _as_asked(ruling: Ruling, why: str) -> Ruling:
     return ruling if ruling.verdict is Verdict.GUARDED else replace(ruling, reasons=(why,))
 
 
-def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Ruling]:
+def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Identity]:
     """The rulings on what is recognised under a path, but for what a whole folder's ruling speaks for."""
     top, host = own.path, view.host
     fixed = [*view.installation, *view.swap, *host.user_homes, *view.packaged_near(top)]
@@ -91,27 +113,29 @@ def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Rul
         *claims.under(top),
         *(root for root in view.backup_roots if within(root, top) and look(root)),
     ]
+    shown: list[str] = []
     for sign in seen.signs:
         folder, name = os.path.split(sign)
         if name == "HEAD" and "/.git/" in sign:
             continue  # its clone speaks for it
-        telling += [folder if name in _MARKS_ITS_FOLDER else sign, *view.places.from_sign(sign)]
-    vital, spoken_for = set(fixed), {top} if own.whole else set()
-    for path in sorted({*fixed, *([] if own.whole else telling)} - {top}):
+        telling.append(folder if name in _MARKS_ITS_FOLDER else sign)
+        shown += [] if in_installed_package(sign) else view.places.shown_by(sign)
+    vital, stores, spoken_for = set(fixed), set(shown), {top} if own.whole else set()
+    for path in sorted({*fixed, *telling, *shown} - {top}):
         masked = not spoken_for.isdisjoint(lineage(path))
-        if masked and path not in vital:
+        if masked and path not in vital and path not in stores:
             continue
         info = look(path)
         if info is None or (stat.S_ISLNK(info.st_mode) and not (path in vital or host.home_of(path))):
             continue  # only the link itself would go
-        inner = recognise(path, view, claims)
-        if inner.whole:
+        inner = identify(path, view, claims)
+        if inner.ruling.whole:
             spoken_for.add(path)
-        if not masked or inner.verdict is Verdict.NEVER:
+        if not masked or inner.is_store or inner.ruling.verdict is Verdict.NEVER:
             yield inner
     # A clone's own `.git` is never in `telling`; whatever ruled on the folder must have seen it.
     if not own.whole and own.kind is not Kind.CLONE and view.exists(top, ".git"):
-        yield recognise(os.path.join(top, ".git"), view, claims)
+        yield identify(os.path.join(top, ".git"), view, claims)
 
 
 def _objection(inner: Ruling, own: Ruling) -> list[Objection]:
@@ -132,16 +156,15 @@ def _objection(inner: Ruling, own: Ruling) -> list[Objection]:
     return []
 
 
-def _overruled(own: Ruling, objections: list[Objection]) -> Ruling:
-    """The strictest objections decide, and are named first."""
+def _overruled(own: Ruling, objections: list[Objection], known: tuple[str, ...]) -> Ruling:
+    """The strictest objections decide, and are named first. `known` are the path's own reasons, if any."""
     verdict = max([own.verdict, *(objection.verdict for objection in objections)], key=lambda v: v.strictness)
     deciding = [objection for objection in objections if objection.verdict is verdict]
     if not deciding:
         return own
-    whys = [objection.why for objection in deciding if objection.why not in own.reason]
+    whys = [objection.why for objection in deciding]
     if len(whys) > _MOST_REASONS:
         whys[_MOST_REASONS - 1 :] = [f"and {len(whys) - _MOST_REASONS + 1:,} more like these"]
-    known = [reason for reason in own.reasons if reason != UNKNOWN]
     if verdict is own.verdict:
         return replace(own, reasons=tuple(dict.fromkeys([*known, *whys])), series="")
     if verdict is Verdict.OWNER:  # a person who has to decide wants the rule's case too

@@ -21,20 +21,17 @@ from genie_tui.engine.rules.judge.links import Link, find_links
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.settings.products import load_catalog
 from genie_tui.engine.store.folder import existing_state_folders
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mounts, read_mounts
 from genie_tui.engine.system.packages import packaged_paths, swap_files
 from genie_tui.engine.system.paths import lineage, look, within
 from genie_tui.engine.system.processes import Processes, sweep
-from genie_tui.engine.telltales import SERVER_MARKS, in_installed_package
+from genie_tui.engine.telltales import in_installed_package
 
 T = TypeVar("T")
-_MARKS = ("CACHEDIR.TAG", "HEAD", *SERVER_MARKS)
 _NEAREST = 64  # folders above a path that are searched for marks
-
-Marks = tuple[tuple[str, str], ...]
-"""Files that say what their folder is, each as the folder and the name, nearest first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +46,7 @@ class View:
     wants: Callable[[str], bool] = lambda path: True
     """Whether a resolved path is, holds or lies in something that was asked about. Ask before costly work."""
     found: tuple[str, ...] = ()
-    """Telling names (`telltales.py`) and big files that a scan or a walk came across, anywhere."""
+    """Telling names (`Catalog.telling`) and big files that a scan or a walk came across, anywhere."""
     trees: tuple[Tree, ...] = ()
     """The finished scans behind `found`, if there were any."""
     proposing: bool = True
@@ -59,7 +56,7 @@ class View:
         default_factory=dict, init=False, repr=False
     )
     _exists: dict[tuple[str, str], bool] = field(default_factory=dict, init=False, repr=False)
-    _marks: dict[str, Marks] = field(default_factory=dict, init=False, repr=False)
+    _marked: dict[tuple[str, str], list[str]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, session: Session, products: tuple[Product, ...], stop: Event | None = None) -> "View":
@@ -82,7 +79,7 @@ class View:
         return self._shared_with(View.of(self.session, self.products, self.stop))
 
     def _shared_with(self, other: "View") -> "View":
-        slow = ("places", "backup_roots", "installation", "links_by_target", "_targets", "_slow_facts")
+        slow = ("_places", "backup_roots", "installation", "links_by_target", "_targets", "_slow_facts")
         other.__dict__.update({name: self.__dict__[name] for name in slow if name in self.__dict__})
         return other
 
@@ -113,19 +110,26 @@ class View:
     def survivors(self) -> dict[str, float]:
         return {path: time for one in self.products for path, time in one.survivors(self.host).items()}
 
+    @cached_property
+    def project_folders(self) -> frozenset[str]:
+        return frozenset(one.folder for one in self.products if one.folder)
+
     def exists(self, folder: str, name: str) -> bool:
         if (folder, name) not in self._exists:
             self._exists[folder, name] = look(os.path.join(folder, name)) is not None
         return self._exists[folder, name]
 
-    def marks_above(self, folder: str) -> Marks:
-        """The marks in a folder and in those above it."""
-        if folder not in self._marks:
-            nearby = islice(lineage(folder), _NEAREST)
-            self._marks[folder] = tuple(
-                (at, name) for at in nearby for name in _MARKS if self.exists(at, name)
-            )
-        return self._marks[folder]
+    def holders_of(self, name: str, path: str) -> list[str]:
+        """The folders at or above a path that hold this name."""
+        folder, holds = os.path.dirname(path), self.places.markers.holds
+        if (name, folder) not in self._marked:
+            above = (at for at in islice(lineage(folder), _NEAREST) if within(at, self.host.root))
+            self._marked[name, folder] = [at for at in above if holds(at, name)]
+        return [path] * holds(path, name) + self._marked[name, folder]
+
+    def is_open_here(self, info: os.stat_result) -> bool:
+        """Then it must not be read: closing a file drops every SQLite lock that this process has on it."""
+        return any(hold.process.pid == os.getpid() for hold in self.processes.holding(info))
 
     def is_wide(self, folder: str) -> bool:
         """Whether it is a home, a top-level folder or above: too much for one tag or link to speak for."""
@@ -133,7 +137,11 @@ class View:
 
     @cached_property
     def places(self) -> Places:
-        return Places(self.host)
+        return self._places.afresh(self.is_open_here)
+
+    @cached_property
+    def _places(self) -> Places:
+        return Places(self.host, load_catalog(self.host))
 
     @cached_property
     def keeps(self) -> Keeps:

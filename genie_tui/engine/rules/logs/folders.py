@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.stores import store_of
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.logs.trimming import database_among
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.text import DAY, span
@@ -29,7 +29,7 @@ def in_each_home(place: str, rule: FolderRule, view: View) -> Iterator[Ruling]:
 
 
 def files_by_folder(top: str, view: View) -> Iterator[list[File]]:
-    """The plain files of each wanted folder under `top`. Databases and repositories hold no logs of ours."""
+    """The plain files of each wanted folder under `top`. Stores and repositories hold no logs of ours."""
     if not view.wants(top):
         return
     found: dict[str, list[File]] = {}
@@ -45,8 +45,10 @@ def files_by_folder(top: str, view: View) -> Iterator[list[File]]:
     except OSError:
         return  # missing, or not ours to read
     for folder, files in sorted(found.items()):
-        if not database_among([name for name, _ in files]):
-            yield sorted((os.path.join(folder, name), info) for name, info in files)
+        if not store_of(folder, view):
+            stores = {match.path for match in view.places.stores_among(folder, [name for name, _ in files])}
+            paths = ((os.path.join(folder, name), info) for name, info in files)
+            yield sorted(file for file in paths if file[0] not in stores)
 
 
 def for_the_owner(ruling: Ruling, doubt: str) -> Ruling:

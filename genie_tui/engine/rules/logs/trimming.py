@@ -1,92 +1,45 @@
-"""Which files may lose their middle, and which big logs to propose for it."""
+"""Which big logs to propose for a trim."""
 
+import glob
 import os
-import re
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from genie_tui.engine.errors import cause, check_stop
+from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
+from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.log_names import is_log
+from genie_tui.engine.rules.judge.recognise import identify
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system.log_text import HEAD, TAIL, Cut, choose_cut, is_lines
-from genie_tui.engine.system.paths import allocated, children, lineage, look, open_regular, parent_of
-from genie_tui.engine.system.processes import Processes, Use
-from genie_tui.engine.telltales import REDIS_NAMES, SERVER_MARKS
-from genie_tui.engine.text import MIB, size
+from genie_tui.engine.system import globbing
+from genie_tui.engine.system.log_text import HEAD, TAIL, Cut, examine
+from genie_tui.engine.system.paths import allocated, children, look
+from genie_tui.engine.text import size
 
 OFFERED_OVER = 100 * 1000 * 1000
 CONSEQUENCE = "Its first 1 MiB and last 10 MiB stay; the lines between them are gone for good."
 
-_WORTHWHILE = MIB
-_STORE_MARKS = {
-    "LevelDB or RocksDB": re.compile(r"CURRENT|MANIFEST-\d+|\d+\.(ldb|sst)"),
-    "Kafka": re.compile(r"\d{20}\.(log|index|timeindex)|leader-epoch-checkpoint|partition\.metadata"),
-    "Redis": re.compile("|".join([*map(re.escape, REDIS_NAMES), r".*\.aof(\.manifest)?"])),
-}
+_SHARE_OF_VOLUME = 50
 
 
-def database_among(names: Collection[str]) -> str | None:
-    """The kind of database whose folder holds these names."""
-    for mark, server in SERVER_MARKS.items():
-        if mark in names:
-            return server
-    return next((store for store, mark in _STORE_MARKS.items() if any(map(mark.fullmatch, names))), None)
-
-
-def examine(path: str, processes: Processes) -> Cut | str:
-    """Where a file would be cut, or why it must not be."""
-    try:
-        with parent_of(path) as (folder, name):
-            info = os.lstat(name, dir_fd=folder)
-            if objection := _objection(path, info, processes):
-                return objection
-            with open_regular(name, folder) as file:
-                if not is_lines(file.fileno(), info.st_size):
-                    return "it is not line-oriented text, so cutting out its middle would corrupt it"
-                cut = choose_cut(file.fileno(), info.st_size)
-    except OSError as error:
-        return f"it cannot be examined: {cause(error)}"
-    if cut is None or cut.frees < _WORTHWHILE:
-        return "it is already trimmed: next to nothing is stored between its first 1 MiB and last 10 MiB"
-    return cut
-
-
-def _objection(path: str, info: os.stat_result, processes: Processes) -> str | None:
-    if not stat.S_ISREG(info.st_mode):
-        return "only a plain file can be trimmed"
-    for hold in [*processes.holding(info), *processes.under(path)]:
-        if hold.use in (Use.MAPPED, Use.PROGRAM):
-            return f"it is {hold}, which a trim could crash"
-    parent = os.path.dirname(path)
-    if database := database_among(os.listdir(parent)) or _server_above(parent):
-        return f"it is in a {database} folder, where a log can be the data itself"
-    if info.st_nlink > 1:
-        return "it has another hard link, which would lose the same lines"
-    if info.st_size < HEAD + TAIL + _WORTHWHILE:
-        return (
-            f"at {size(info.st_size)} it is too small to gain: a trim keeps the first 1 MiB and last 10 MiB"
-        )
-    return None
-
-
-def _server_above(folder: str) -> str | None:
-    marked = (
-        server
-        for above in lineage(folder)
-        for mark, server in SERVER_MARKS.items()
-        if look(os.path.join(above, mark))
-    )
-    return next(marked, None)
-
-
-def offer_trim(path: str, processes: Processes) -> int | None:
-    """What trimming would free, if this is a log of over 100 MB that can be trimmed."""
+def offer_trim(path: str, view: View) -> int | None:
+    """What trimming would free, if this is a log that can be trimmed and is big for its volume."""
     info = look(path)
-    if info is None or allocated(info) <= OFFERED_OVER or not is_log(path):
+    if info is None or allocated(info) <= HEAD + TAIL or not is_log(path) or allocated(info) <= _big(path):
         return None
-    cut = examine(path, processes)
+    known = identify(path, view, Claims(), Action.TRIM)
+    if known.is_store or known.ruling.verdict is Verdict.NEVER:
+        return None
+    cut = examine(path, view.processes)
     return cut.frees if isinstance(cut, Cut) else None
+
+
+def _big(path: str) -> float:
+    try:
+        volume = os.statvfs(path)
+    except OSError:
+        return OFFERED_OVER
+    return min(OFFERED_OVER, volume.f_blocks * volume.f_frsize / _SHARE_OF_VOLUME or OFFERED_OVER)
 
 
 def find(view: View) -> Iterator[Ruling | Note]:
@@ -96,9 +49,11 @@ def find(view: View) -> Iterator[Ruling | Note]:
         check_stop(view.stop)
         if not is_log(path) or not view.wants(path) or view.mounts.holding(path).may_hang:
             continue
-        if "/.aioson/" in path:  # its own rule knows which of those are logs and which are project memory
-            continue
-        if offer_trim(path, view.processes) and (info := look(path)):
+        if (
+            view.project_folders.isdisjoint(path.split("/"))
+            and offer_trim(path, view)
+            and (info := look(path))
+        ):
             writers = dict.fromkeys(hold.process for hold in view.processes.holding(info) if hold.writing)
             what = "a container's log" if path.endswith("-json.log") else "a text log"
             yield Ruling(
@@ -113,6 +68,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
                 category="Big logs to trim",
                 action=Action.TRIM,
                 proposed=True,
+                rule="logs.trim",
             )
 
 
@@ -124,9 +80,13 @@ def _candidates(view: View) -> Iterator[str]:
             info = look(hold.path)  # a path inside a container may name some other file of ours
             if info and (info.st_dev, info.st_ino) == hold.inode:
                 yield hold.path
-    host = view.host
-    places = [host.at("/var/log"), host.at("/var/lib/docker/containers")]
-    for place in map(os.path.realpath, [*places, *(f"{home.path}/logs" for home in host.homes)]):
-        for path, info in children(place) if view.wants(place) else ():
+    folders = [view.host.at("/var/log")]
+    for match in view.places.existing:
+        if match.place.kind is Kind.LOG and not match.place.protects:
+            folders.append(match.path)
+        for inner in match.place.trimmable if view.wants(os.path.realpath(match.path)) else ():
+            yield from globbing.matches(f"{glob.escape(match.path)}/{inner}")
+    for folder in filter(view.wants, map(os.path.realpath, folders)):
+        for path, info in children(folder):
             inside = children(path) if stat.S_ISDIR(info.st_mode) else [(path, info)]
-            yield from (file for file, about in inside if allocated(about) > OFFERED_OVER)
+            yield from (file for file, about in inside if allocated(about) > HEAD + TAIL)

@@ -66,7 +66,9 @@ def test_rotated_system_logs_are_for_the_owner(machine):
     rotated = ["syslog.1", "syslog.2.gz", "messages-20260101", "nginx/access.log.14.gz", "Xorg.0.log.old"]
     live = ["syslog", "wtmp", "Xorg.0.log", "mysql/mysql-bin.000001", "samba/log.10.0.0.7", "ceph-osd.1.log"]
     for name in rotated + live:
-        machine.file(f"/var/log/{name}", days=3)
+        machine.file(f"/var/log/{name}", "a line\n", days=3)
+    machine.file("/var/log/queue/events.log.1", days=3)  # not text
+    rotated.append(machine.file("/var/log/wtmp.1", days=3).name)
     assert found(machine) == {f"/var/log/{name}": (Verdict.OWNER, Action.DELETE) for name in rotated}
 
 

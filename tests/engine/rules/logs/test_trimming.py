@@ -5,6 +5,7 @@ import pytest
 
 from genie_tui.engine.model import Action, Verdict
 from genie_tui.engine.rules.logs import trimming
+from genie_tui.engine.system.log_text import examine
 from genie_tui.engine.system.processes import Processes
 from tests.support.acting import log_lines, rulings
 from tests.support.machine import MIB
@@ -29,14 +30,13 @@ def lower_bar(monkeypatch):
     ],
 )
 def test_unsuitable_contents(machine, make, why):
-    assert why in trimming.examine(str(machine.file("/data/a.log", make())), NOBODY)
+    assert why in examine(str(machine.file("/data/a.log", make())), NOBODY)
 
 
 @pytest.mark.parametrize(
     ("name", "beside", "database"),
     [
         ("000003.log", "MANIFEST-000002", "LevelDB"),
-        ("000003.log", "CURRENT", "LevelDB"),
         ("00000000000000000000.log", "other", "Kafka"),
         ("appendonly.aof", "other", "Redis"),
         ("log/server.log", "PG_VERSION", "PostgreSQL"),
@@ -44,16 +44,18 @@ def test_unsuitable_contents(machine, make, why):
 )
 def test_a_databases_folder(machine, name, beside, database):
     machine.file(f"/data/{beside}")
-    assert database in trimming.examine(str(machine.file(f"/data/{name}", TEXT)), NOBODY)
+    log = machine.file(f"/data/{name}", TEXT)
+    ran = machine.genie("--trim", log, "--yes", "--accept-loss", log)
+    assert ran.code == 3 and database in ran.err + ran.out and log.read_bytes() == TEXT
 
 
 def test_links_and_folders(machine):
     log = machine.file("/data/a.log", TEXT)
     machine.path("/link.log").symlink_to(log)
     for path in (machine.path("/link.log"), log.parent):
-        assert "plain file" in trimming.examine(str(path), NOBODY)
+        assert "plain file" in examine(str(path), NOBODY)
     os.link(log, machine.path("/twin"))
-    assert "hard link" in trimming.examine(str(log), NOBODY)
+    assert "hard link" in examine(str(log), NOBODY)
 
 
 def test_colours_other_encodings_and_a_hole_from_copytruncate_are_still_text(machine):
@@ -61,7 +63,7 @@ def test_colours_other_encodings_and_a_hole_from_copytruncate_are_still_text(mac
     os.truncate(log, 50 * MIB + 17)
     with open(log, "ab") as file:
         file.write(log_lines(14 * MIB, b"\x1b[31mcaf\xe9\x1b[0m\r"))
-    assert trimming.examine(str(log), NOBODY).frees == pytest.approx(4 * MIB, rel=0.01)
+    assert examine(str(log), NOBODY).frees == pytest.approx(4 * MIB, rel=0.01)
 
 
 LOGS = ["/a/app.log", "/a/app.log.1", "/a/c-json.log", "/a/trace.jsonl", "/a/x.trace", "/a/nohup.out"]
@@ -83,10 +85,10 @@ def test_what_is_evidently_a_log():
 
 def test_only_a_big_log_is_offered(machine, monkeypatch):
     log, rows = (str(machine.file(f"/data/{name}", TEXT)) for name in ("a.log", "rows.csv"))
-    assert trimming.offer_trim(log, NOBODY) is None
+    assert trimming.offer_trim(log, machine.view()) is None
     monkeypatch.setattr(trimming, "OFFERED_OVER", 13 * MIB)
-    assert trimming.offer_trim(log, NOBODY) == pytest.approx(3 * MIB, rel=0.01)
-    assert trimming.offer_trim(rows, NOBODY) is None
+    assert trimming.offer_trim(log, machine.view()) == pytest.approx(3 * MIB, rel=0.01)
+    assert trimming.offer_trim(rows, machine.view()) is None
 
 
 def test_proposals_come_from_the_scan_from_writers_and_from_known_places(machine, lower_bar):
@@ -118,5 +120,17 @@ def test_no_trim_is_offered_in_aiosons_memory_or_outside_what_was_asked(machine,
     assert not rulings(trimming.find, replace(view, proposing=False))
 
 
-def test_a_servers_mark_makes_a_folder_a_databases():
-    assert trimming.database_among(["PG_VERSION", "a.log"]) == "PostgreSQL"
+@pytest.mark.root
+def test_big_is_relative_to_the_volume(machine):
+    machine.mount("/small", size="200M")
+    output = machine.file("/small/claude-0/-root-app/3f9a/tasks/b1.output", TEXT)
+    machine.hold(output, "ab")
+    assert list(rulings(trimming.find, machine.view())) == [str(output).removeprefix(str(machine.root))]
+
+
+@pytest.mark.parametrize(("lines", "advised"), [(TEXT, True), (TEXT[:MIB], False)], ids=["big", "small"])
+def test_a_refusal_names_a_trim_only_if_one_would_work(machine, lines, advised):
+    log = machine.file("/data/a.log", lines)
+    machine.hold(log, "ab")
+    assert ("trimmed instead" in machine.genie("--remove", log, "--yes").err) is advised
+    assert (machine.genie("--trim", log, "--yes").code == 0) is advised

@@ -1,0 +1,49 @@
+name: Claude Code
+family: Agents
+roots:
+  paths: [~/.claude]
+  variables: [CLAUDE_CONFIG_DIR]
+places:
+  - paths: [$ROOT/.credentials.json, $ROOT/.claude.json, ~/.claude.json]
+    class: protected
+    verdict: never
+    what: Claude Code's credentials
+    consequence: They are small, and losing them can lock you out.
+
+  - paths: [$ROOT/projects, $ROOT/history.jsonl]
+    class: protected
+    verdict: guarded
+    what: Claude Code's transcripts
+    consequence: They may be the only copy of those conversations, which can then no longer be resumed.
+
+  - paths: [$ROOT/settings*.json, $ROOT/CLAUDE.md, $ROOT/agents, $ROOT/commands, $ROOT/skills, $ROOT/hooks,
+            $ROOT/plans]
+    class: protected
+    verdict: guarded
+    what: Claude Code's settings, memory or skills
+    consequence: They may be the only copy.
+
+  - paths: [$ROOT/file-history]
+    class: protected
+    verdict: guarded
+    what: Claude Code's copies of the files that it edited
+    consequence: Its edits can no longer be rewound.
+
+  - paths: [$ROOT/debug, $ROOT/logs, $CACHE/claude-cli-nodejs]
+    class: log
+    verdict: owner
+    what: Claude Code's debug logs
+    consequence: What it recorded is gone for good.
+
+  - paths: [$ROOT/shell-snapshots]
+    class: temp
+    verdict: owner
+    what: Claude Code's shell snapshots
+    consequence: A session that is running may lose its shell's settings.
+
+  - paths: [~/.local/share/claude/versions/*]
+    class: cache
+    verdict: owner
+    whole: true
+    what: Claude Code {name}
+    consequence: Claude Code stops working if this is the version that it links to.

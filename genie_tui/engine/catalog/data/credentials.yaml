@@ -1,0 +1,14 @@
+name: Credentials
+family: The system
+places:
+  - paths: [~/.ssh, ~/.gnupg, ~/.aws, ~/.azure, ~/.oci, ~/.kube/config, ~/.docker/config.json,
+            ~/.config/gcloud, ~/.config/gh, ~/.config/rclone, ~/.config/doctl, ~/.config/hcloud,
+            ~/.config/borg, ~/.config/restic, ~/.config/sops, ~/.config/age, ~/.config/genie,
+            ~/.password-store, ~/.local/share/keyrings, ~/.netrc, ~/.pgpass, ~/.my.cnf, ~/.s3cfg,
+            ~/.git-credentials, ~/.vault-token, ~/.env, ~/.restic*, ~/.borg*, ~/.backup*key*,
+            ~/.backup*pass*, ~/.config/kopia, ~/.npmrc, ~/.pypirc,
+            ~/.terraform.d/credentials.tfrc.json, ~/.config/containers/auth.json, ~/.config/github-copilot]
+    class: protected
+    verdict: never
+    what: credentials or settings in their live place
+    consequence: They are small, and losing them can lock you out.

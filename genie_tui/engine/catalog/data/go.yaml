@@ -1,0 +1,25 @@
+name: Go
+family: Language tools
+places:
+  - paths: [$CACHE/go-build]
+    variables: [GOCACHE]
+    class: cache
+    verdict: owner
+    whole: true
+    what: Go's build cache
+    consequence: The next go build compiles again.
+
+  - paths: [~/go/pkg/mod]
+    variables: [GOMODCACHE, GOPATH/pkg/mod]
+    class: cache
+    verdict: owner
+    whole: true
+    what: Go's module cache
+    consequence: The next go build downloads the modules again.
+
+  - paths: [~/sdk/go*]
+    class: cache
+    verdict: owner
+    whole: true
+    what: the Go toolchain {name}
+    consequence: Builds that use it stop working until it is downloaded again.

@@ -1,0 +1,35 @@
+name: Gradle
+family: Language tools
+roots:
+  paths: [~/.gradle]
+  variables: [GRADLE_USER_HOME]
+places:
+  - paths: [$ROOT/caches, $ROOT/wrapper/dists]
+    class: cache
+    verdict: owner
+    whole: true
+    category: Other caches
+    rule: gradle.cache
+    what: Gradle's cache
+    consequence: The next Gradle build downloads its dependencies again.
+
+  - paths: [$ROOT/jdks]
+    class: cache
+    verdict: owner
+    whole: true
+    what: the JDKs that Gradle downloaded
+    consequence: The next Gradle build downloads them again.
+
+  - paths: [$ROOT/gradle.properties]
+    class: protected
+    verdict: never
+    what: Gradle's credentials
+    consequence: They are small, and losing them can lock you out.
+outputs:
+  - names: [.gradle]
+    made_by: {build.gradle: gradle build, build.gradle.kts: gradle build, settings.gradle: gradle build}
+    disposable: true
+
+  - names: [build]
+    holds: [classes, intermediates, generated, tmp]
+    made_by: {build.gradle: gradle build, build.gradle.kts: gradle build, settings.gradle: gradle build}

@@ -1,0 +1,29 @@
+name: Hugging Face
+family: Models
+roots:
+  paths: [$CACHE/huggingface]
+  variables: [HF_HOME]
+places:
+  - paths: [$ROOT/hub]
+    variables: [HF_HUB_CACHE, HUGGINGFACE_HUB_CACHE]
+    class: cache
+    verdict: owner
+    whole: true
+    what: Hugging Face's models
+    consequence: Each model is downloaded again on its next use, if it is still published.
+
+  - paths: [$ROOT/datasets, $ROOT/xet]
+    class: cache
+    verdict: owner
+    whole: true
+    category: Other caches
+    rule: huggingface.downloads
+    what: Hugging Face's downloads
+    consequence: Each dataset is downloaded again on its next use, if it is still published.
+
+  - paths: [$ROOT/token, $ROOT/stored_tokens]
+    variables: [HF_TOKEN_PATH]
+    class: protected
+    verdict: never
+    what: Hugging Face's credentials
+    consequence: They are small, and losing them can lock you out.

@@ -1,0 +1,24 @@
+name: Jenkins
+family: CI runners and editors
+roots:
+  paths: [/var/lib/jenkins, /var/jenkins_home, ~/.jenkins]
+  variables: [JENKINS_HOME]
+  markers: [secrets/master.key]
+places:
+  - paths: [$ROOT/jobs]
+    class: protected
+    verdict: guarded
+    what: Jenkins's jobs and build history
+    consequence: They are gone for good. Let Jenkins discard old builds instead.
+
+  - paths: [$ROOT/workspace]
+    class: temp
+    verdict: owner
+    what: Jenkins's checkouts
+    consequence: A build that is running fails. Later builds check out again.
+
+  - paths: [$ROOT/secrets, $ROOT/secret.key, $ROOT/credentials.xml, $ROOT/config.xml]
+    class: protected
+    verdict: never
+    what: Jenkins's credentials
+    consequence: They are small, and losing them can lock you out.

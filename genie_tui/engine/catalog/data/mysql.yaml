@@ -1,0 +1,28 @@
+name: MySQL
+family: Database servers
+tested: MariaDB 10.11
+roots:
+  paths: [/var/lib/mysql, /var/lib/mariadb]
+  markers: [ibdata1, mysql.ibd, [aria_log_control, mysql]]
+places:
+  - paths: [$ROOT]
+    class: live-db
+    verdict: never
+    what: MySQL's or MariaDB's data folder
+    consequence: Shrink it from inside the server (DROP, TRUNCATE or OPTIMIZE TABLE). Removing its files
+      corrupts the database.
+
+  - files: ['ib_logfile[0-9]', '#ib_redo[0-9]*', aria_log.0*, aria_log_control, 'undo_0[0-9]{2}',
+            'undo0[0-9]{2}', '*.ibd']
+    class: live-db
+    verdict: never
+    what: a MySQL or MariaDB redo log or table
+    consequence: The server cannot recover without it. Change its size in the server's settings, or drop the
+      table.
+
+  - files: [{name: '*.[0-9]{6}', magic: '[\xfe\xfd]bin'}, {name: '*.index', magic: '[^\n\0]+\.\d{6,}\n'}]
+    class: live-db
+    verdict: never
+    what: a MySQL or MariaDB binary or relay log
+    consequence: Run PURGE BINARY LOGS in the server and set binlog_expire_logs_seconds. Replicas may still
+      need these files.

@@ -1,0 +1,36 @@
+name: PostgreSQL
+family: Database servers
+tested: PostgreSQL 15
+roots:
+  paths: [/var/lib/postgresql, /var/lib/pgsql]
+  markers: [PG_VERSION]
+places:
+  - paths: [$ROOT]
+    class: live-db
+    verdict: never
+    what: PostgreSQL's data folder
+    consequence: Shrink it from inside PostgreSQL (DROP, TRUNCATE or VACUUM FULL). Removing its files corrupts
+      the database.
+
+  - files: ['000000[0-9A-F]{18}[.-]*']
+    class: backup
+    verdict: guarded
+    store: true
+    what: archived PostgreSQL WAL
+    consequence: Recovery cannot get past a missing segment. pg_archivecleanup removes those that no base
+      backup needs.
+
+  - paths: [$ROOT/pg_wal, $ROOT/pg_xlog]
+    markers: [[archive_status, '000000[0-9A-F]{18}*']]
+    files: ['000000[0-9A-F]{18}', '000000[0-9A-F]{18}.partial']
+    class: live-db
+    verdict: never
+    what: PostgreSQL WAL
+    consequence: Removing WAL corrupts the database. Drop unused replication slots or mend archive_command,
+      then run CHECKPOINT.
+
+  - markers: ['PG_[0-9]*_20[0-9]{7}']
+    class: live-db
+    verdict: never
+    what: a PostgreSQL tablespace
+    consequence: Move or drop its tables from inside PostgreSQL, then run DROP TABLESPACE.

@@ -1,0 +1,19 @@
+name: pyenv
+family: Language tools
+roots:
+  paths: [~/.pyenv]
+  variables: [PYENV_ROOT]
+places:
+  - paths: [$ROOT]
+    class: cache
+    verdict: owner
+    what: pyenv and what it installed
+    consequence: pyenv stops working until it is installed again, with all that it had installed.
+
+  - paths: [$ROOT/versions/*]
+    class: cache
+    verdict: owner
+    whole: true
+    what: Python {name}
+    consequence: Environments made from it stop working. pyenv install brings it back, without the packages
+      that were added to it.

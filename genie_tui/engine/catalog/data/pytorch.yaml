@@ -1,0 +1,12 @@
+name: PyTorch
+family: Models
+roots:
+  paths: [$CACHE/torch]
+  variables: [TORCH_HOME]
+places:
+  - paths: [$ROOT]
+    class: cache
+    verdict: owner
+    whole: true
+    what: PyTorch's downloaded models
+    consequence: Each model is downloaded again on its next use, if it is still published.

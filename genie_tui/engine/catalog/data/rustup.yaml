@@ -1,0 +1,19 @@
+name: rustup
+family: Language tools
+roots:
+  paths: [~/.rustup]
+  variables: [RUSTUP_HOME]
+places:
+  - paths: [$ROOT]
+    class: cache
+    verdict: owner
+    what: rustup and what it installed
+    consequence: rustup stops working until it is installed again, with all that it had installed.
+
+  - paths: [$ROOT/toolchains/*]
+    class: cache
+    verdict: owner
+    whole: true
+    what: Rust {name}
+    consequence: Builds that use it stop working. Remove it with rustup toolchain uninstall; rustup toolchain
+      install brings it back.

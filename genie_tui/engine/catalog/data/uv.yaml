@@ -1,0 +1,28 @@
+name: uv
+family: Language tools
+roots:
+  paths: [$CACHE/uv]
+  variables: [UV_CACHE_DIR]
+places:
+  - paths: [$ROOT]
+    class: cache
+    verdict: auto
+    whole: true
+    category: Package caches
+    rule: uv.cache
+    what: uv's package cache
+    consequence: uv downloads each package again when it next needs it.
+
+  - paths: [~/.local/share/uv/python/*]
+    class: cache
+    verdict: owner
+    whole: true
+    what: a Python that uv installed
+    consequence: Environments made from it stop working until uv python install brings it back.
+
+  - paths: [~/.local/share/uv/tools/*]
+    class: cache
+    verdict: owner
+    whole: true
+    what: "{name}, installed by uv tool"
+    consequence: That program stops working until uv tool install brings it back.

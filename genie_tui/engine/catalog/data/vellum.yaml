@@ -1,0 +1,67 @@
+name: Vellum
+family: Agents
+places:
+  - paths: [$VELLUM]
+    class: protected
+    verdict: never
+    only_itself: true
+    what: Vellum's workspace
+    consequence: Open it and remove what is inside.
+
+  - paths: [$VELLUM/data/db/assistant*.db, $VELLUM/data/db/assistant*.db-wal, $VELLUM/data/db/assistant*.db-shm,
+            $VELLUM/data/db/assistant*.db-journal, $VELLUM/data/qdrant]
+    class: live-db
+    verdict: never
+    what: Vellum's live database
+    consequence: genie --analyze shows what fills it; only Vellum's own retention can shrink it.
+
+  - paths: [$VELLUM/config.json, $VELLUM/.env, $VELLUM/protected, $VELLUM/data/credentials, $VELLUM/.backup.key,
+            ~/.vellum/protected, ~/.vellum/.env]
+    class: protected
+    verdict: never
+    what: Vellum's credentials or settings
+    consequence: They are small, and the assistant cannot work without them.
+
+  - paths: [$VELLUM/conversations]
+    class: protected
+    verdict: guarded
+    what: Vellum's conversation records
+    consequence: They may be the only copy of those conversations and their attachments.
+
+  - paths: [$VELLUM/memory, $VELLUM/journal, $VELLUM/data/reflections, $VELLUM/pkb, $VELLUM/users,
+            $VELLUM/prompts, $VELLUM/*.md]
+    class: protected
+    verdict: guarded
+    what: the assistant's memory and knowledge
+    consequence: The assistant forgets it, for good.
+
+  - paths: [$VELLUM/skills, $VELLUM/data/apps, $VELLUM/apps, $VELLUM/plugins, $VELLUM/hooks, $VELLUM/migrations]
+    class: protected
+    verdict: guarded
+    what: the source of the assistant's skills, apps or migrations
+    consequence: It may be the only copy of that source.
+
+  - paths: [$VELLUM/data/*, $VELLUM/bin, $VELLUM/external, $VELLUM/procs, $VELLUM/signals]
+    class: protected
+    verdict: guarded
+    what: Vellum's own state or programs
+    consequence: The assistant may depend on it, and it is gone for good.
+
+  - paths: [$VELLUM/data/logs, $VELLUM/logs]
+    class: log
+    verdict: owner
+    what: Vellum's logs
+    consequence: What it recorded is gone for good.
+
+  - paths: [$VELLUM/embedding-models]
+    class: cache
+    verdict: owner
+    whole: true
+    what: the embedding model and runtime that Vellum downloaded
+    consequence: Memory search may fail until Vellum has downloaded them again.
+
+  - paths: [$VELLUM/scratch, $VELLUM/downloads, $VELLUM/tmp]
+    class: temp
+    verdict: owner
+    what: the assistant's scratch files or downloads
+    consequence: A task that is under way loses its working files.

@@ -1,0 +1,10 @@
+name: Version managers
+family: Language tools
+places:
+  - paths: [~/.sdkman/candidates/*/*, ~/.asdf/installs/*/*, ~/.local/share/mise/installs/*/*,
+            ~/.rbenv/versions/*, ~/.rvm/rubies/*, ~/.ghcup/ghc/*, ~/.local/share/fnm/node-versions/*]
+    class: cache
+    verdict: owner
+    whole: true
+    what: the installed version {name}
+    consequence: Programs that use it stop working until its version manager installs it again.

@@ -1,0 +1,11 @@
+name: ZooKeeper
+family: Queues and coordination
+roots:
+  paths: [/var/lib/zookeeper]
+  markers: [version-2/snapshot.*, version-2/log.*]
+places:
+  - paths: [$ROOT]
+    class: live-db
+    verdict: never
+    what: ZooKeeper's data
+    consequence: Run zkCleanup.sh -n 3, and set autopurge.purgeInterval. Its log.* files are the transactions.

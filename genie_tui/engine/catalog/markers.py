@@ -1,0 +1,118 @@
+"""The one matcher of things that are known by their own files, wherever they lie."""
+
+import errno
+import fnmatch
+import os
+import stat
+from collections.abc import Callable, Collection
+from itertools import islice
+
+from genie_tui.engine.catalog.index import Catalog, Findable
+from genie_tui.engine.catalog.model import Match, Sign
+from genie_tui.engine.system.first_bytes import read_start
+from genie_tui.engine.system.globs import is_literal
+from genie_tui.engine.system.paths import FOLDER, look, open_folder
+from genie_tui.engine.text import KIB
+
+_FIRST_NAMES = 1000  # of a huge folder; its other names are asked for one by one
+_HEAD = KIB
+_WORTH_READING = 128 * KIB  # the smallest file that is read although its name says nothing
+
+
+class Markers:
+    """Lists each folder once, and remembers what it saw."""
+
+    def __init__(self, catalog: Catalog, is_ours: Callable[[os.stat_result], bool]) -> None:
+        """`is_ours` says that this process has a file open: closing it again would drop its locks."""
+        self._catalog, self._is_ours = catalog, is_ours
+        self._listings: dict[str, tuple[frozenset[str], bool]] = {}
+        self._marked: dict[str, list[Findable]] = {}
+
+    def holds(self, folder: str, name: str) -> bool:
+        names, complete = self._listing(folder)
+        return name in names or (not complete and look(os.path.join(folder, name)) is not None)
+
+    def at(self, folder: str) -> list[Findable]:
+        """What a folder is, by the names in it."""
+        if folder not in self._marked:
+            names, complete = self._listing(folder)
+            if not complete:
+                names |= {key for key in self._catalog.markers if is_literal(key) and self.holds(folder, key)}
+            self._marked[folder] = [one for _, one in self.among(folder, names, complete)]
+        return self._marked[folder]
+
+    def among(self, folder: str, names: Collection[str], complete: bool = True) -> list[tuple[str, Findable]]:
+        """What a folder with these names is, each with the name that shows it."""
+        telling = [name for name in names if self._catalog.marker_names.match(name) is not None]
+        found: dict[int, tuple[str, Findable]] = {}
+        for key, markers in self._catalog.markers.items() if telling else ():
+            if shown := _matching(key, telling):
+                for marker, one in markers:
+                    if all(self._has(folder, sign, names if complete else None) for sign in marker):
+                        found.setdefault(id(one), (min(shown), one))
+        return list(found.values())
+
+    def file(self, path: str, info: os.stat_result | None) -> list[Match]:
+        """What one file is, by its name and first bytes."""
+        name = path.rpartition("/")[2]
+        if info is None or not self.is_worth_a_look(name, info):
+            return []
+        signs = [(sign, place) for sign, place in self._catalog.files if fnmatch.fnmatchcase(name, sign.name)]
+        if info.st_size < _WORTH_READING:
+            signs = [(sign, place) for sign, place in signs if sign.name != "*" or not sign.magic]
+        head = self._head(path, info) if any(sign.magic for sign, _ in signs) else ""
+        fitting = (place for sign, place in signs if not sign.magic or sign.magic.match(head))
+        return [Match(path, place, place.product, by_contents=True) for place in fitting]
+
+    def is_worth_a_look(self, name: str, info: os.stat_result) -> bool:
+        named = info.st_size >= _WORTH_READING or self._catalog.file_names.match(name) is not None
+        return named and not stat.S_ISDIR(info.st_mode)
+
+    def _has(self, folder: str, sign: Sign, names: Collection[str] | None) -> bool:
+        first, *rest = sign.name.split("/")
+        paths = (
+            _named(folder, first) if names is None else [f"{folder}/{one}" for one in _matching(first, names)]
+        )
+        for name in rest:
+            paths = [inner for path in paths for inner in _named(path, name)]
+        return any(not sign.magic or sign.magic.match(self._head(path, look(path))) for path in paths)
+
+    def _head(self, path: str, info: os.stat_result | None) -> str:
+        return "" if info is None or self._is_ours(info) else read_start(path, _HEAD).decode("latin-1")
+
+    def _listing(self, folder: str) -> tuple[frozenset[str], bool]:
+        """A folder's first names, and whether they are all of them."""
+        if folder not in self._listings:
+            try:
+                names = _list(folder, _FIRST_NAMES)
+                self._listings[folder] = frozenset(names), len(names) < _FIRST_NAMES
+            except OSError as error:  # a folder that cannot be listed may still answer for a name
+                self._listings[folder] = frozenset(), not isinstance(error, PermissionError)
+        return self._listings[folder]
+
+
+def _matching(glob: str, names: Collection[str]) -> list[str]:
+    return [glob] * (glob in names) if is_literal(glob) else fnmatch.filter(names, glob)
+
+
+def _named(folder: str, glob: str) -> list[str]:
+    if is_literal(glob):
+        return [f"{folder}/{glob}"] if look(f"{folder}/{glob}") else []
+    try:
+        return [f"{folder}/{name}" for name in fnmatch.filter(_list(os.path.realpath(folder), None), glob)]
+    except OSError:
+        return []
+
+
+def _list(folder: str, most: int | None) -> list[str]:
+    try:
+        fd = os.open(folder, FOLDER)
+    except OSError as error:
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        fd = open_folder(folder)
+    try:
+        with os.scandir(fd) as entries:
+            return [entry.name for entry in islice(entries, most)]
+    finally:
+        os.close(fd)

@@ -1,0 +1,225 @@
+"""Checks a product file's plain lists and mappings, and turns them into values."""
+
+import os
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from genie_tui.engine.catalog.model import (
+    ANYWHERE,
+    ROOT,
+    Marker,
+    Output,
+    Place,
+    ProductFile,
+    Setting,
+    Sign,
+    Where,
+)
+from genie_tui.engine.model import Kind, Verdict
+from genie_tui.engine.text import plain, show
+
+T = TypeVar("T")
+Keys = tuple[str | int, ...]
+ANCHORS = ("", "~", "$CACHE", "$HERMES", "$VELLUM", ANYWHERE, ROOT)
+
+_WAYS = ("paths", "variables", "settings", "markers")
+_SAYS = ("class", "verdict", "what", "consequence")
+_OPTIONS = ("category", "rule", "whole", "only_itself", "store", "binary", "trimmable")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Flaw(Exception):
+    """What is wrong with a product file, and the keys that lead to it."""
+
+    def __init__(self, keys: Keys, why: str) -> None:
+        super().__init__(why)
+        self.keys, self.why = keys, why
+
+
+@dataclass(slots=True)
+class _Value:
+    data: Any
+    keys: Keys = ()
+
+    def flaw(self, why: str) -> Flaw:
+        key = next((key for key in reversed(self.keys) if isinstance(key, str)), "")
+        return Flaw(self.keys, f"{show(key)}: {why}" if key else why)
+
+    def __getitem__(self, key: str) -> "_Value":
+        return _Value(self.data.get(key), (*self.keys, key))
+
+    def mapping(self, required: Collection[str], optional: Collection[str] = ()) -> "_Value":
+        if not isinstance(self.data, dict):
+            raise self.flaw("expected 'key: value' lines")
+        for key in self.data:
+            if key not in required and key not in optional:
+                raise Flaw(
+                    (*self.keys, key), f"unknown key '{show(key)}'; {_hint(key, [*required, *optional])}"
+                )
+        for key in required:
+            if self.data.get(key) in (None, "", []):
+                raise Flaw(self.keys, f"the key '{key}' is missing")
+        return self
+
+    def each(self, read: Callable[["_Value"], T]) -> tuple[T, ...]:
+        """One value counts as a list of one."""
+        if isinstance(self.data, list):
+            return tuple(read(_Value(item, (*self.keys, at))) for at, item in enumerate(self.data))
+        return () if self.data is None else (read(self),)
+
+    def text(self) -> str:
+        if isinstance(self.data, list | dict):
+            raise self.flaw("expected text; put it in quotes if it holds ': ' or starts with a bracket")
+        if "\0" in (text := "" if self.data is None else str(self.data).strip()):
+            raise self.flaw("it holds a NUL")
+        return text
+
+    def glob(self) -> str:
+        """`[0-9]{6}` is short for six digits."""
+        return re.sub(r"(\[[^]]+\])\{(\d\d?)\}", lambda run: run[1] * int(run[2]), self.text())
+
+    def sentence(self) -> str:
+        return plain(" ".join(self.text().split()))
+
+    def flag(self, default: bool = False) -> bool:
+        return default if self.data is None else self.choice(_FLAGS)
+
+    def choice(self, choices: dict[str, T]) -> T:
+        if (word := self.text().lower().replace(" ", "-").replace("_", "-")) not in choices:
+            raise self.flaw(f"'{show(self.text())}' is not one of: {', '.join(choices)}")
+        return choices[word]
+
+
+def _hint(key: str, known: list[str]) -> str:
+    import difflib
+
+    near = difflib.get_close_matches(key.lower(), known, 1)
+    return f"did you mean {near[0]}?" if near else f"the keys here are {', '.join(known)}"
+
+
+def parse_product(document: Any, from_user: bool = False) -> ProductFile:
+    """Raises `Flaw`."""
+    optional = ("format", "family", "tested", "roots", "places")
+    top = _Value(document).mapping(
+        ("name", "places") if from_user else ("name",), (*optional, *["outputs"] * (not from_user))
+    )
+    if top["format"].text() not in ("", "1"):
+        raise top["format"].flaw("this genie reads only format 1")
+    name, roots = top["name"].sentence(), Where()
+    if top["roots"].data is not None:
+        roots = _where(top["roots"].mapping((), _WAYS), has_root=False)
+    places = top["places"].each(lambda row: _place(row, name, roots != Where(), from_user))
+    if roots != Where() and not any(path.startswith(ROOT) for one in places for path in one.where.paths):
+        raise top["roots"].flaw(f"no place starts with {ROOT}, so these roots would protect nothing")
+    outputs = top["outputs"].each(lambda row: _output(row, name))
+    return ProductFile(name, top["family"].sentence(), top["tested"].sentence(), roots, places, outputs)
+
+
+def _place(row: _Value, product: str, has_root: bool, from_user: bool) -> Place:
+    row.mapping(_SAYS, (*_WAYS, "files", *_OPTIONS))
+    where = _where(row, has_root)
+    if where == Where():
+        raise Flaw(row.keys, "a place needs paths, markers or files")
+    kind = row["class"].choice({kind.value: kind for kind in Kind})
+    verdict = row["verdict"].choice({verdict.value: verdict for verdict in Verdict})
+    if verdict is Verdict.AUTO and from_user:
+        raise row["verdict"].flaw("a product file cannot make anything auto; use owner")
+    if verdict is Verdict.AUTO and (kind is not Kind.CACHE or any("*" in path for path in where.paths)):
+        raise row["verdict"].flaw("only a cache at an exact path can be auto")
+    place = Place(product, where, kind, verdict, row["what"].sentence(), row["consequence"].sentence())
+    store = row["store"].flag(place.protects and (from_user or kind is Kind.LIVE_DB))
+    if store and not place.protects:
+        raise row["store"].flaw("a store is guarded or never")
+    category, rule = row["category"].sentence(), row["rule"].text()
+    if category and (store or verdict is Verdict.NEVER):
+        raise row["category"].flaw("a category proposes the place for deletion, so its verdict must be owner")
+    if from_user and category:  # an approval of one of genie's own rules must not come to cover it
+        rule = "user." + re.sub(r"[^a-z0-9.]+", "-", (rule or product).lower()).removeprefix("user.")
+    return replace(
+        place,
+        category=category,
+        rule=rule,
+        whole=row["whole"].flag() and not from_user,  # it would hide the keys and databases inside
+        only_itself=row["only_itself"].flag(),
+        store=store,
+        binary=row["binary"].flag(),
+        trimmable=row["trimmable"].each(_inner_path),
+        from_user=from_user,
+    )
+
+
+def _where(row: _Value, has_root: bool) -> Where:
+    return Where(
+        row["paths"].each(lambda path: _path(path, has_root)),
+        row["variables"].each(_variable),
+        row["settings"].each(_setting),
+        row["markers"].each(_marker),
+        row["files"].each(lambda file: _sign(file, _name)),
+    )
+
+
+def _path(value: _Value, has_root: bool = False) -> str:
+    typed = re.sub(r"^\$\{(\w+)\}", r"$\1", value.glob())
+    anchor, *names = re.sub(r"^\$HOME(?=/|$)", "~", typed).removesuffix("/**").split("/")
+    names = [name for name in names if name not in ("", ".")]
+    if not typed or anchor not in ANCHORS:
+        raise value.flaw(f"'{show(typed)}' must start with one of: / {' '.join(ANCHORS[1:])}")
+    if anchor == ROOT and not has_root:
+        raise value.flaw(f"{ROOT} can be used only in places, and only if the file has roots")
+    if ".." in names or any(ANYWHERE in name for name in names) or (anchor in ("", ANYWHERE) and not names):
+        raise value.flaw(f"'{show(typed)}' must name a place, with no .. and with ** only at its start")
+    if re.search(r"[,;]\s*[/~$]|\s[/~$]", typed):
+        raise value.flaw(f"'{show(typed)}' looks like several paths; write them as a list, in brackets")
+    return "/".join([anchor, *names])
+
+
+def _variable(value: _Value) -> str:
+    if not re.fullmatch(r"\w+(/[^*]+)?", name := value.text().removeprefix("$")):
+        raise value.flaw("expected a variable's name, such as CARGO_HOME or XDG_DATA_HOME/pnpm")
+    return name
+
+
+def _setting(row: _Value) -> Setting:
+    row.mapping(("file", "key"))
+    if not (file := _path(row["file"])).startswith(("/", "~")):
+        raise row["file"].flaw("it must start with / or ~")
+    return Setting(file, row["key"].text())
+
+
+def _marker(value: _Value) -> Marker:
+    signs = value.each(lambda sign: _sign(sign, _inner_path))
+    if not signs or not signs[0].name.partition("/")[0].strip("*"):
+        raise value.flaw("a marker needs a name that tells its folder from others")
+    return signs
+
+
+def _sign(value: _Value, read_name: Callable[[_Value], str]) -> Sign:
+    if not isinstance(value.data, dict):
+        return Sign(read_name(value))
+    value.mapping(("name", "magic"))
+    try:
+        return Sign(read_name(value["name"]), re.compile(value["magic"].text(), re.DOTALL))
+    except (re.error, OverflowError, RecursionError) as error:
+        raise value["magic"].flaw(f"not a regular expression: {plain(str(error))}") from None
+
+
+def _inner_path(value: _Value) -> str:
+    path = os.path.normpath(value.glob())
+    if path.startswith("/") or not {".", "..", "~"}.isdisjoint(path.split("/")) or ", " in path:
+        raise value.flaw(f"'{show(value.text())}' must be one name in the folder, such as PG_VERSION")
+    return path
+
+
+def _name(value: _Value) -> str:
+    if "/" in (name := _inner_path(value)):
+        raise value.flaw(f"'{show(name)}' must be a name, with no /")
+    return name
+
+
+def _output(row: _Value, product: str) -> Output:
+    row.mapping(("names", "made_by"), ("holds", "loses", "disposable"))
+    names, holds = row["names"].each(_name), row["holds"].each(_inner_path)
+    made_by = tuple(row["made_by"].data.items())
+    return Output(product, names, made_by, holds, row["loses"].sentence(), row["disposable"].flag())

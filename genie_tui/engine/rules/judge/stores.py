@@ -1,0 +1,85 @@
+"""The known places that a path is in, by any of its names, and whether one of them is a data store."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.catalog.model import ANYWHERE, Match
+from genie_tui.engine.model import Ruling, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.mounts import Mount
+from genie_tui.engine.system.paths import within
+from genie_tui.engine.system.processes import Use
+
+
+def store_of(path: str, view: View) -> Ruling | None:
+    """The ruling on a path that is a data store or part of one, with its product and how to shrink it."""
+    stores = [match for match in nearest(places_of(path, view)) if match.place.store]
+    return store_ruling(path, stores[0], view) if stores else None
+
+
+def store_ruling(path: str, match: Match, view: View) -> Ruling:
+    """A store that is only guarded is refused while a program has any part of it open."""
+    ruling = match.ruling(path)
+    if ruling.verdict is Verdict.GUARDED and match.place.store:
+        for hold in view.processes.under(match.path):
+            if hold.use in (Use.OPEN, Use.MAPPED) and hold.process.pid != os.getpid():
+                why, instead = (
+                    f"{hold.process} is using it",
+                    f"Stop {hold.process} first. {ruling.consequence}",
+                )
+                return replace(
+                    ruling, verdict=Verdict.NEVER, reasons=(*ruling.reasons, why), consequence=instead
+                )
+    return ruling
+
+
+def nearest(matches: list[Match]) -> list[Match]:
+    """Each source's nearest match, the strictest first, and among equals the deepest."""
+    last = {match.source: match for match in matches}
+    ranked = sorted(last.values(), key=lambda match: (match.place.verdict.strictness, len(match.path)))
+    return ranked[::-1]
+
+
+def places_of(path: str, view: View) -> list[Match]:
+    """Also by way of a link in an agent's home, or of a bind mount."""
+    matches = view.places.matches(path)
+    if not any(match.source != ANYWHERE and match.place.verdict is not Verdict.OWNER for match in matches):
+        for link in view.home_links_above(path)[:1]:
+            matches += _by_other_name(path, link.target, link.path, view)
+    for here, there in _bound(path, view):
+        for match in _by_other_name(path, here, there, view, there):
+            if match.place.store or (match.place.protects and match.path != here):
+                matches.append(match)
+    return matches
+
+
+def _by_other_name(path: str, here: str, there: str, view: View, source: str = "") -> Iterator[Match]:
+    """The matches of a path under `here`, which is also reached as `there`."""
+    for match in view.places.matches(there.rstrip("/") + path[len(here.rstrip("/")) :]):
+        inner = match.path[len(there.rstrip("/")) :] if within(match.path, there) else ""
+        yield replace(match, path=here.rstrip("/") + inner, source=source + match.source)
+
+
+def _bound(path: str, view: View) -> Iterator[tuple[str, str]]:
+    """Each folder at or above a path that another mount shows too, with its name there."""
+    own = view.mounts.holding(path)
+    on_disk = _under(own.root, path, own.point)
+    for other in view.fact(_by_device).get(own.device, ()):
+        if other is not own and within(on_disk, other.root) and not own.may_hang:
+            shared = max(own.root, other.root, key=len)
+            here, there = _under(own.point, shared, own.root), _under(other.point, shared, other.root)
+            if here not in (there, "/") and within(there, view.host.root):
+                yield here, there
+
+
+def _under(top: str, path: str, folder: str) -> str:
+    """What `path` is to `folder`, under `top`."""
+    return os.path.normpath(f"{top.rstrip('/')}/{path[len(folder) :].lstrip('/')}")
+
+
+def _by_device(view: View) -> dict[str, list[Mount]]:
+    found: dict[str, list[Mount]] = {}
+    for mount in view.mounts.by_point.values():
+        found.setdefault(mount.device, []).append(mount)
+    return found
