@@ -84,6 +84,6 @@ def preview(triage: Triage, path: str, entry: Entry) -> Preview:
         ruling,
         triage.by_class(path),
         holder,
-        offer_trim(path, view.processes),
+        offer_trim(path, view),
         is_database(main, look(main), view),
     )

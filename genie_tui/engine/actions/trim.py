@@ -10,9 +10,8 @@ from genie_tui.engine.actions.base import Applied, Target, Unsuitable, Workbench
 from genie_tui.engine.actions.files import has_writer, planned_file
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Check
-from genie_tui.engine.rules.logs.trimming import examine
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.log_text import Cut
+from genie_tui.engine.system.log_text import Cut, examine
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import allocated
 from genie_tui.engine.system.processes import Processes

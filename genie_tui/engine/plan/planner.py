@@ -14,8 +14,10 @@ from genie_tui.engine.plan.batches import sift, what_stayed
 from genie_tui.engine.plan.finders import look_at, run_finders
 from genie_tui.engine.plan.model import Item, Plan, Seal, assemble
 from genie_tui.engine.plan.weighing import doubt_about, inspect, rule_on
+from genie_tui.engine.products.registry import PRODUCTS
 from genie_tui.engine.rules.git_garbage import is_garbage
 from genie_tui.engine.rules.judge.backup_names import looks_like_backup
+from genie_tui.engine.rules.judge.build_output import is_output_name
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.recognise import recognise
@@ -24,10 +26,12 @@ from genie_tui.engine.rules.registry import PROVERS
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.contents import Contents, measure
 from genie_tui.engine.system.paths import exact, lineage, region
-from genie_tui.engine.telltales import BACKUP_FOLDERS, BUILD_OUTPUT
+from genie_tui.engine.telltales import BACKUP_FOLDERS
 from genie_tui.engine.text import show
 
 NOT_YOURS = "this user may not change it; run genie as its owner, or with sudo"
+
+_PROJECT_FOLDERS = {one.folder for one in PRODUCTS if one.folder}
 
 
 def plan_paths(
@@ -85,7 +89,8 @@ def _telling_above(path: str) -> Iterable[str]:
 
 def _is_telling_above(folder: str) -> bool:
     name = os.path.basename(folder)
-    return name in (*BACKUP_FOLDERS, *BUILD_OUTPUT, ".aioson") or looks_like_backup(name) or is_garbage(name)
+    named = name in BACKUP_FOLDERS or name in _PROJECT_FOLDERS or is_output_name(name)
+    return named or looks_like_backup(name) or is_garbage(name)
 
 
 class Planner:

@@ -22,6 +22,7 @@ PRODUCTS = (
         "aioson",
         (aioson_folders.find, aioson_prunes.find),
         databases=aioson_prunes.DATABASES,
+        folder=".aioson",
         keep_list=OwnKeepList(".aioson", retained, "retained in aioson's hygiene-retention.md"),
     ),
     Product("Vellum", (vellum.find,), databases=vellum.DATABASES),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from genie_tui.engine.catalog.places import Match, Places
+from genie_tui.engine.catalog.model import Match
 from genie_tui.engine.model import Action, Note, Ruling, Verdict
 from genie_tui.engine.rules.judge.barriers import in_use
 from genie_tui.engine.rules.judge.view import View
@@ -17,7 +17,7 @@ _STRANGERS = {"lib/node_modules": "installed programs", ".git": "a git repositor
 
 
 def find(view: View) -> Iterator[Ruling | Note]:
-    for match in Places(view.host).existing:
+    for match in view.places.existing:
         if match.place.category and view.wants(real := os.path.realpath(match.path)) and not _is_empty(real):
             ruling = _rule(match, real, view)
             needed = uv_cache.why_needed(real, view.host, view.mounts) if _is_uvs(match, real) else ""

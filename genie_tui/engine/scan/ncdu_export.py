@@ -8,7 +8,7 @@ from threading import Event
 
 from genie_tui import __version__
 from genie_tui.engine.scan.binds import only_views
-from genie_tui.engine.scan.globs import Exclusions
+from genie_tui.engine.system.globs import Exclusions
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import is_folder
 from genie_tui.engine.system.walk import Blocked, Left, Listed, walk

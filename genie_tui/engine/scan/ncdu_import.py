@@ -12,13 +12,13 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import BinaryIO
 
+from genie_tui.engine.catalog.shipped import shipped
 from genie_tui.engine.errors import BadInput, cause
-from genie_tui.engine.scan.globs import Globs
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.ncdu_records import Record, Records, Unusable, refuse_if_too_big
 from genie_tui.engine.scan.protocol import AGE_DAYS, AGES, BIG_BLOCKS, BigFile, Extra, Link, Row
-from genie_tui.engine.scan.scanner import TELLING
 from genie_tui.engine.scan.tree import Node, Tree
+from genie_tui.engine.system.globs import Globs
 from genie_tui.engine.system.mounts import Mount
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import DAY, show
@@ -51,8 +51,9 @@ class Imported:
         ]
 
 
-def load_export(path: str, stop: Event | None = None, telling: Iterable[str] = TELLING) -> Imported:
+def load_export(path: str, stop: Event | None = None, telling: Iterable[str] | None = None) -> Imported:
     """Read a file, or stdin for `-`. Raises `BadInput` or `Stopped`."""
+    telling = shipped().telling if telling is None else telling
     try:
         if path != "-":
             with open(path, "rb") as file:

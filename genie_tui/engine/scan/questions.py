@@ -7,10 +7,10 @@ from threading import Event
 from typing import NamedTuple
 
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.scan.globs import Globs
 from genie_tui.engine.scan.listing import Entry, Source, sized
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
+from genie_tui.engine.system.globs import Globs
 from genie_tui.engine.system.host import Host
 
 

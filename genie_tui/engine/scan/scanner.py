@@ -10,18 +10,17 @@ from genie_tui.engine.errors import BadInput, GenieError, Stopped, cause, check_
 from genie_tui.engine.scan.binds import boundaries
 from genie_tui.engine.scan.cold import ColdWatch
 from genie_tui.engine.scan.crew import Answered, Crew, Dropped
-from genie_tui.engine.scan.globs import Exclusions
 from genie_tui.engine.scan.listing import Entry, read_folder
 from genie_tui.engine.scan.pool import Task
 from genie_tui.engine.scan.protocol import AGE_DAYS, Orders
 from genie_tui.engine.scan.tree import Node, Tree
+from genie_tui.engine.settings.products import load_catalog
+from genie_tui.engine.system.globs import Exclusions
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.paths import look, open_folder, overlap
-from genie_tui.engine.telltales import NAMES, SUFFIXES
 from genie_tui.engine.text import DAY, show
 
-TELLING = (*sorted(NAMES), *("*" + suffix for suffix in SUFFIXES))
 _FIRST_BUDGET = 100  # entries in one answer
 NO_THREAD = "no thread can be started: the limit on processes (ulimit -u) or on memory is reached"
 _SILENCE = 30.0  # seconds without a word before a worker counts as hung
@@ -37,7 +36,7 @@ class Scan:
         silence: float = _SILENCE,
         browsed: bool = False,
         *,
-        telling: Iterable[str] = TELLING,
+        telling: Iterable[str] | None = None,
         exclude: Iterable[str] = (),
         wanted: Iterable[str] = (),
     ) -> None:
@@ -52,7 +51,7 @@ class Scan:
             info = os.lstat(real + "/.")  # needs the right to enter, not only to list
         except OSError as error:
             raise BadInput(f"{show(path)}: {cause(error)}") from None
-        self.path = real
+        self.path, telling = real, load_catalog(host).telling if telling is None else telling
         self._excluded, self._telling, self._wanted = Exclusions(exclude), list(telling), list(wanted)
         root = Node(None, "", info.st_blocks, info.st_size, 0, info[8], 1)
         self.tree = Tree(real, root, self._excluded.globs)

@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 
-from genie_tui.engine.scan.globs import Exclusions, Globs
 from genie_tui.engine.scan.protocol import (
     AGES,
     BIG_BLOCKS,
@@ -30,6 +29,7 @@ from genie_tui.engine.scan.protocol import (
     Orders,
     Row,
 )
+from genie_tui.engine.system.globs import Exclusions, Globs
 
 _BETWEEN_HEARTBEATS = 64  # entries
 _LISTING = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW

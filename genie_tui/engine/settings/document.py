@@ -113,7 +113,7 @@ def _limits(node: Node, origin: Origin, path: str) -> tuple[Retention, ...]:
         try:
             if not isinstance(item, MappingNode):
                 raise ValueError("write each entry like - {path: /srv/exports, keep_newest: 7}")
-            pairs = _merged(item)
+            pairs = merged(item)
             if len(typed := {str(key.value): _typed(value) for key, value in pairs}) < len(pairs):
                 raise ValueError("this entry has a key twice; start each entry with '- '")
             entries.append(retention_entry(typed, origin, where))
@@ -158,7 +158,7 @@ def _misplaced(pair: _Pair, has_block: bool) -> bool:
 def _all_pairs(path: str, text: str) -> list[_Pair]:
     pairs: list[_Pair] = []
     try:
-        for pair in (pair for top in _compose(path, text) for pair in _pairs(top)):
+        for pair in (pair for top in compose(path, text) for pair in _pairs(top)):
             if len(pair.names) > _DEEPEST:
                 raise ValueError(f"line {pair.line}: a key is nested more than {_DEEPEST} deep")
             if len(pairs) > _MOST_KEYS:
@@ -185,13 +185,13 @@ def _pairs(top: MappingNode) -> Iterator[_Pair]:
         if isinstance(pair.value, MappingNode):
             waiting += [
                 _Pair((*pair.names, *str(key.value).split(".", _DEEPEST)), key.start_mark.line + 1, value)
-                for key, value in reversed(_merged(pair.value))
+                for key, value in reversed(merged(pair.value))
             ]
         elif isinstance(pair.value, SequenceNode) and pair.names[-1] in _BLOCK:
             waiting += [_Pair((*pair.names, "-"), pair.line, item) for item in reversed(pair.value.value)]
 
 
-def _merged(mapping: MappingNode) -> list[tuple[Node, Node]]:
+def merged(mapping: MappingNode) -> list[tuple[Node, Node]]:
     """A mapping's own pairs, then those that `<<` brings in and that it does not override."""
     pairs: list[tuple[Node, Node]] = []
     sources, seen = [mapping], {id(mapping)}
@@ -214,7 +214,7 @@ def _merged(mapping: MappingNode) -> list[tuple[Node, Node]]:
     return pairs
 
 
-def _compose(path: str, text: str) -> list[MappingNode]:
+def compose(path: str, text: str) -> list[MappingNode]:
     # The C loader is ten times as fast, but nesting without bound overflows its stack.
     shallow = sum(map(text.count, ("[", "{", "- ", "? "))) < 2000
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader) if shallow else yaml.SafeLoader

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.settings.accounts import only_for
 from genie_tui.engine.settings.model import Settings
+from genie_tui.engine.settings.products import load_products
 from genie_tui.engine.settings.values import APPROVALS, PROTECTIONS, Origin
 from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Home, Host
@@ -24,6 +25,7 @@ _LARGEST = 2 * MIB
 
 def load_settings(host: Host, config: str | None = None) -> Settings:
     """The settings in force, with `config` read last. Raises `BadInput` naming file, line and key."""
+    load_products(host)  # a bad product file stops the run before anything starts
     own = os.path.join(host.config_dir, NAME)
     first = [_vouched(layer, own, host) for layer in _usual(own, Origin(host))]
     of_home = {home.path: _of_home(host, home) for home in host.homes}

@@ -16,8 +16,8 @@ from genie_tui.engine.jobs.logrotate import Rotation, last_rotated
 from genie_tui.engine.jobs.steps import fixed_part, reaches
 from genie_tui.engine.model import Action, Verdict
 from genie_tui.engine.rules.judge.log_names import is_log
-from genie_tui.engine.rules.logs.trimming import examine
 from genie_tui.engine.scan.tree import BigFile
+from genie_tui.engine.system.log_text import examine
 from genie_tui.engine.system.paths import children, look, read_head, within
 from genie_tui.engine.system.processes import Hold
 from genie_tui.engine.text import DAY, HOUR, KIB, command_line, count, show, size, span

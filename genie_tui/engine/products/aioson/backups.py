@@ -109,7 +109,7 @@ def _doubt(path: str, series: Series, newest: str, view: View) -> str | None:
         usual = _usual_endings(newest, view) if series.only_markdown else None
         for inner, info in entries_under(path, view.stop):
             name = os.path.basename(inner)
-            telling = name == ".git" or name in telltales.KEY_NAMES or name.endswith(telltales.SUFFIXES)
+            telling = name == ".git" or telltales.is_key_name(name) or name.endswith(telltales.SUFFIXES)
             unusual = usual is not None and os.path.splitext(name)[1] not in usual
             if telling or (unusual and not stat.S_ISDIR(info.st_mode)):
                 return f"it holds {show(inner[len(path) + 1 :])}, which aioson does not write there"

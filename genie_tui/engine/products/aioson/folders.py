@@ -12,7 +12,7 @@ from genie_tui.engine.products.aioson.retention_list import retained
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.logs import trimming
 from genie_tui.engine.rules.logs.folders import files_by_folder, for_the_owner
-from genie_tui.engine.system.log_text import Cut
+from genie_tui.engine.system.log_text import Cut, examine
 from genie_tui.engine.system.paths import allocated, children, is_folder, look, overlap, within
 from genie_tui.engine.text import MIB, show, size
 
@@ -93,7 +93,7 @@ def _oversized_logs(aioson: str, view: View) -> Iterator[Ruling]:
     for path, info in files:
         if not path.lower().endswith(_LOG_ENDINGS) or allocated(info) < _OVERSIZED:
             continue
-        if not isinstance(trimming.examine(path, view.processes), Cut):
+        if not isinstance(examine(path, view.processes), Cut):
             continue
         ruling = Ruling(
             path,

@@ -85,7 +85,7 @@ def _rulings(view: View, folder: str, home: Home | None) -> Iterator[Ruling]:
 
 
 def _examine(view: View, path: str, time: float, pinned: str) -> Snapshot:
-    inventory = take_inventory(path, view.stop, view.mounts)
+    inventory = take_inventory(path, view)
     has_state_db = bool(inventory.size_of("state.db"))
     try:
         promise = read_manifest(inventory)

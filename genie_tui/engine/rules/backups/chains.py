@@ -1,6 +1,5 @@
 """Backups whose parts depend on each other. They are never thinned."""
 
-import os
 import re
 from collections.abc import Collection
 
@@ -8,32 +7,8 @@ from genie_tui.engine.rules.judge import backup_names as names
 
 CHAINED = "belongs to a chain of incrementals or split volumes, which genie never thins"
 
-_STORES = {
-    "a restic repository": {"config", "data", "keys", "snapshots"},
-    "a borg repository": {"config", "data", "README"},
-    "a Kopia repository": {"kopia.repository.f"},
-    "a pgBackRest repository": {"backup.info"},
-    "an XtraBackup chain": {"xtrabackup_checkpoints"},
-}
-_WAL_SEGMENT = re.compile(r"[0-9A-F]{24}(?![0-9A-Za-z])")
 _WORDS = re.compile(r"[a-z]+")
 _BASES = {"full", "base", "basebackup"}
-
-
-def store_kind(entries: Collection[str]) -> str:
-    """What a folder with these names in it is, such as `a restic repository`. Empty for an ordinary one."""
-    present = set(entries)
-    for kind, marks in _STORES.items():
-        if marks <= present:
-            return kind
-    return "a WAL archive" if any(map(_WAL_SEGMENT.match, present)) else ""
-
-
-def store_at(folder: str) -> str:
-    try:
-        return store_kind(os.listdir(folder))
-    except OSError:
-        return ""
 
 
 def chained(entries: Collection[str]) -> set[str]:

@@ -8,6 +8,8 @@ from genie_tui.engine.rules.backups import chains
 from genie_tui.engine.rules.backups.model import DAMAGED_COPY, Member
 from genie_tui.engine.rules.judge import backup_names as names
 from genie_tui.engine.rules.judge.backup_roots import BackupFolder
+from genie_tui.engine.rules.judge.stores import store_of
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB, show
@@ -15,7 +17,7 @@ from genie_tui.engine.text import MIB, show
 _LIVE_COPY = "has no date or .bak in its name, so it counts as a live copy that is refreshed in place"
 
 
-def members_of(place: BackupFolder, entries: Mapping[str, os.stat_result]) -> Iterator[Member]:
+def members_of(view: View, place: BackupFolder, entries: Mapping[str, os.stat_result]) -> Iterator[Member]:
     """Those that retention does not apply to come pinned."""
     infos = {
         os.path.basename(path): info
@@ -25,19 +27,21 @@ def members_of(place: BackupFolder, entries: Mapping[str, os.stat_result]) -> It
     companions = _companions(infos)
     attached = {name for group in companions.values() for name in group}
     own = [name for name in infos if name not in attached]
-    store, chained = chains.store_kind(infos), chains.chained(own)
+    chained, store = chains.chained(own), store_of(place.path, view)
+    if any(one.place.product == "PostgreSQL" for one in view.places.stores_among(place.path, own)):
+        chained = set(own)  # archived WAL builds on the backups beside it
     for name in own:
         info, read = infos[name], names.read_name(name)
         if not place.admits(name, stat.S_ISDIR(info.st_mode)):
             continue
         path = os.path.join(place.path, name)
         if store:
-            pinned = f"is part of {store}, which genie never thins"
+            pinned = f"is part of {store.what}, which genie never thins"
         elif names.is_damaged_copy(name):
             pinned = DAMAGED_COPY
         elif read is None:
-            inner = chains.store_at(path) if stat.S_ISDIR(info.st_mode) else ""
-            pinned = f"is {inner}, which genie never thins" if inner else _LIVE_COPY
+            inner = store_of(path, view)
+            pinned = f"is {inner.what}, which genie never thins" if inner else _LIVE_COPY
         else:
             pinned = chains.CHAINED if name in chained else ""
         yield Member(

@@ -15,7 +15,7 @@ from genie_tui.engine.rules.identical import COPIES, as_copy, copies_among
 from genie_tui.engine.rules.judge.backup_roots import BackupFolder
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import lineage, within
-from genie_tui.engine.telltales import KEY_NAMES, KEY_SUFFIXES
+from genie_tui.engine.telltales import is_key_name
 from genie_tui.engine.text import MIB, iso, show
 
 _AGAINST_THE_RULES = {
@@ -51,7 +51,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
         yield from (replace(one, proposed=False) if limited else one for one in own if view.wants(one.path))
     if view.proposing:
         snapshots = [
-            (path, take_inventory(path, view.stop, view.mounts).size, time)
+            (path, take_inventory(path, view).size, time)
             for path, time in view.survivors.items()
             if view.wants(path)
         ]
@@ -129,7 +129,6 @@ def _kept(decision: Decision) -> Ruling:
     member, name = decision.member, os.path.basename(decision.member.path)
     dated = member.name.stamp or member.name.original
     what = f"What it holds from {_day(member)}" if dated else "What it holds"
-    is_key = name in KEY_NAMES or name.endswith(KEY_SUFFIXES)
     return Ruling(
         member.path,
         Kind.BACKUP,
@@ -138,7 +137,7 @@ def _kept(decision: Decision) -> Ruling:
         f"{what} is gone for good: no other backup is proven to hold it.",
         category="Backups",
         tier=1,
-        whole=not (member.server or is_key),
+        whole=not (member.server or is_key_name(name)),
     )
 
 

@@ -5,14 +5,15 @@ import os
 import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from threading import Event
 from typing import Any
 
+from genie_tui.engine.catalog.model import Match
 from genie_tui.engine.errors import cause
-from genie_tui.engine.system.mounts import Mounts
+from genie_tui.engine.model import Verdict
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import read_whole
 from genie_tui.engine.system.walk import Blocked, Listed, walk
-from genie_tui.engine.telltales import SERVER_MARKS, SIDECAR_SUFFIXES
+from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 from genie_tui.engine.text import MIB, show
 
 MANIFEST = "manifest.json"
@@ -30,6 +31,7 @@ class Inventory:
     """The folders that hold a `.git`, each with a final slash; the top is the empty name."""
     unseen: str
     """Why some of it could not be listed."""
+    stores: tuple[Match, ...] = ()
 
     @property
     def size(self) -> int:
@@ -52,8 +54,8 @@ class Inventory:
     @property
     def server(self) -> str:
         """The database server whose data files it holds, if any."""
-        names = (name.rpartition("/")[2] for name in self.files)
-        return next((SERVER_MARKS[name] for name in names if name in SERVER_MARKS), "")
+        folders = (one.place for one in self.stores if one.path[len(self.path) + 1 :] not in self.files)
+        return next((place.product for place in folders if place.verdict is Verdict.NEVER), "")
 
     def size_of(self, name: str) -> int | None:
         """None unless it is a plain file."""
@@ -61,16 +63,18 @@ class Inventory:
         return info.st_size if info and stat.S_ISREG(info.st_mode) else None
 
 
-def take_inventory(path: str, stop: Event | None = None, mounts: Mounts | None = None) -> Inventory:
+def take_inventory(path: str, view: View) -> Inventory:
     files: dict[str, os.stat_result] = {}
     repositories = []
+    stores: list[Match] = []
     unseen = ""
     try:
-        for step in walk(path, stop, mounts):
+        for step in walk(path, view.stop, view.mounts):
             if isinstance(step, Blocked):
                 unseen = f"cannot be read at {show(step.path[len(path) + 1 :])} ({step.why})"
             elif isinstance(step, Listed):
                 folder = f"{step.path}/"[len(path) + 1 :]
+                stores += view.places.stores_among(step.path, [name for name, _ in step.entries])
                 for name, info in step.entries:
                     if name == ".git":
                         repositories.append(folder)
@@ -78,7 +82,7 @@ def take_inventory(path: str, stop: Event | None = None, mounts: Mounts | None =
                         files[folder + name] = info
     except OSError as error:
         unseen = f"cannot be read ({cause(error)})"
-    return Inventory(path, files, tuple(repositories), unseen)
+    return Inventory(path, files, tuple(repositories), unseen, tuple(stores))
 
 
 @dataclass(frozen=True)

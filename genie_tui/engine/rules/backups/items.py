@@ -9,7 +9,7 @@ from genie_tui.engine.rules.backups.model import BackupFile
 from genie_tui.engine.rules.judge import backup_names as names
 from genie_tui.engine.system.archives import Reading
 from genie_tui.engine.system.dumps import form_of
-from genie_tui.engine.telltales import DATABASE_SUFFIXES, KEY_NAMES, KEY_SUFFIXES
+from genie_tui.engine.telltales import DATABASE_SUFFIXES, is_key_name
 
 # Cameras number their files afresh, so the same name in two folders says little.
 _MEDIA = (".jpg", ".jpeg", ".png", ".heic", ".dng", ".raw", ".cr2", ".nef", ".arw", ".mp4", ".mov", ".wav")
@@ -44,7 +44,7 @@ def in_archive(reading: Reading, own: names.Name) -> dict[str, BackupFile]:
 
 
 def _is_vital(path: str, name: str) -> bool:
-    return path == MANIFEST or name in KEY_NAMES or name.endswith(KEY_SUFFIXES) or names.is_payload(name)
+    return path == MANIFEST or is_key_name(name) or names.is_payload(name)
 
 
 def _is_sidecar(path: str, sizes: Mapping[str, int]) -> bool:

@@ -110,8 +110,10 @@ def no_mere_copy(inventory: Inventory) -> str:
         return "is a git clone, and may hold work that exists nowhere else"
     if server := inventory.server:
         return f"holds {server} data files, which genie cannot test"
-    if store := chains.store_kind(top):
-        return f"is {store}, which genie never thins"
+    for store in inventory.stores:
+        return (
+            f"{'is' if store.path == inventory.path else 'holds'} {store.place.what}, which genie never thins"
+        )
     if any(names.is_chain_link(name) and (".tar" in name or name.endswith(".snar")) for name in top):
         return chains.CHAINED
     return ""
@@ -129,7 +131,7 @@ def may_be_serving(view: View, inventory: Inventory) -> bool:
 def in_full(view: View, member: Member) -> Member:
     """The member, with any flaw that reading all of its archives, dumps and databases shows."""
     if os.path.isdir(member.path):
-        inventory = take_inventory(member.path, view.stop, view.mounts)
+        inventory = take_inventory(member.path, view)
         files = {f"{member.path}/{name}": name for name in _testable(inventory)}
     else:
         files = {member.path: ""}

@@ -23,7 +23,9 @@ def places(view: View) -> list[BackupFolder]:
             asks = "" if home.managed else UNMANAGED
             found.setdefault(folder, BackupFolder(folder, settings.for_home(home.path), False, asks, True))
     for folder in filter(None, set(map(_folder_to_look_in, view.found))):
-        if {SNAPSHOTS, ".aioson"}.isdisjoint(map(os.path.basename, lineage(folder))):  # rules of their own
+        if {SNAPSHOTS, *view.project_folders}.isdisjoint(
+            map(os.path.basename, lineage(folder))
+        ):  # rules of their own
             owner = host.home_of(folder)
             own = settings.for_home(owner.path) if owner else settings
             found.setdefault(folder, BackupFolder(folder, own, asks=ELSEWHERE))

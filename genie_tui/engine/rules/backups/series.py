@@ -25,7 +25,7 @@ def decide(view: View, place: BackupFolder) -> Iterator[Decision]:
     entries = dict(children(place.path))
     links = [path for path, info in entries.items() if stat.S_ISLNK(info.st_mode)]
     series: dict[str, list[Member]] = {}
-    for member in members_of(place, entries):
+    for member in members_of(view, place, entries):
         if not member.pinned:
             series.setdefault(member.name.series, []).append(member)
         elif _wanted(view, member):
@@ -54,7 +54,7 @@ def _examined(view: View, group: list[Member], links: list[str]) -> list[Member]
         check_stop(view.stop)
         member = replace(member, pending=members.being_written(view, member.path) or member.pending)
         if os.path.isdir(member.path):
-            inventory = take_inventory(member.path, view.stop, view.mounts)
+            inventory = take_inventory(member.path, view)
             links += inventory.links
             member = members.examine_folder(view, member, inventory, compared=len(group) > 1)
         elif not member.pending and (info := look(member.path)):

@@ -22,6 +22,7 @@ from genie_tui.engine.rules.judge.reliance import (
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.judge.watch import lock
 from genie_tui.engine.system.kernel import HERE, locked_among
+from genie_tui.engine.system.log_text import Cut, examine
 from genie_tui.engine.system.paths import is_folder, look, within
 from genie_tui.engine.system.processes import Hold, Use
 from genie_tui.engine.text import show
@@ -92,15 +93,15 @@ def relied_on_in(folder: str, view: View) -> Iterator[str]:
     yield from (one.path for one in reliances_in(folder, view))
 
 
-def projects_in(seen: Seen) -> list[str]:
-    return [os.path.dirname(sign) for sign in seen.signs if sign.endswith("/.aioson")]
+def projects_in(seen: Seen, view: View) -> list[str]:
+    return [os.path.dirname(sign) for sign in seen.signs if os.path.basename(sign) in view.project_folders]
 
 
 def _kept(path: str, view: View, seen: Seen) -> Iterator[Objection]:
     keeps, owners = view.keeps, seen.contents.owners if seen.contents else ()
     if blind := keeps.blindness(path, owners):
         yield Objection(Verdict.NEVER, blind, "Until that changes, genie cannot be sure that this may go.")
-    for candidate in (path, *seen.kept, *keeps.under(path, projects_in(seen))):
+    for candidate in (path, *seen.kept, *keeps.under(path, projects_in(seen, view))):
         if found := keeps.covering(candidate, owners):
             kept, source = found
             if kept == path:
@@ -122,7 +123,7 @@ def _holders(own: Ruling, action: Action, view: View, seen: Seen) -> Iterator[Ob
         instead = f"Stop or restart {hold.process} first."
         if hold.use is Use.FOLDER:
             instead = f"Move {hold.process} out of the folder (cd), or stop it."
-        elif own.kind is Kind.LOG and hold.use is Use.OPEN:
+        elif own.kind is Kind.LOG and hold.use is Use.OPEN and isinstance(examine(path, view.processes), Cut):
             instead = "A log that is held open can be trimmed instead (T, or --trim)."
         database = hold.use is Use.OPEN and is_database(path, look(path), view)
         yield Objection(Verdict.NEVER, why, instead, Kind.LIVE_DB if database else Kind.PROTECTED)

@@ -13,7 +13,9 @@ from genie_tui.engine.text import count, show
 
 def needs_owner(ruling: Ruling, view: View, seen: Seen, any_owner: bool = False) -> Iterator[str]:
     host, contents = view.host, seen.contents
-    if problem := view.keeps.problem(ruling.path, projects_in(seen), contents.owners if contents else ()):
+    if problem := view.keeps.problem(
+        ruling.path, projects_in(seen, view), contents.owners if contents else ()
+    ):
         yield problem
     if (home := host.home_of(ruling.path)) and not home.managed:
         yield f"it is in another agent's home; pass --hermes-home {show(home.root)} to clean that one"

@@ -238,7 +238,7 @@ def test_a_copy_with_a_wal_stays_with_it(box):
     assert not Rulings(box).auto
 
 
-@pytest.mark.parametrize("link", ["db-incr-%Y%m%d.tgz", "db-%Y%m%d.z01", "%Y" * 6])
+@pytest.mark.parametrize("link", ["db-incr-%Y%m%d.tgz", "db-%Y%m%d.z01", "00000001" * 3])
 def test_the_bases_of_a_chain_stay(box, link):
     pair(box, "db-full-%Y%m%d.tgz", tar(FULL), tar(FULL))
     backup(box, link, 8, tar(FILES))
