@@ -7,13 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import check_stop
-from genie_tui.engine.model import Ruling, Survivor
+from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.identical import as_copy
+from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.links import Link, links_in
+from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.references import why_needed
 from genie_tui.engine.rules.scanned import as_known, big, big_files, own_folders, stands_alone
 from genie_tui.engine.rules.version_names import Hint, VersionName, read_version
 from genie_tui.engine.system.paths import allocated, children, lineage, look, read_head, within
+from genie_tui.engine.system.same_bytes import same_bytes
+from genie_tui.engine.telltales import in_installed_package
 from genie_tui.engine.text import HOUR, MIB, show, span
 
 _KEPT = 2
@@ -52,6 +57,7 @@ def find(view: View) -> Iterator[Ruling]:
                 yield as_known(view, version.path, (f"an old version, but {why}",), _IN_USE)
             else:
                 yield _old(view, version, newest)
+                yield from _deployed_again(view, version, newest[0])
 
 
 def in_a_version(view: View, path: str) -> bool:
@@ -168,3 +174,14 @@ def _old(view: View, version: Version, newest: list[Version]) -> Ruling:
         survivors=tuple(Survivor(one.path, "a newer version", live=True) for one in needed),
         rule="versions.old",
     )
+
+
+def _deployed_again(view: View, version: Version, newest: Version) -> Iterator[Ruling]:
+    """Each release gets a copy of `.env` and the like. One that the newest has too is not the only copy."""
+    signs = (path for tree in view.trees for path in tree.signs(version.path))
+    for path in (path for path in signs if not in_installed_package(path)):
+        twin = newest.path + path[len(version.path) :]
+        if os.path.realpath(twin) != twin or recognise(path, view, Claims()).verdict is not Verdict.GUARDED:
+            continue
+        if same_bytes(path, twin, view.stop):
+            yield replace(as_copy(path, twin, Kind.OTHER), proposed=False, whole=True)

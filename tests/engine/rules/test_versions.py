@@ -123,3 +123,13 @@ def test_an_old_checkpoint_stays_if_a_newer_one_has_gone(machine):
     proposals = items(machine, "versions.old")
     last.rename(last.with_name("moved"))
     assert [result.outcome for result in approve(machine, proposals)] == ["skipped"] and first.exists()
+
+
+def test_a_releases_secrets_keep_it_only_if_the_newest_does_not_have_them(machine):
+    same, other, *_ = family(machine, "/srv/shop/releases", "1234", {**APP, ".env": "KEY=new"})
+    machine.file(other / ".env", "KEY=old", days=99)
+    proposals = items(machine, "versions.old")
+    assert set(proposals) == {same}
+    assert [one.path for one in scanned(machine).kept] == [str(other)]
+    approve(machine, proposals)
+    assert not same.exists()

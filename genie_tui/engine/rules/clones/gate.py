@@ -196,7 +196,7 @@ def _survivors(facts: CloneFacts) -> tuple[Survivor, ...]:
     name = show(os.path.basename(facts.path))
     needed: dict[str, str] = {}
     for part in facts.parts:
-        needed |= {part.belongs_to: f"holds the history of {name}"} if part.alone else {}
+        needed |= {f"{part.belongs_to}/refs": f"holds the branch of {name}"} if part.alone else {}
         needed |= dict.fromkeys(part.borrows_from, f"holds objects that {name} borrows")
         needed |= {r.folder: f"the remote of {name}" for r in part.remotes if r.folder and not r.failure}
     return tuple(

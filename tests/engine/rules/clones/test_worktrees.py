@@ -141,3 +141,10 @@ def test_a_worktree_never_goes_unasked(box, main, name):
     path = box.age(worktree(box, main, name, commits=0), 30)
     clean(box)
     assert (path / "a.txt").exists()
+
+
+def test_it_can_go_in_one_run_with_the_garbage_in_its_repository(box, main):
+    path = box.age(worktree(box, main, commits=0), 30)
+    garbage = box.file(main / ".git/objects/pack/tmp_pack_Ab12cd", days=3)
+    clean(box, "--approve", "clones.worktree", "git.garbage")
+    assert not path.exists() and not garbage.exists()
