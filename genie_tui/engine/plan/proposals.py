@@ -136,7 +136,10 @@ def _weighed(
             reasons = dict.fromkeys(filter(None, (outcome.doubt, *outcome.ruling.reasons)))
             kept.append(replace(outcome.ruling, reasons=tuple(reasons)))
     kept += {ruling.path: ruling for _, _, ruling in planner.left_out}.values()
-    return proposals, kept
+    going = {item.path for item in proposals if item.ruling.action is Action.DELETE}
+    inside = (one for one in kept if one.verdict is Verdict.OWNER and not one.proposed)
+    along = {one.path for one in inside if not going.isdisjoint(lineage(os.path.dirname(one.path)))}
+    return proposals, [one for one in kept if one.path not in along]
 
 
 def _once_each(rulings: list[Ruling]) -> list[Ruling]:
