@@ -78,6 +78,13 @@ class Places:
         folder, _, name = path.rpartition("/")
         return [*self._step(self._trail(folder), name, True).matches, *self.markers.file(path, look(path))]
 
+    def patterns_for(self, folder: str) -> Callable[[str], object]:
+        """For a name in a folder, a value that is equal for two names that the same patterns fit."""
+        branches = [
+            lead.branch for lead in self._trail(folder).leads if lead.branch.names or lead.branch.globs
+        ]
+        return lambda name: tuple([id(below) for branch in branches for below in branch.follow(name)])
+
     def _trail_to(self, folder: str) -> _Trail:
         names = folder.split("/")[1:]
         trail = _Trail("", self._starts.get("/", []))

@@ -1,7 +1,7 @@
 """Many small files as one item: a folder, and a frozen list of the paths under it.
 
 Each file that anything could single out is judged alone. The others are told apart by nothing but their
-folder, owner, age and ending, so one of each kind is judged for them all.
+folder, owner, age, ending and the catalog's patterns that they fit, so one of each kind is judged for all.
 """
 
 import os
@@ -15,6 +15,7 @@ from genie_tui.engine.plan.weighing import doubt_about
 from genie_tui.engine.rules.judge.barriers import relied_on_in
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Inspection
+from genie_tui.engine.rules.judge.stores import other_names
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.contents import Contents, Tally, measure, stamp
@@ -151,6 +152,8 @@ class _Sieve:
             self._last_folder = listed.path
             self.alone.update(relied_on_in(listed.path, self.view))
         prefix, limit, plain = listed.path.rstrip("/") + "/", self.batch.idle_before or float("inf"), []
+        names = (listed.path, *other_names(listed.path, self.view))
+        patterns = [self.view.places.patterns_for(folder) for folder in names]
         for entry in listed.entries:
             name, info = entry
             path = prefix + name
@@ -161,7 +164,14 @@ class _Sieve:
                 self._leave(path, info, _never(path, _CHANGED))
                 continue
             ending = name.rpartition(".")[2].translate(_DIGITS) if "." in name else ""
-            kind = (prefix, ending, info.st_uid, info.st_mtime > limit, info.st_atime > limit)
+            kind = (
+                prefix,
+                ending,
+                *[fit(name) for fit in patterns],
+                info.st_uid,
+                info.st_mtime > limit,
+                info.st_atime > limit,
+            )
             ruling = self._kinds.get(kind) or self._judge(path, self._above(path))[0]
             if ruling.path == path and look(path):  # one that has just gone speaks for no other
                 self._kinds[kind] = ruling

@@ -113,3 +113,19 @@ def test_out_of_inodes_the_proposal_with_most_files_leads_and_the_result_counts_
     ran = machine.genie("--remove", machine.path("/var/tmp/sessions"), "--yes", "--json").json
     assert ran["measured_inodes"] == 37
     assert any("Freed 37 inodes" in line for line in ran["lines"])
+
+
+def test_files_that_a_product_knows_by_a_pattern_do_not_go_with_the_crowd(machine):
+    machine.file(
+        "~/.config/genie/products/ledger.yaml",
+        "name: Ledger\nroots: {markers: [LEDGER]}\nplaces:\n"
+        "- {paths: [$ROOT/part-*], class: live-db, verdict: never, what: a part, consequence: No.}\n",
+    )
+    junk, parts = (
+        crowd(machine, "/srv/out"),
+        [machine.file(f"/srv/out/part-{n}.txt", days=40) for n in range(3)],
+    )
+    machine.file("/srv/out/LEDGER")
+    plan, _ = plan_thinning(machine.session(), str(machine.path("/srv/out")), 30)
+    assert sorted(plan.items[0].ruling.members) == sorted(map(str, junk))
+    assert execute(machine.session(), plan).complete and all(part.exists() for part in parts)

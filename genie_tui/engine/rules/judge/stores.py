@@ -54,6 +54,12 @@ def places_of(path: str, view: View) -> list[Match]:
     return matches
 
 
+def other_names(path: str, view: View) -> list[str]:
+    """A path as it is reached through a link in an agent's home, or a bind mount."""
+    ways = [*((link.target, link.path) for link in view.home_links_above(path)[:1]), *_bound(path, view)]
+    return [_under(there, path, here) for here, there in ways]
+
+
 def _by_other_name(path: str, here: str, there: str, view: View, source: str = "") -> Iterator[Match]:
     """The matches of a path under `here`, which is also reached as `there`."""
     for match in view.places.matches(there.rstrip("/") + path[len(here.rstrip("/")) :]):
