@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from importlib import resources
-from typing import Any, ClassVar
+from typing import Any
 
 from rich.console import Console
 from textual import events
 from textual.app import App, SystemCommand
-from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -35,7 +34,6 @@ class GenieApp(App[Exception]):
 
     CSS = _stylesheets()
     AUTO_FOCUS = None
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, triage: Triage, start: str) -> None:
         super().__init__(ansi_color=True)
@@ -56,7 +54,9 @@ class GenieApp(App[Exception]):
 
     async def on_event(self, event: events.Event) -> None:
         with leaving_on_a_fault(self):
-            if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            if isinstance(event, events.Key) and event.key == "ctrl+c":  # also in a field, which would copy
+                self.exit()
+            elif isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
                 await self._in_order(event)
             else:
                 await super().on_event(event)

@@ -50,7 +50,7 @@ class ListScreen(Screen[Answer], inherit_bindings=False):
         *table(
             GENERAL,
             ("colon,ctrl+p", "app.command_palette", "", "Find an action by its name"),
-            ("q", "app.quit", "", "Quit"),
+            ("q,ctrl+c", "app.quit", "", "Quit"),
             ("escape", "back", "back", "Go back"),
             ("question_mark", "app.help", "help", "Show the keys of this screen"),
         ),
@@ -108,6 +108,10 @@ class ListScreen(Screen[Answer], inherit_bindings=False):
         """Start it with a space, which the cursor's `>` replaces."""
         raise NotImplementedError
 
+    def filler(self, height: int) -> list[Text]:
+        """What goes under a list that leaves this many lines."""
+        return []
+
     def details(self, width: int) -> list[Text]:
         return []
 
@@ -126,7 +130,7 @@ class ListScreen(Screen[Answer], inherit_bindings=False):
             self.catch_up()
             width, pane = self.width, self.pane_width
             self._head.show(self.head(), width)
-            self.rows.show(self.titles(), self.row_count(), self.row, self.list_width)
+            self.rows.show(self.titles(), self.row_count(), self.row, self.filler, self.list_width)
             height = self.rows.size.height
             self._pane.show(self.side(pane - 1, height) if pane else [], pane, height)
             below = self.rows.below * self.WITH_CURSOR

@@ -18,11 +18,14 @@ from genie_tui.screens.entries import EntriesScreen
 from genie_tui.screens.folder import Folder, Order
 from genie_tui.screens.header import header
 from genie_tui.screens.keys import EXPLORE, FREE, GENERAL, MOVE, SORT, table
+from genie_tui.screens.picture import Picture, picture_lines, read_picture
 from genie_tui.screens.previews import preview
 from genie_tui.screens.work import in_thread, study
+from genie_tui.widgets.paint import line
 from genie_tui.widgets.prompt import Prompt
 
 _QUICK_FOLDER = 200_000  # bytes of folder entries, about 5,000 names: listed without a thread
+_LEAST_PICTURE = 10  # lines
 _OF_A_FOLDER = ("treemap", "ages", "owners", "find")
 _OF_AN_IMPORT = ("treemap", "ages", "big_files", "history", "find")
 
@@ -63,7 +66,7 @@ class BrowserScreen(EntriesScreen[None]):
             ("backspace,left,h", "up", "", "Go up to the folder above"),
             ("escape", "back", "", "Clear the filter, or else go up"),
         ),
-        *table(GENERAL, ("q", "app.quit", "quit", "Quit")),
+        *table(GENERAL, ("q,ctrl+c", "app.quit", "quit", "Quit")),
     ]
 
     def __init__(self, folder: Folder, start: str) -> None:
@@ -72,6 +75,7 @@ class BrowserScreen(EntriesScreen[None]):
         self.folder, self._start = folder, start
         self._on_top = True  # until the first key, the cursor rests on whatever is biggest
         self._loading: object = None
+        self._picture = Picture()
         self._runs = 0  # how many runs the listing has caught up with
 
     def on_mount(self) -> None:
@@ -101,6 +105,26 @@ class BrowserScreen(EntriesScreen[None]):
     def row(self, index: int) -> Text:
         path, entry = self.located(index)
         return browser_text.row(self.folder, entry, self.previews.get(path), self.list_width)
+
+    def filler(self, height: int) -> list[Text]:
+        """On a wide terminal, a short list has its treemap under it."""
+        triage, path = self.triage, self.folder.path
+        if not self.pane_width or height < _LEAST_PICTURE or triage.scanning or self.folder.filter:
+            return []
+        self.once("picture", (path, triage.stamp), lambda: read_picture(triage, path), self._take_picture)
+        if self._picture.folder != path:
+            return []
+        chosen = self._picture.index(self.current[1].name) if self.current else None
+        return [
+            line(),
+            *(
+                line(" ", text)
+                for text in picture_lines(self._picture, self.list_width - 2, height - 1, chosen)
+            ),
+        ]
+
+    def _take_picture(self, picture: Picture) -> None:
+        self._picture = picture
 
     def nothing_here(self) -> str:
         if self._loading:

@@ -80,7 +80,7 @@ def row(folder: Folder, entry: Entry, preview: Preview | None, width: int) -> Te
     text.append_text(line((name, "bold yellow" if marked else "bold" * entry.is_folder)))
     about = (preview.what, remark(entry, path, triage.tree), preview.holder) if preview else ()
     if note := ", ".join(filter(None, about)):
-        text.pad_right(max(0, min(folder.longest_name, room - len(note) - 2, room // 2) - len(name)))
+        text.pad_right(max(0, min(folder.longest_name, room * 2 // 5) - len(name)))
     return aside(text, note, width)
 
 

@@ -75,7 +75,7 @@ class DatabasesScreen(ListScreen[None]):
         if not self._databases:
             title = " Databases" if self.working() else " No SQLite database found."
         status = line(("looking", "yellow") if self.working() else ("read-only", "dim"))
-        titles = f" {'size':>10} {glyphs().full}live {glyphs().empty}free bloat {'verdict':<17} database"
+        titles = f" {'size':>10} {glyphs().shades[0]}live {glyphs().empty}free bloat {'verdict':<17} database"
         return [spread(line((title, "bold")), status, self.width), line(), line((titles, "dim"))]
 
     def row_count(self) -> int:

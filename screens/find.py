@@ -1,10 +1,12 @@
 """Everything under a folder with a certain name, biggest first."""
 
+import os
 from threading import Event
 
 from rich.text import Text
 
 from genie_tui.engine.scan.questions import Named, find, find_listed
+from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.text import count, show, size
 from genie_tui.screens.keys import HERE, table
 from genie_tui.screens.paths import PathsScreen
@@ -32,7 +34,7 @@ class FindScreen(PathsScreen):
 
     def nothing_here(self) -> str:
         if self._name_wanted.display:
-            return "Type part of a name, or a glob such as *.log or node_module[s]."
+            return "Type part of a name, or a glob such as *.log."
         return "" if self.working("find") else "Nothing has such a name."
 
     def hints(self) -> list[tuple[str, str]]:
@@ -52,16 +54,20 @@ class FindScreen(PathsScreen):
         triage, glob, self.found = self.triage, self._glob, []
         stop = self._searching = Event()
 
-        def search() -> list[Named]:
+        def search() -> tuple[list[Named], int]:
             if triage.scan is None:
-                return find_listed(triage.source, self.folder, glob, stop)
-            return find(triage.session.host, self.folder, glob, triage.tree.exclude, stop)
+                found = find_listed(triage.source, self.folder, glob, stop)
+            else:
+                found = find(triage.session.host, self.folder, glob, triage.tree.exclude, stop)
+            folders = {one.path for one in found if one.entry.is_folder}
+            outer = (
+                one for one in found if not folders or folders.isdisjoint(lineage(os.path.dirname(one.path)))
+            )
+            return found, sum(one.entry.bytes for one in outer)
 
-        def take(found: list[Named]) -> None:
+        def take(answer: tuple[list[Named], int]) -> None:
             if not stop.is_set():
-                self.found = [(one.path, one.entry) for one in found]
-                self._total = (
-                    f"{count(len(found), 'match', 'matches')}, {size(sum(one.entry.bytes for one in found))}"
-                )
+                self.found = list(answer[0])
+                self._total = f"{count(len(self.found), 'match', 'matches')}, {size(answer[1])}"
 
         self.background(search, take, "find")

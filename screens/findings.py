@@ -19,7 +19,19 @@ from genie_tui.screens.base import ListScreen, TextScreen
 from genie_tui.screens.confirmation import ConfirmationScreen, run_if_approved
 from genie_tui.screens.keys import HERE, table
 from genie_tui.screens.thinning import ThinningScreen
-from genie_tui.widgets.paint import bar, command_lines, cut, fit, hanging, heading, line, prose, spread
+from genie_tui.widgets.paint import (
+    bar,
+    clipped,
+    command_lines,
+    cut,
+    fit,
+    hanging,
+    heading,
+    line,
+    prose,
+    spread,
+    terse,
+)
 
 _DOES = {
     Action.TRIM: "trims it",
@@ -95,8 +107,10 @@ class FindingsScreen(ListScreen[str | None]):
     def _entry(self, cause: Finding, chosen: bool) -> list[Text]:
         width = self.list_width
         lead = line((f"{'>' if chosen else ' '}{size(cause.bytes):>11} ", "reverse" if chosen else ""), " ")
-        lines = hanging(lead, line((f"{cause.summary}.", "bold" * chosen)), width)
-        lines += prose(cause.advice, width, _TEXT, "" if chosen else "dim")
+        lines = hanging(lead, line((f"{terse(cause.summary)}.", "bold" * chosen)), width)
+        lines += clipped(
+            prose(cause.advice, width, _TEXT, "" if chosen else "dim"), 6 if chosen else 2, width
+        )
         offers = [
             ("d", self._remedy_in_words(cause)),
             ("i", "shows how to stop it for good" * bool(cause.fix)),
@@ -214,8 +228,7 @@ def _evidence(cause: Finding, width: int) -> list[Text]:
             *prose(f"{fix.how}:", width),
             *command_lines(fix.change, width),
         ]
-        frees = f" Its first run frees {size(fix.frees)}." * bool(fix.frees)
-        lines += [*prose(fix.then + frees, width), line()]
+        lines += [*prose(fix.outcome, width), line()]
     said = [*cause.evidence, *(f"Not checked: {one}" for one in cause.unchecked)]
     return [*lines, *[heading("Evidence", width)] * bool(said), *_bullets(said, width)]
 

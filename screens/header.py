@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from genie_tui.screens.triage import Triage
-from genie_tui.widgets.paint import clipped, gauge, line, prose
+from genie_tui.widgets.paint import clipped, gauge, line, prose, terse
 
 
 def header(triage: Triage, width: int, height: int) -> list[Text]:
@@ -15,7 +15,12 @@ def header(triage: Triage, width: int, height: int) -> list[Text]:
     lines += clipped(prose(_why(triage), width), 2 if height >= 20 else 1, width)
     lines += prose(_what_can_go(triage), width)[:2]
     notices = [text for notice in triage.notices for text in prose(notice, width, style="yellow")]
-    return [*lines, *clipped(notices, 2 if height >= 20 else 1, width)]
+    banner = line(
+        " ",
+        (" DEMO ", "bold reverse cyan"),
+        (" None of these files is yours, so try anything. Start with p.", "cyan"),
+    )
+    return [*[banner] * triage.is_demo, *lines, *clipped(notices, 2 if height >= 20 else 1, width)]
 
 
 def _key(key: str) -> Text:
@@ -24,7 +29,7 @@ def _key(key: str) -> Text:
 
 def _why(triage: Triage) -> Text:
     if triage.cause:
-        return line(("Why: ", "bold"), triage.cause, _key("w"))
+        return line(("Why: ", "bold"), terse(triage.cause), _key("w"))
     if triage.cause is None and not triage.trouble:
         return line(("Why: ", "bold"), ("still looking...", "dim"))
     return line(("No single cause stands out.", "dim"), _key("w"))

@@ -22,6 +22,7 @@ _NAMES = {
     "pagedown": "PgDn",
     "backspace": "Bksp",
     "space": "Space",
+    "slash": "/",
     "plus": "+",
     "minus": "-",
 }

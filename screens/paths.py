@@ -9,7 +9,7 @@ from genie_tui.engine.text import show, size, span
 from genie_tui.screens.browser_text import class_and_verdict, ending
 from genie_tui.screens.entries import EntriesScreen
 from genie_tui.screens.keys import HERE, table
-from genie_tui.widgets.paint import aside, fit, full_path, line
+from genie_tui.widgets.paint import aside, fit, line
 from genie_tui.widgets.prompt import Prompt
 
 _AGE_FROM = 80  # columns
@@ -54,7 +54,8 @@ class PathsScreen(EntriesScreen[str | None]):
         return aside(text, preview.what if preview else "", self.list_width)
 
     def details(self, width: int) -> list[Text]:
-        return [*(full_path(self.current[0], width) if self.current else ()), *super().details(width)]
+        where = [line(" ", (fit(show(self.current[0]), width - 2), "bold"))] if self.current else []
+        return [*where, *super().details(width)]
 
     def action_choose(self) -> None:
         if self.current:

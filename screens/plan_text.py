@@ -78,7 +78,9 @@ def _survivors(plan: Plan, width: int, unfolded: bool) -> list[Text]:
         return []
     lines = [heading(line(("What stays, and is checked afterwards", "bold green")), width)]
     for seal in seals if unfolded else seals[:_FEW]:
-        lines += prose(line(show(seal.path), (f"  {seal.survivor.why}", "dim")), width, 3)
+        together = line("   ", show(seal.path), (f"  {seal.survivor.why}", "dim"))
+        apart = [*full_path(seal.path, width, 3, ""), *prose(seal.survivor.why, width, 5, "dim")]
+        lines += [together] if together.cell_len < width else apart
     if not unfolded and len(seals) > _FEW:
         lines.append(line((f"   and {len(seals) - _FEW:,} more. Tab lists them.", "dim")))
     return [*lines, line()]
@@ -135,7 +137,7 @@ def _many(group: Sequence[Item], triage: Triage, width: int) -> list[Text]:
     first = group[0]
     title = line((_verb(first) + " ", "bold cyan"), (f"{count(len(group), 'path')}, listed below", "bold"))
     lines = _led(triage, group, prose(title, width, _TEXT))
-    lines += prose(line("The first is like the rest. ", verdict_sentence(first.ruling)), width, _TEXT)
+    lines += prose(verdict_sentence(first.ruling, "The first, like the rest,"), width, _TEXT)
     for item in group:
         head, *rest = full_path(item.path, width, _TEXT, "")
         lines += [line((f" {triage.figure(triage.frees(item)):>10}  ", "dim"), head[_TEXT:]), *rest]

@@ -86,11 +86,14 @@ class ProposalList:
                 return at
         return index
 
+    def figure(self, row: Row) -> str:
+        """Advice is always in bytes."""
+        return self._triage.figure(row.frees) if row.items else size(row.frees)
+
     def draw(self, row: Row, width: int) -> Text:
         answers = set(map(self.answer_to, row.items))
         mark = "yes" if answers == {True} else "no" if answers == {False} else "some" * (True in answers)
-        figure = size(row.frees) if not row.items else self._triage.figure(row.frees)
-        lead = line((f" {mark:>5}", "bold green" if True in answers else "dim"), f" {figure:>10}  ")
+        lead = line((f" {mark:>5}", "bold green" if True in answers else "dim"), f" {self.figure(row):>10}  ")
         room = width - lead.cell_len - 1
         if row.depth == GROUP:
             return line(lead, (row.title, f"bold {_COLOURS[row.group]}"))

@@ -84,11 +84,16 @@ class ProposalsScreen(ListScreen[None]):
         if plan:
             frees = (f", {triage.worded(triage.frees(plan))}. ", "bold")
             chosen = line(chosen, frees, marking.free_afterwards(triage, plan))
-        says = self._goal_says or "Still checking; more may appear." * triage.surveying
-        lines = [*prose(chosen, width), *prose(says, width, style="yellow"), line()]
+        groups = [row for row in self.list.rows if row.depth == GROUP]
+        totals = ", ".join(f"{self.list.figure(row)} {row.title.lower()}" for row in groups)
+        totals = (
+            "Still checking; more may appear." if triage.surveying else f"{totals} (Tab)" * (len(groups) > 1)
+        )
         return [
             *([gauge(triage.volume, width, triage.by_inodes)] if triage.volume else []),
-            *lines[: max(2, len(lines) - 1)],
+            *prose(chosen, width),
+            *prose(self._goal_says, width, style="yellow"),
+            line(" ", (cut(totals, width - 2), "dim")),
         ]
 
     def row_count(self) -> int:
@@ -106,9 +111,9 @@ class ProposalsScreen(ListScreen[None]):
         if row.depth == GROUP:
             return prose(_ABOUT[row.group], width)
         ruling = row.items[0].ruling
-        lead = "The biggest of them: " * (len(row.items) > 1)
-        runs = f"Runs `{command_line(*ruling.command.argv)}`. " if ruling.command and not lead else ""
-        return prose(line(lead, runs, verdict_sentence(ruling, capital=not lead)), width)
+        subject = "The biggest of them" * (len(row.items) > 1)
+        runs = f"Runs `{command_line(*ruling.command.argv)}`. " if ruling.command and not subject else ""
+        return prose(line(runs, verdict_sentence(ruling, subject)), width)
 
     def side(self, width: int, height: int) -> list[Text]:
         row, lines = self.current, self.details(width)

@@ -25,7 +25,7 @@ class ResultScreen(PageScreen[None]):
         HERE,
         ("tab", "unfold", "list everything", "List every path and check, or sum them up again"),
         ("enter", "close", "back", "Go back to the list"),
-        ("q", "app.quit", "quit", "Quit"),
+        ("q,ctrl+c", "app.quit", "quit", "Quit"),
         ("escape", "back", "", "Stop after this file, or go back once the run is over"),
     )
 
@@ -131,6 +131,9 @@ def outcome_lines(
     if others := [one for one in checks if one.result != "failed"]:
         tally = ", ".join(f"{number:,} {word}" for word, number in Counter(c.result for c in checks).items())
         unchecked, fine = ([one for one in others if (one.result == "ok") == ok] for ok in (False, True))
+        fine.sort(
+            key=lambda one: one.check.endswith(" under")
+        )  # survivors go before tallies of what was done
         most = _MOST if unfolded or len(fine) == _FEW + 1 else _FEW
         lines += [heading(f"Checks: {tally}", width), *_check_lines([*unchecked, *fine[:most]], width)]
         lines += [*_and_more(len(fine) - most, "that are ok", unfolded), line()]

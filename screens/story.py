@@ -3,6 +3,7 @@
 import os
 import pwd
 import stat
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,6 @@ from genie_tui.screens.previews import Preview
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import (
     KIND_COLOURS,
-    bar,
     class_bar,
     cut,
     fit,
@@ -28,7 +28,7 @@ from genie_tui.widgets.paint import (
     verdict_sentence,
 )
 
-_MOST_LINES = 20
+_MOST_LINES = 16
 MOST_LISTED = 20_000  # names; a fuller folder would be slow to list for a glance
 
 
@@ -37,7 +37,7 @@ class Story:
     """What takes a further look at the disk."""
 
     facts: tuple[tuple[str, str], ...] = ()
-    children: tuple[Entry, ...] = ()
+    children: tuple[tuple[Entry, Mapping[Kind, int]], ...] = ()
     last_lines: tuple[str, ...] = ()
 
 
@@ -54,17 +54,20 @@ def read_story(triage: Triage, path: str, entry: Entry) -> Story:
 
     story = Story()
     if entry.is_folder and not entry.mount:
-        story = replace(story, children=_biggest_inside(triage, path))
+        inside = _biggest_inside(triage, path)
+        story = Story(children=tuple((one, triage.by_class(os.path.join(path, one.name))) for one in inside))
     if triage.scan is None or entry.mount or not (info := look(path)):
         return story
     facts = [("owner", f"{user_name(info.st_uid)}, {stat.filemode(info.st_mode)}")]
     with suppress(OSError):
         facts.append(("links to", show(os.readlink(path))))
-    holders = list(dict.fromkeys(map(str, triage.previewer.view.processes.under(path))))
+    holders = list(
+        {hold.process.pid: str(hold) for hold in triage.previewer.view.processes.under(path)}.values()
+    )
     more = f", and {len(holders) - 3:,} more" * (len(holders) > 3)
     facts += [("in use", ", ".join(holders[:3]) + more)] * bool(holders)
     if not triage.scanning:
-        facts += [("writer", writer.sentence) for writer in triage.writers(path)[:2]]
+        facts += [("source", writer.sentence) for writer in triage.writers(path)[:2]]
         trend = (
             triage.growth
             and triage.volume
@@ -98,9 +101,10 @@ def verdict_lines(triage: Triage, path: str, entry: Entry, preview: Preview, wid
         lead = line(
             (f"{triage.worded(safe)} in here is safe to free. " * bool(safe), "green"),
             (f"{triage.worded(offered - safe)} is your decision. " * (offered > safe), "yellow"),
-            "Deleting the whole folder: ",
         )
-    return prose(line(lead, verdict_sentence(ruling, capital=not lead.plain.endswith(": "))), width)
+    return prose(
+        line(lead, verdict_sentence(ruling, "The folder as a whole" * bool(entry.is_folder and lead))), width
+    )
 
 
 def story_lines(
@@ -130,7 +134,7 @@ def story_lines(
     room = height - len(lines) - 2
     if story.children and room > 0:
         lines += [line(), heading("Biggest inside", width)]
-        lines += [_child(triage, child, story.children[0], width) for child in story.children[:room]]
+        lines += [_child(triage, *child, story.children[0][0], width) for child in story.children[:room]]
     if story.last_lines and room > 0:
         lines += [line(), heading("Last lines", width)]
         lines += [line(" ", (cut(text, width - 2), "dim")) for text in story.last_lines[-room:]]
@@ -151,7 +155,11 @@ def _plain_facts(triage: Triage, path: str, entry: Entry) -> list[tuple[str, str
     return facts
 
 
-def _child(triage: Triage, child: Entry, biggest: Entry, width: int) -> Text:
+def _child(triage: Triage, child: Entry, by_class: Mapping[Kind, int], biggest: Entry, width: int) -> Text:
     figure = triage.figure(triage.weight(child))
-    lead = line(f" {figure:>10}  ", bar(triage.weight(child) / (triage.weight(biggest) or 1), 8, "dim"), "  ")
+    lead = line(
+        f" {figure:>10}  ",
+        class_bar(triage.weight(child) / (triage.weight(biggest) or 1), 10, by_class),
+        "  ",
+    )
     return line(lead, fit(show(child.name) + "/" * child.is_folder, width - lead.cell_len - 1))

@@ -48,7 +48,7 @@ class ThinningScreen(ConfirmationScreen):
         )
         return [
             heading("To keep it this way", width),
-            *prose(f"Add this to {show(settings)}, and every genie --clean repeats it:", width),
+            *prose(f"For genie --clean to repeat it, add this to {show(settings)}:", width),
             *command_lines(retention_setting(entry), width),
         ]
 

@@ -1,73 +1,16 @@
 """One folder as a picture: each tile's area is its size, and its colour its class."""
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
 
 from rich.text import Text
 
-from genie_tui.engine.model import Kind
-from genie_tui.engine.scan.listing import Entry, one_level
 from genie_tui.engine.text import count, show
 from genie_tui.screens.base import ListScreen
 from genie_tui.screens.keys import HERE, MOVE, table
-from genie_tui.screens.previews import Preview, preview
-from genie_tui.screens.story import MOST_LISTED, verdict_lines
-from genie_tui.screens.triage import Triage
-from genie_tui.widgets.paint import KIND_COLOURS, fit, legend, line, prose, spread
-from genie_tui.widgets.treemap import Box, Tile, arrange, draw, neighbour
-
-_MOST_TILES = 150  # what is less than one part in this many gets no tile of its own
-_DEEPEST = 4
-_NEARLY_ALL = 0.9  # a folder with this much of it in one child shares that child's tile
-
-
-@dataclass(frozen=True)
-class Picture:
-    total: int = 0
-    entries: list[Entry] = field(default_factory=list)
-    """All that the folder holds, heaviest first. The first few have the tiles."""
-    tiles: list[Tile] = field(default_factory=list)
-    previews: list[Preview] = field(default_factory=list)
-    by_class: Mapping[Kind, int] = field(default_factory=dict)
-
-
-def _read(triage: Triage, folder: str) -> Picture:
-    entries = _heaviest_first(triage, folder)
-    total = sum(map(triage.weight, entries))
-    least = total / _MOST_TILES
-    big = [entry for at, entry in enumerate(entries) if at < 2 or triage.weight(entry) >= least]
-    tiles = [_tile(triage, os.path.join(folder, entry.name), entry, least, 1) for entry in big]
-    previews = [preview(triage, os.path.join(folder, entry.name), entry) for entry in big]
-    return Picture(total, entries, tiles, previews, triage.by_class(folder))
-
-
-def _heaviest_first(triage: Triage, folder: str) -> list[Entry]:
-    return sorted(filter(triage.weight, one_level(triage.source, folder)), key=triage.weight, reverse=True)
-
-
-def _tile(triage: Triage, path: str, entry: Entry, least: float, depth: int) -> Tile:
-    weight, name, inside = triage.weight(entry), show(entry.name), list[Entry]()
-    kind = preview(triage, path, entry).kind
-    while (node := triage.tree.find(path)) and node.entries <= MOST_LISTED and weight >= 3 * least:
-        with suppress(OSError):
-            inside = _heaviest_first(triage, path)
-        if not inside or triage.weight(inside[0]) < weight * _NEARLY_ALL or len(name) > 200:
-            break
-        entry, inside = inside[0], []
-        path, name = os.path.join(path, entry.name), f"{name}/{show(entry.name)}"
-    big = [one for one in inside if triage.weight(one) >= least and depth < _DEEPEST]
-    children = (_tile(triage, os.path.join(path, one.name), one, least, depth + 1) for one in big)
-    amount = "~" * entry.partial + triage.figure(weight)
-    return Tile(
-        name + "/" * entry.is_folder,
-        weight,
-        amount,
-        kind.label * bool(triage.scan),
-        KIND_COLOURS[kind],
-        tuple(children),
-    )
+from genie_tui.screens.picture import Picture, laid_out, picture_lines, read_picture
+from genie_tui.screens.story import verdict_lines
+from genie_tui.widgets.paint import fit, legend, line, prose, spread
+from genie_tui.widgets.treemap import Box, neighbour
 
 
 class TreemapScreen(ListScreen[str | None]):
@@ -103,23 +46,21 @@ class TreemapScreen(ListScreen[str | None]):
 
     @property
     def _cursor(self) -> int:
-        names = [entry.name for entry in self._picture.entries[: _MOST_TILES + 1]]
-        return min(names.index(self._chosen), len(self._boxes) - 1) if self._chosen in names else 0
+        return min(self._picture.index(self._chosen) or 0, len(self._boxes) - 1)
 
     def catch_up(self) -> None:
         triage, folder = self.triage, self._folder
-        self.once("read", (folder, triage.stamp), lambda: (folder, _read(triage, folder)), self._take)
+        self.once("read", (folder, triage.stamp), lambda: read_picture(triage, folder), self._take)
 
-    def _take(self, found: tuple[str, Picture]) -> None:
-        if found[0] == self._folder:
-            self._picture = found[1]
+    def _take(self, picture: Picture) -> None:
+        if picture.folder == self._folder:
+            self._picture = picture
 
     def row_count(self) -> int:
-        picture = self._picture
-        tiles, self._boxes = arrange(picture.tiles, picture.total, self.width - 2, self.rows.page)
+        picture, room = self._picture, (self.width - 2, self.rows.page)
+        tiles, self._boxes = laid_out(picture, *room)
         self._alone = sum(mine is shown for mine, shown in zip(picture.tiles, tiles, strict=False))
-        self._boxes = self._boxes if picture.entries else []
-        self._lines = draw(tiles, self._boxes, self._cursor)
+        self._lines = picture_lines(picture, *room, self._cursor)
         return len(self._lines)
 
     def row(self, index: int) -> Text:

@@ -51,8 +51,6 @@ def _browse(source: Source, start: str, args: Namespace, session: Session, out: 
     gc.enable()
     sys.setswitchinterval(0.001)  # the screen's thread should not wait long behind the scan's
     triage = Triage(session, source, args.free, args.demo)
-    if args.demo:
-        triage.notices.append("A demo: nothing here is yours. Try p, or T on a log and O on a video.")
     app = GenieApp(triage, start)
     out.cleanups.callback(_leave_summary, triage, out)  # runs once the terminal is restored, also on a signal
     with terminal.guarded(triage.wind_down, out.cleanups):

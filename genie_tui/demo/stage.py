@@ -7,33 +7,49 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
-from genie_tui.demo.mess import AGENT_LOG, STATE_DB, Mess
+from genie_tui.demo import mess, servers
+from genie_tui.demo.files import Files
 from genie_tui.engine.errors import GenieError
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.volumes import Volume, volume_of
-from genie_tui.engine.system.walk import Left, Listed, walk
-from genie_tui.engine.text import DAY, MIB
+from genie_tui.engine.system.paths import allocated
+from genie_tui.engine.system.volumes import Volume, standing_in, volume_of
+from genie_tui.engine.system.walk import Left, Listed, entries_under, walk
+from genie_tui.engine.text import MIB, shown_as_root
 
-_ROOMY, _LEAST = 400 * MIB, 48 * MIB
-# No one can set a file's ctime back, so the demo's clock runs ahead instead.
-_AHEAD = 10 * DAY
-_AGENT = """
-import select, sqlite3, sys
-with open("/proc/self/comm", "w") as name:
-    name.write("hermes")
-database, log = sqlite3.connect(sys.argv[1]), open(sys.argv[2], "a", buffering=1)
-with database:
-    database.execute("INSERT INTO sessions (id) VALUES ('running')")
+_ROOMY, _LEAST = 1024 * MIB, 48 * MIB
+_AHEAD = 20 * 60  # seconds that the demo's clock is fast, so that its files in /tmp have been idle
+_INODES = 8192
+_STAND_IN = """
+import os, select, sqlite3, sys
+name, path, line = (os.environ[key] for key in ("NAME", "HELD", "LINE"))
+with open("/proc/self/comm", "w") as comm:
+    comm.write(name)
+if path.endswith(".db"):
+    with sqlite3.connect(path) as held:
+        held.execute("INSERT INTO sessions (id) VALUES ('running')")
+else:
+    held = open(path, "a", buffering=1)
 print(flush=True)
 while not select.select([sys.stdin], [], [], 1)[0]:
-    log.write("DEBUG gateway: heartbeat\\n")
+    if line:
+        held.write(line)
 """
+# Each program's name, its working folder, the file that it holds open, and what it writes there each second.
+_PROGRAMS = (
+    ("hermes", "", mess.STATE_DB, ""),
+    ("postgres", servers.CLUSTER, f"{servers.CLUSTER}/global/pg_control", ""),
+    ("dockerd", "", servers.CONTAINER_LOG, servers.CONTAINER_LINE),
+)
 
 
 @contextmanager
 def demo_host(real: Host) -> Iterator[Host]:
-    """A host whose root is a new folder. The guard refuses any path outside a host's root."""
+    """A host whose root is a new folder. The guard refuses any path outside a host's root.
+
+    The folder is shown as `/`, and measured as a volume that its files fill exactly. That needs no root.
+    """
     places = _places(real)
     roomy = [place for place in places if place[1].free_bytes > _ROOMY] or places
     if not roomy:
@@ -47,23 +63,44 @@ def demo_host(real: Host) -> Iterator[Host]:
             key: value for key, value in real.environ.items() if key.startswith(("PATH", "TERM", "L"))
         }
         spare = stack.enter_context(_throwaway(disks[0])) if disks else ""  # to offload to
-        Mess(root, real.clock() + _AHEAD, environ, small=volume.free_bytes <= _ROOMY).build()
-        stack.enter_context(running_agent(root))
+        mess.build(Files(root, real.clock(), small=volume.free_bytes <= _ROOMY), environ)
+        for program in _PROGRAMS:
+            stack.enter_context(_running(real, root, *program))
+        stack.enter_context(shown_as_root(root))
+        stack.enter_context(standing_in(volume.mount.device, partial(_measure, root, volume, _used(root)[0])))
         host = Host.detect(root=root, environ=environ, clock=lambda: real.clock() + _AHEAD)
         yield replace(host, spare_folder=spare)
 
 
 @contextmanager
-def running_agent(root: str) -> Iterator[None]:
-    """A real process that holds the database and writes the log. It ends when its input closes."""
-    argv = [sys.executable, "-ISB", "-c", _AGENT, os.path.join(root, STATE_DB), os.path.join(root, AGENT_LOG)]
-    pipe = subprocess.PIPE
+def _running(real: Host, root: str, name: str, folder: str, held: str, line: str) -> Iterator[None]:
+    """A real process in a program's place. It ends when its input closes."""
+    argv = [sys.executable, "-ISB", "-c", _STAND_IN]
+    role = {"NAME": name, "HELD": os.path.join(root, held), "LINE": line}
+    pipe, cwd = subprocess.PIPE, os.path.join(root, folder) if folder else "/"
     with subprocess.Popen(
-        argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd="/", start_new_session=True
-    ) as agent:
-        assert agent.stdout
-        agent.stdout.readline()
+        argv,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        cwd=cwd,
+        env={**real.environ, **role},
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        process.stdout.readline()
         yield
+
+
+def _used(root: str) -> tuple[int, int]:
+    sizes = [allocated(os.lstat(root)), *(allocated(info) for _, info in entries_under(root))]
+    return sum(sizes), len(sizes)
+
+
+def _measure(root: str, real: Volume, total: int) -> Volume:
+    used, inodes = _used(root)
+    mount, free = replace(real.mount, point=root, fstype="demo", source="a folder"), max(0, total - used)
+    return Volume(mount, total, used, free, free, 0, _INODES, _INODES - inodes)
 
 
 def _places(real: Host) -> list[tuple[str, Volume]]:
@@ -75,7 +112,7 @@ def _places(real: Host) -> list[tuple[str, Volume]]:
 
 @contextmanager
 def _throwaway(place: str) -> Iterator[str]:
-    folder = os.path.join(place, f"genie-demo-{os.urandom(2).hex()}")
+    folder = os.path.join(place, f"genie-demo-{int.from_bytes(os.urandom(2)):05}")
     os.mkdir(folder, 0o700)
     try:
         yield folder

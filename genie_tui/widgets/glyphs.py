@@ -1,5 +1,6 @@
 """The few shapes that genie draws. All are in the Linux console's font, and have ASCII stand-ins."""
 
+import os
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -7,21 +8,22 @@ from functools import cache
 
 @dataclass(frozen=True)
 class Glyphs:
-    full: str = "█"
-    half: str = "▌"
+    sliver: str = "▏"
     empty: str = "░"
     rule: str = "─"
     upright: str = "│"
     joint: str = "┴"
-    shades: str = "█▓▒"
-    """For the parts of one bar, so that they differ without colour."""
+    shades: str = "▇▇▇"
+    """For the parts of a bar. They are not quite as tall as a line, so that bars do not run together."""
     frame: str = "┌┐└┘─│"
     chosen_frame: str = "╔╗╚╝═║"
     edges: str = "▌▀▘"
     """The right side, the bottom and the corner of a tile, each with a gap to the next tile."""
 
 
-ASCII = Glyphs("#", "|", ".", "-", "|", "+", "#=+", "++++-|", "####=#", "   ")
+ASCII = Glyphs("|", ".", "-", "|", "+", "#=+", "++++-|", "####=#", "   ")
+# The Linux console has few blocks; and without colour, the parts of a bar must differ by their shade.
+_PLAIN = Glyphs(sliver="▌", shades="█▓▒", edges="▌▀ ")
 
 
 @cache
@@ -32,7 +34,9 @@ def encoding() -> str:
 
 @cache
 def glyphs() -> Glyphs:
-    return Glyphs() if encoding().lower().replace("-", "") == "utf8" else ASCII
+    if encoding().lower().replace("-", "") != "utf8":
+        return ASCII
+    return _PLAIN if "NO_COLOR" in os.environ or os.environ.get("TERM") == "linux" else Glyphs()
 
 
 def printable(text: str) -> str:

@@ -34,6 +34,12 @@ VERDICT_WORDS = {
     Verdict.GUARDED: "Guarded",
     Verdict.NEVER: "Never",
 }
+_VERDICT_IS = {
+    Verdict.AUTO: "is safe",
+    Verdict.OWNER: "is your decision",
+    Verdict.GUARDED: "is guarded",
+    Verdict.NEVER: "cannot go",
+}
 CHECK_STYLES = {"ok": "green", "done": "green", "planned": "green", "failed": "bold red"}
 
 
@@ -111,7 +117,7 @@ def command_lines(text: str, width: int) -> list[Text]:
     """A command or a file's text, to be copied. Its spaces are kept, and no line is cut."""
     pieces = (
         piece
-        for part in text.splitlines()
+        for part in text.expandtabs(4).splitlines()
         for piece in chop_cells(printable(plain(part)), max(width - 4, 10)) or [""]
     )
     return [line("   ", (piece, "cyan")) for piece in pieces]
@@ -125,8 +131,8 @@ def hanging(lead: Text, text: str | Text, width: int) -> list[Text]:
 
 def bar(fraction: float, width: int, colour: str = "", empty: str = " ") -> Text:
     """`not reverse` keeps it the right way round under the cursor."""
-    halves = round(min(max(fraction, 0), 1) * width * 2)
-    filled = glyphs().full * (halves // 2) + glyphs().half * (halves % 2)
+    cells = min(max(fraction, 0), 1) * width
+    filled = glyphs().shades[0] * round(cells) or glyphs().sliver * (cells >= 0.1)
     return line((filled, f"not reverse {colour}"), (empty * (width - len(filled)), "not reverse dim"))
 
 
@@ -193,12 +199,17 @@ def key_hints(hints: Iterable[tuple[str, str]], width: int, lead: Text | None = 
     return line(text, last) if lead else line(text, last)[1:]
 
 
-def verdict_sentence(ruling: Ruling, capital: bool = True) -> Text:
-    """`Guarded: the newest snapshot. You can no longer roll back.`"""
-    word = VERDICT_WORDS[ruling.verdict] if capital else VERDICT_WORDS[ruling.verdict].lower()
+def verdict_sentence(ruling: Ruling, subject: str = "") -> Text:
+    """`Guarded: the newest snapshot. You can no longer roll back.`, or `The folder is guarded: ...`."""
+    lead = f"{subject} {_VERDICT_IS[ruling.verdict]}" if subject else VERDICT_WORDS[ruling.verdict]
     return line(
-        (word + ":", f"bold {VERDICT_COLOURS[ruling.verdict]}"), f" {ruling.reason}. {ruling.consequence}"
+        (lead + ":", f"bold {VERDICT_COLOURS[ruling.verdict]}"), f" {ruling.reason}. {ruling.consequence}"
     )
+
+
+def terse(sentence: str, longest: int = 44) -> str:
+    """A sentence with its long paths shortened, for where the whole of them is one key away."""
+    return re.sub(rf"\S{{{longest + 1},}}", lambda word: fit(word[0], longest), sentence)
 
 
 def fullness_colour(volume: Volume) -> str:

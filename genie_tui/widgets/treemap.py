@@ -1,6 +1,7 @@
 """A nested, squarified treemap in character cells (Bruls, Huizing and van Wijk), as lines of text."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -26,6 +27,7 @@ class Tile(NamedTuple):
     amount: str
     kind: str
     colour: str
+    what: str = ""
     children: tuple["Tile", ...] = ()
     """The big things inside, heaviest first."""
 
@@ -91,7 +93,9 @@ def draw(tiles: Sequence[Tile], boxes: Sequence[Box], chosen: int = -1) -> list[
     return lines
 
 
-def arrange(tiles: Sequence[Tile], total: int, width: int, height: int) -> tuple[list[Tile], list[Box]]:
+def arrange(
+    tiles: Sequence[Tile], total: int, width: int, height: int, colour: str = "dim"
+) -> tuple[list[Tile], list[Box]]:
     """Boxes for tiles in falling order. Those too small for a label share a last tile."""
     least = max(1, total * _SMALLEST // max(1, width * height))
     shown = [tile for tile in tiles if tile.weight >= least] or list(tiles[:1])
@@ -99,26 +103,33 @@ def arrange(tiles: Sequence[Tile], total: int, width: int, height: int) -> tuple
     if len(tiles) == len(shown) + 1:
         shown.append(tiles[-1])
     elif len(tiles) > len(shown) or rest >= least:
-        shown.append(Tile("the rest", rest, "", "", "dim"))
+        shown.append(Tile("others", rest, "", "", colour))
     boxes = squarify([max(tile.weight, least // 2, 1) for tile in shown], width, height)
     return shown[: len(boxes)], boxes
 
 
+@lru_cache(128)  # a move of the cursor changes two tiles at most
 def _draw_one(tile: Tile, box: Box, chosen: bool) -> list[Text]:
     if box.width >= 14 and box.height >= 4 and tile.children:
-        tiles, boxes = arrange(tile.children, tile.weight, box.width - 2, box.height - 2)
+        tiles, boxes = arrange(tile.children, tile.weight, box.width - 2, box.height - 2, tile.colour)
         return _framed(tile, draw(tiles, boxes), box, chosen)
     if chosen and box.width >= 6 and box.height >= 3:
         return _framed(tile, _filled(tile._replace(name=""), box.width - 2, box.height - 2), box, chosen)
     return _filled(tile._replace(name=">" + tile.name) if chosen else tile, box.width, box.height)
 
 
+def _short(name: str, room: int) -> str:
+    """Of a chain of folders that does not fit, the first one says the most."""
+    return fit(name if cell_len(name) <= room else "".join(name.partition("/")[:2]), room)
+
+
 def _framed(tile: Tile, inside: list[Text], box: Box, chosen: bool) -> list[Text]:
     """A frame with the name in its top edge. A double frame and `>` show the cursor without colour."""
     shapes, room = glyphs().chosen_frame if chosen else glyphs().frame, box.width - 2
     style = "bold" if chosen else "dim"
-    name = fit(">" * chosen + tile.name, room)
+    name = _short(">" * chosen + tile.name, room)
     amount = f" {tile.amount} " * (cell_len(name) + len(tile.amount) + 2 <= room)
+    amount += f"{tile.what} " * bool(amount and tile.what and cell_len(name + amount + tile.what) < room)
     edge = shapes[4] * (room - cell_len(name + amount))
     top = line((shapes[0], style), (name, "bold" + " reverse" * chosen), amount, (edge + shapes[1], style))
     padded = [*inside, *[line()] * (box.height - 2 - len(inside))]
@@ -133,14 +144,15 @@ def _filled(tile: Tile, width: int, height: int) -> list[Text]:
     right, bottom, corner = list(glyphs().edges)
     room, rows = width - 1, height - (height > 1)
     name, facts = (
-        fit(tile.name, room) if room > 3 else ">" * tile.name.startswith(">"),
+        _short(tile.name, room) if room > 3 else ">" * tile.name.startswith(">"),
         [tile.amount, tile.kind],
     )
     both = " ".join(filter(None, facts))
     words = [*filter(None, [name]), *([both] if len(both) <= room else facts)]
+    words = [text for text in (*words, tile.what) if text and cell_len(text) <= room]
     if rows == 1 and cell_len(f"{name} {tile.amount}") <= room:
         words = [f"{name} {tile.amount}".lstrip()]
-    labels = [text if cell_len(text) <= room else "" for text in words] + [""] * rows
+    labels = words + [""] * rows
     block = [
         line((set_cell_size(text, room), f"reverse {tile.colour}"), (right, tile.colour))
         for text in labels[:rows]

@@ -1,6 +1,7 @@
 """The demo is staged inside the test's own machine, whose /tmp stands in for the real one."""
 
 import os
+import re
 
 import pytest
 
@@ -8,6 +9,8 @@ from genie_tui.demo.stage import demo_host
 from genie_tui.engine import Session, load_settings, plan_paths
 from genie_tui.engine.model import Kind
 from genie_tui.engine.scan.scanner import Scan
+from genie_tui.engine.system.walk import entries_under
+from genie_tui.engine.text import show
 from tests.support.tui import browse
 
 
@@ -25,7 +28,7 @@ def test_cleaning_the_demo_frees_space_and_touches_nothing_else(machine):
     outside = machine.file("~/.cache/pip/wheel")
     ran = machine.genie("--demo", "--clean", "--json")
     assert (ran.code, {result["outcome"] for result in ran.json["results"]}) == (0, {"done"})
-    assert ran.json["estimated_bytes"] > 50 << 20
+    assert ran.json["estimated_bytes"] > 5 << 20
     assert machine.genie("--demo", "--remove", outside, "--yes").code == 3
     assert outside.exists()
 
@@ -51,3 +54,22 @@ async def test_the_demo_offloads_to_its_own_spare_folder(machine):
         assert not os.path.exists(video)
         assert os.listdir(host.spare_folder)
     assert os.listdir(machine.path("/tmp")) == ["lost+found"]
+
+
+async def test_the_demo_is_an_emergency_whose_gauge_falls_as_it_is_cleaned(machine):
+    with demo_host(machine.host()) as host:
+        session, scan = Session(host, load_settings(host)), Scan(host, host.root)
+        async with browse(machine, session=session, source=scan, is_demo=True) as operator:
+            assert "DEMO" in operator.lines[0]
+            assert "100% 0 B free" in operator.words
+            assert "slot old_replica" in operator.words
+            await operator.press("!")
+            assert "There is no shell in the demo" in operator.words
+            await operator.press("p", "a", "d")
+            assert " /root/.cache/pip " in operator.text and "genie-demo" not in operator.text
+            await operator.type("delete")
+            await operator.press("enter")
+            assert int(re.search(r"(\d+)%", operator.lines[1])[1]) < 90
+        newest = max(info.st_mtime for _, info in entries_under(host.at("/srv")))
+        assert newest <= machine.now()
+    assert show(host.root) == host.root

@@ -9,7 +9,7 @@ import pytest
 from tests.support.launch import Genie, Terminal, launch
 from tests.support.mess import ODD_NAMES
 
-COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:3[0-8]|4[0-8]|9[0-7]|10[0-7])[;m]")
+COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:3[0-8]|4[0-8]|9[0-7]|10[0-7])(?:;\d+)*m")
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
@@ -111,3 +111,29 @@ def test_the_plan_is_shown_on_the_terminal_when_the_report_goes_elsewhere(machin
         terminal.expect("[y/N]")
         terminal.type("n\n")
         assert Genie.finish(terminal).json["status"] == "refused"
+
+
+def test_a_shell_opens_in_the_folder_and_the_list_is_read_again_after_it(machine, top):
+    with Terminal(machine, top.parent, env={"SHELL": "/bin/sh"}) as terminal:
+        terminal.expect("junk")
+        terminal.type("!")
+        terminal.expect("Type exit to go back")
+        terminal.type("echo $((6 * 7))\r")
+        terminal.expect("42")
+        terminal.type("\x03")
+        terminal.read(0.3)
+        terminal.type("head -c 99999 /dev/zero >made-$((6 * 7)); exit\r")
+        terminal.expect("made-42")
+        terminal.type("q")
+        assert terminal.exit_code() == 0
+        assert terminal.restored
+
+
+def test_the_palette_and_the_pane_are_plain_in_an_ascii_locale(machine, top):
+    with Terminal(machine, top.parent, env=ASCII | {"NO_COLOR": "1"}, size=(130, 45)) as terminal:
+        terminal.expect(">junk")
+        terminal.type(":")
+        terminal.expect("Thin this folder")
+        terminal.type("\x03")
+        assert terminal.exit_code() == 0
+    assert not re.search(rb"[\x80-\xff]|\\u25[0-9a-f]{2}", terminal.raw) and not COLOUR.search(terminal.raw)

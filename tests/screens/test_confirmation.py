@@ -92,8 +92,21 @@ async def test_what_changes_after_the_list_was_frozen_stays(machine):
 
 async def test_many_items_with_one_fate_are_explained_once_and_all_listed(machine):
     files = [machine.file(f"/tmp/stale-{number}") for number in range(14)]
-    machine.ahead = 3 * 86400
+    machine.ahead = 30 * 86400
     async with browse(machine, size=(160, 50)) as operator:
         await operator.press("p", "a", "d")
-        assert operator.words.count("Whatever left it there") == 1
+        assert operator.words.count("Deleted permanently") == 1
         assert all(str(file) in squeezed(operator) for file in files)
+
+
+async def test_small_items_are_summed_in_a_line_that_opens_but_a_guarded_one_is_always_shown(machine):
+    machine.file("/srv/data/big", 9 * MIB)
+    machine.file("/srv/data/server.key", 10)
+    for number in range(8):
+        machine.file(f"/srv/data/small-{number}", 5000 * (9 - number))
+    async with browse(machine, "/srv/data", size=(200, 50)) as operator:
+        await operator.press("*", "d")
+        assert "4 smaller items, 4 of them by your decision" in operator.words
+        assert "data/server.key" in operator.text and "small-7" not in operator.text
+        await operator.press("tab")
+        assert "small-7" in operator.text

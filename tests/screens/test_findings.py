@@ -52,3 +52,16 @@ async def test_findings_show_before_the_sample_ends_and_leaving_stops_it(machine
         assert "2.0 MiB" in operator.cursor_row
         await operator.press("escape")
         await operator.until(screen.stop.is_set)
+
+
+async def test_d_confirms_the_fix_of_a_cause(machine):
+    log = machine.file("/var/log/app/trace.log", b"one line of a very long trace, again\n" * 3_000_000)
+    machine.hold(log, "ab")
+    async with browse(machine) as operator:
+        assert "trace.log" in "".join(operator.lines[1:3])
+        await operator.press("w")
+        assert "1 cause" in operator.lines[0]
+        await operator.press("d")
+        assert "Trim" in operator.words
+        await operator.type("delete")
+    assert log.stat().st_blocks * 512 < 12 * MIB

@@ -1,7 +1,9 @@
 import os
+from dataclasses import replace
 
 import pytest
 
+from genie_tui.engine.model import Advice
 from tests.support.machine import MIB
 from tests.support.tui import browse
 
@@ -62,7 +64,7 @@ async def test_one_yes_never_takes_a_group_of_owner_decisions(box):
 async def test_a_long_category_opens_to_its_paths(machine):
     for number in range(6):
         machine.file(f"/tmp/stale-{number}", 5000 * (number + 1))
-    machine.ahead = 3 * 86400
+    machine.ahead = 30 * 86400
     async with browse(machine) as operator:
         await operator.press("p")
         assert "stale-0" not in operator.text
@@ -101,8 +103,36 @@ async def test_what_stays_is_explained(box):
 async def test_what_lies_in_a_safe_item_is_no_decision_of_its_own(machine):
     machine.file("/tmp/build/package.json", "{}")
     machine.file("/tmp/build/node_modules/left-pad/index.js", MIB)
-    machine.ahead = 3 * 86400
+    machine.ahead = 30 * 86400
     async with browse(machine) as operator:
         await operator.press("p")
         assert "SAFE TO FREE" in operator.text
         assert "YOUR DECISION" not in operator.text
+
+
+async def test_a_yes_takes_a_category_only_once_its_paths_are_on_show(machine):
+    for number in range(1, 7):
+        machine.file(f"/var/log/app.log.{number}", 50_000, days=40)
+    async with browse(machine) as operator:
+        await operator.press("p", "down", "y")
+        assert "app.log.6" in operator.text and "Chosen: 0 items" in operator.words
+        await operator.press("y")
+        assert "Chosen: 6 items" in operator.words
+        await run(operator)
+    assert os.listdir(machine.path("/var/log")) == []
+
+
+async def test_advice_is_ranked_with_the_decisions_and_is_never_run(box):
+    async with browse(box) as operator:
+        triage = operator.app.triage
+        slot = Advice("PostgreSQL", "/wal", 9 * MIB, "Slot old holds WAL.", "psql -c 'DROP IT'")
+        logs = Advice("", "/var/log/old.gz", MIB, "An old log.", "sudo genie --remove /var/log/old.gz")
+        triage.survey = replace(triage.survey, advice=(slot,), needs_root=(logs,))
+        await operator.press("p", "tab", "down", "y")
+        assert "$ Slot old holds WAL." in operator.cursor_row and "Chosen: 0 items" in operator.words
+        await operator.press("enter")
+        assert "psql -c 'DROP IT'" in operator.text
+        await operator.press("escape", "tab")
+        assert "1.0 MiB ROOT COULD FREE" in operator.words
+        await operator.press("down", "enter")
+        assert "sudo genie --remove /var/log/old.gz" in operator.text

@@ -14,7 +14,7 @@ SNAPSHOTS = Path(__file__).with_name("snapshots")
 
 @pytest.mark.root
 def test_every_screen_looks_as_it_did(fence):
-    script = 'mount -t tmpfs -o size=42M,nr_inodes=5000 disk /mnt && exec "$0" -m tests.screens.tour 80 24'
+    script = 'mount -t tmpfs -o size=64M,nr_inodes=5000 disk /mnt && exec "$0" -m tests.screens.tour 80 24'
     toured = subprocess.run(
         ["unshare", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", script, sys.executable],
         cwd=SNAPSHOTS.parents[2],

@@ -1,4 +1,4 @@
-"""Visits every screen of the demo mess and writes down what each draws, colours included.
+"""Visits every screen of the demo and writes down what each draws, colours included.
 
 It runs as root in a mount namespace of its own, on a tmpfs at /mnt, so that paths and sizes never vary.
 To accept a change: GENIE_UPDATE_SNAPSHOTS=1 pytest tests/screens/test_snapshots.py
@@ -10,21 +10,26 @@ import os
 import re
 import sys
 
-from genie_tui.demo.mess import Mess
+from genie_tui.demo.stage import demo_host
+from genie_tui.engine import Session, load_settings
+from genie_tui.engine.insight.findings import investigation
+from genie_tui.engine.scan.scanner import Scan
 from tests.support.fence import Fence
-from tests.support.machine import DAY, Machine
+from tests.support.machine import Machine
 from tests.support.tui import browse
 
 STOPS = (
     ("browser", ()),
-    ("browser-home", ("enter", "enter", "down", "down")),
-    ("details", ("i",)),
+    ("treemap", ("t",)),
+    ("findings", ("escape", "w")),
+    ("find", ("escape", "F", *"*.tar", "enter")),
+    ("owners", ("escape", "U")),
+    ("browser-home", ("escape", "down", "enter", "space")),
+    ("details", ("u", "i")),
     ("databases", ("escape", "D")),
     ("breakdown", ("enter",)),
-    ("treemap", ("escape", "escape", "t")),
-    ("ages", ("escape", "A")),
+    ("ages", ("escape", "escape", "A")),
     ("big-files", ("escape", "b")),
-    ("findings", ("escape", "w")),
     ("volumes", ("escape", "v")),
     ("help", ("escape", "question_mark")),
     ("proposals", ("escape", "p", "a")),
@@ -39,7 +44,7 @@ STOPS = (
 def picture(operator):
     """The text, then one letter for the style of each cell. Digits are masked: dates and pids vary."""
     text, paint = [], []
-    for strip in operator.app.screen._compositor.render_strips():
+    for strip in operator.strips:
         text.append(re.sub(r"\d", "0", strip.text).rstrip())
         paint.append("".join(letter(segment.style) * segment.cell_length for segment in strip).rstrip())
     return "\n".join([*text, "=" * 80, *paint]).rstrip() + "\n"
@@ -60,16 +65,15 @@ def letter(style):
 async def tour(size):
     Fence().folder = "/mnt"
     machine = Machine("/mnt")
-    moment = machine.now() + 30.5 * DAY
-    machine.now = lambda: moment
-    Mess("/mnt", machine.now(), machine.environ, small=True).build()
-    database = machine.path("~/.hermes/state.db")
-    machine.spawn("open('/proc/self/comm', 'w').write('hermes'); held = open(sys.argv[1])", database)
+    machine.folder("/tmp")
+    investigation.SAMPLE_SECONDS = 0
     pictures = {}
-    async with browse(machine, size=size) as operator:
-        for name, keys in STOPS:
-            await operator.press(*keys)
-            pictures[name] = picture(operator)
+    with demo_host(machine.host()) as host:
+        session, scan = Session(host, load_settings(host)), Scan(host, host.root)
+        async with browse(machine, size=size, session=session, source=scan, is_demo=True) as operator:
+            for name, keys in STOPS:
+                await operator.press(*keys)
+                pictures[name] = picture(operator)
     machine.close()
     return pictures
 

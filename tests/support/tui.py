@@ -17,8 +17,12 @@ class Operator:
         self.app, self.pilot = app, pilot
 
     @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def lines(self):
-        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+        return [strip.text.rstrip() for strip in self.strips]
 
     @property
     def text(self):
@@ -72,8 +76,6 @@ class Operator:
         """Wait until no work and no news is left. Nothing is redrawn here: the app must do that itself."""
 
         def quiet():
-            if self.app.return_value:
-                raise self.app.return_value
             screens = (screen for screen in self.app.screen_stack if getattr(screen, "has_news", False))
             return self.ended or (all(worker.is_finished for worker in self.app.workers) and not any(screens))
 
@@ -82,6 +84,8 @@ class Operator:
             await self.until(quiet)
             seen = self.ended or self.text
             await self.pilot.pause(0)
+        if self.app.return_value:
+            raise self.app.return_value
 
     @property
     def ended(self):
@@ -89,11 +93,11 @@ class Operator:
 
 
 @asynccontextmanager
-async def browse(machine, path="/", size=(80, 24), session=None, source=None, goal=None):
+async def browse(machine, path="/", size=(80, 24), session=None, source=None, goal=None, is_demo=False):
     """The app on a test machine, settled."""
     session = session or machine.session()
     source = source or Scan(session.host, str(machine.path(path)))
-    app = GenieApp(Triage(session, source, goal), source.tree.path)
+    app = GenieApp(Triage(session, source, goal, is_demo), source.tree.path)
     try:
         async with app.run_test(size=size) as pilot:
             operator = Operator(app, pilot)

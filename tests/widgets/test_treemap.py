@@ -31,7 +31,7 @@ def test_arrows_cross_the_longest_shared_edge_and_stop_at_the_rim():
 
 def test_a_folder_holds_its_files_and_can_be_drawn_in_ascii(monkeypatch):
     monkeypatch.setattr(treemap, "glyphs", lambda: ASCII)
-    logs = Tile("logs/", 2, "2 B", "log", "cyan", (Tile("a.log", 1, "1 B", "log", "cyan"),) * 2)
+    logs = Tile("logs/", 2, "2 B", "log", "cyan", "", (Tile("a.log", 1, "1 B", "log", "cyan"),) * 2)
     assert [text.plain for text in draw([logs], [Box(0, 0, 22, 5)])] == [
         "+logs/ 2 B ----------+",
         "|a.log     a.log     |",

@@ -1,0 +1,85 @@
+"""A folder as nested tiles, for the treemap and for the room that a short list leaves."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from rich.text import Text
+
+from genie_tui.engine.model import Kind
+from genie_tui.engine.scan.listing import Entry, one_level
+from genie_tui.engine.text import show
+from genie_tui.screens.previews import Preview, preview
+from genie_tui.screens.story import MOST_LISTED
+from genie_tui.screens.triage import Triage
+from genie_tui.widgets.paint import KIND_COLOURS
+from genie_tui.widgets.treemap import Box, Tile, arrange, draw
+
+_MOST_TILES = 150  # what is less than one part in this many gets no tile of its own
+_DEEPEST = 4
+_NEARLY_ALL = 0.9  # a folder with this much of it in one child shares that child's tile
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    folder: str = ""
+    total: int = 0
+    entries: list[Entry] = field(default_factory=list)
+    """All that the folder holds, heaviest first. The first few have the tiles and the previews."""
+    tiles: list[Tile] = field(default_factory=list)
+    previews: list[Preview] = field(default_factory=list)
+    by_class: Mapping[Kind, int] = field(default_factory=dict)
+
+    def index(self, name: str) -> int | None:
+        names = [entry.name for entry in self.entries[: _MOST_TILES + 1]]
+        return names.index(name) if name in names else None
+
+
+@lru_cache(4)
+def laid_out(picture: Picture, width: int, height: int) -> tuple[list[Tile], list[Box]]:
+    return arrange(picture.tiles, picture.total, width, height) if picture.entries else ([], [])
+
+
+def picture_lines(picture: Picture, width: int, height: int, chosen: int | None) -> list[Text]:
+    tiles, boxes = laid_out(picture, width, height)
+    return draw(tiles, boxes, -1 if chosen is None else min(chosen, len(boxes) - 1))
+
+
+def read_picture(triage: Triage, folder: str) -> Picture:
+    """Call it from a thread."""
+    entries = _heaviest_first(triage, folder)
+    total = sum(map(triage.weight, entries))
+    least = total / _MOST_TILES
+    big = [entry for at, entry in enumerate(entries) if at < 2 or triage.weight(entry) >= least]
+    tiles = [_tile(triage, os.path.join(folder, entry.name), entry, least, 1) for entry in big]
+    previews = [preview(triage, os.path.join(folder, entry.name), entry) for entry in big]
+    return Picture(folder, total, entries, tiles, previews, triage.by_class(folder))
+
+
+def _heaviest_first(triage: Triage, folder: str) -> list[Entry]:
+    return sorted(filter(triage.weight, one_level(triage.source, folder)), key=triage.weight, reverse=True)
+
+
+def _tile(triage: Triage, path: str, entry: Entry, least: float, depth: int) -> Tile:
+    weight, name, inside = triage.weight(entry), show(entry.name), list[Entry]()
+    while (node := triage.tree.find(path)) and node.entries <= MOST_LISTED and weight >= 3 * least:
+        with suppress(OSError):
+            inside = _heaviest_first(triage, path)
+        if not inside or triage.weight(inside[0]) < weight * _NEARLY_ALL or len(name) > 200:
+            break
+        entry, inside = inside[0], []
+        path, name = os.path.join(path, entry.name), f"{name}/{show(entry.name)}"
+    big = [one for one in inside if triage.weight(one) >= least and depth < _DEEPEST]
+    children = (_tile(triage, os.path.join(path, one.name), one, least, depth + 1) for one in big)
+    known = preview(triage, path, entry)
+    return Tile(
+        name + "/" * entry.is_folder,
+        weight,
+        "~" * entry.partial + triage.figure(weight),
+        known.kind.label * bool(triage.scan),
+        KIND_COLOURS[known.kind],
+        known.what,
+        tuple(children),
+    )
