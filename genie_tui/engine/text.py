@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import humanize
@@ -19,10 +21,23 @@ _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0]")
 _EDGE_SPACE = re.compile(r"^ | $| (?=/)|(?<=/) ")
 _SIZE = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s*(?:([kmgtp])i?)?b?", re.IGNORECASE)
+_roots: list[str] = []
+
+
+@contextmanager
+def shown_as_root(folder: str) -> Iterator[None]:
+    """For the demo: `show` writes this folder as `/`. A command, which may be pasted, keeps the true path."""
+    _roots.append(folder)
+    try:
+        yield
+    finally:
+        _roots.remove(folder)
 
 
 def show(name: str) -> str:
     """A file name or path that is safe on a terminal. Two different names never look the same."""
+    for root in _roots:
+        name = name.replace(root + "/", "/").replace(root, "/")
     shown = plain(name.replace("\\", "\\\\"))
     if not shown.isascii() and not unicodedata.is_normalized("NFC", shown):
         shown = "".join(char if char.isascii() else _escape(char) for char in shown)

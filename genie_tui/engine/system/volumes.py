@@ -3,6 +3,8 @@
 import os
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from genie_tui.engine.system.host import Host
@@ -17,6 +19,7 @@ _NOT_STORAGE = {"devtmpfs", "squashfs", "iso9660", "efivarfs", "autofs", "hugetl
 
 # Questions that are still unanswered. Asking again would cost each caller the wait, and one more thread.
 _unanswered: dict[Mount, threading.Thread] = {}
+_stand_ins: dict[str, Callable[[], "Volume"]] = {}
 
 
 @dataclass(frozen=True)
@@ -160,7 +163,19 @@ def _measure_all(wanted: list[Mount], mounts: Mounts) -> list[Volume]:
     return list(answers)
 
 
+@contextmanager
+def standing_in(device: str, measure: Callable[[], Volume]) -> Iterator[None]:
+    """For the demo, whose folder plays a small volume: `measure` answers in place of a device."""
+    _stand_ins[device] = measure
+    try:
+        yield
+    finally:
+        del _stand_ins[device]
+
+
 def _measure(mount: Mount) -> Volume:
+    if mount.device in _stand_ins:
+        return _stand_ins[mount.device]()
     info = os.statvfs(mount.point)
     total, unused, free = (blocks * info.f_frsize for blocks in (info.f_blocks, info.f_bfree, info.f_bavail))
     reserve = unused - free if free else max(unused, _ext_reserve(mount, total, info.f_frsize))
