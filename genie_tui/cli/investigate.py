@@ -14,7 +14,6 @@ from genie_tui.engine.insight.findings.investigation import Investigation, inves
 from genie_tui.engine.insight.findings.missing import Reconciliation
 from genie_tui.engine.insight.findings.report import (
     account_rows,
-    append_audit,
     as_json,
     details,
     fix_lines,
@@ -24,6 +23,7 @@ from genie_tui.engine.insight.findings.report import (
 from genie_tui.engine.model import Advice
 from genie_tui.engine.plan.finders import look_at, run_finders
 from genie_tui.engine.products.registry import PRODUCTS
+from genie_tui.engine.run.outputs import append_report, check_report
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
@@ -38,6 +38,8 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     path = starting_point(session.host, args.path)
     if not os.path.isdir(path):
         raise BadInput(f"{show(args.path)}: not a folder")
+    if args.report is not None and session.may_write:
+        check_report(session, args.report)
     with Scan(session.host, path) as scan:
         tree = finish_scan(scan, out)
     states = investigate(session, tree, out.stop, products=PRODUCTS, advice=_advice(session, tree, out))
@@ -52,7 +54,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     if args.report is None:
         return
     if session.may_write:
-        append_audit(args.report, markdown(found))
+        append_report(session, args.report, markdown(found))
         out.data["report"] = os.path.abspath(args.report)
         out.heading(f"Appended to {show(args.report)}")
     else:

@@ -56,7 +56,7 @@ def test_nothing_is_written_when_nothing_may_be(machine, flag):
 def test_a_report_that_cannot_be_written_is_exit_1_after_the_findings(machine):
     ran = machine.genie("--investigate", machine.root, "--report", machine.path("/gone/audit.md"))
     assert (ran.code, "Checked" in ran.out) == (1, True)
-    assert "could not be written" in ran.err
+    assert "was not written" in ran.err
 
 
 @pytest.mark.root

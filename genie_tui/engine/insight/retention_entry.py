@@ -1,6 +1,7 @@
 """An entry for the `retention` setting, written so that any path stays text."""
 
 import math
+import re
 
 import yaml
 
@@ -14,7 +15,12 @@ def retention_entry(
     then: str = "delete",
     to: str = "",
 ) -> str:
-    """One line of YAML, to go under `retention:`. `match` is a glob; `path` and `to` are plain paths."""
+    """One line of YAML, to go under `retention:`. `match` is a glob; `path` and `to` are plain paths.
+
+    Empty if a name is not UTF-8, which YAML cannot hold.
+    """
+    if re.search("[\ud800-\udfff]", path + match + to):
+        return ""
     keys = {
         "path": path,
         "match": match or None,

@@ -7,6 +7,7 @@ from genie_tui.engine.insight.growth import growth_since_last
 from genie_tui.engine.scan.listing import one_level
 from genie_tui.engine.store import summaries
 from genie_tui.engine.store.summaries import save_summary
+from genie_tui.engine.system.volumes import volume_of
 from tests.support.machine import DAY, MIB
 from tests.support.scans import saved_files, scanned
 
@@ -86,3 +87,45 @@ def test_a_damaged_summary_is_named_and_then_replaced(machine):
         grown(machine)
     remember(machine)
     assert grown(machine) == {"f": 0}
+
+
+def days_of(machine, *sizes):
+    """A scan a day, and the trend on the last day."""
+    for amount in sizes:
+        machine.ahead += DAY
+        machine.file("/data/f", bytes(amount * MIB))
+        remember(machine)
+    path = str(machine.path("/data/f"))
+    return growth_since_last(machine.host(), path).trend(path, sizes[-1] * MIB, 13 * MIB)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "said"),
+    [
+        ((2, 4, 6, 8), "+2.0 MiB a day, full in 6 days"),
+        ((8, 10, 2, 4, 6), "+2.0 MiB a day, full in 6 days"),
+        ((2, 4, 2, 4, 2), "not growing"),
+        ((1, 5, 9, *[9] * 8), "not growing"),
+    ],
+)
+def test_the_trend_is_of_the_last_week_and_sees_past_one_clean_up(machine, sizes, said):
+    assert str(days_of(machine, *sizes)) == said
+
+
+def test_looking_again_and_elsewhere_erases_nothing(machine):
+    days_of(machine, 2, 4, 6)
+    for number in range(20):
+        remember(machine)
+        remember(machine, machine.folder(f"/other/{number}"))
+    assert (grown(machine), len(saved_files(machine))) == ({"f": 2 * MIB}, 12)
+
+
+@pytest.mark.root
+def test_the_volumes_trend_counts_what_no_scan_sees(machine):
+    point = machine.mount("/data", size="16M")
+    remember(machine)
+    machine.hold(machine.file("/data/gone", 2 * MIB))
+    machine.path("/data/gone").unlink()
+    machine.ahead = DAY - 60
+    trend = growth_since_last(machine.host(), str(point)).volume_trend(volume_of(str(point)))
+    assert str(trend) == "+2.0 MiB a day, full in 6 days"

@@ -12,7 +12,7 @@ from genie_tui.engine.insight.findings.model import Finding, Fix
 from genie_tui.engine.insight.retention_entry import retention_setting
 from genie_tui.engine.jobs.steps import Step
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import read_whole, within
+from genie_tui.engine.system.paths import read_whole
 from genie_tui.engine.text import KIB, show
 
 _LONGEST = 64 * KIB
@@ -77,7 +77,7 @@ def setting(inquiry: Inquiry, entry: str, frees: int) -> Fix | None:
     """One more `retention` entry in genie's own settings file."""
     path = os.path.join(inquiry.host.config_dir, "config.yaml")
     lines = lines_in(path) if os.path.lexists(path) else []
-    place = None if lines is None else _place_for(lines, entry)
+    place = None if lines is None or not entry else _place_for(lines, entry)
     if lines is None or place is None:
         return None
     then = "genie --clean applies it."
@@ -131,13 +131,6 @@ def together(findings: Sequence[Finding]) -> list[Finding]:
         return replace(finding, fix=replace(fix, text=_joined(lines), change=_joined(change)))
 
     return list(map(whole, findings))
-
-
-def is_operators(inquiry: Inquiry, step: Step) -> bool:
-    """Whether a person here wrote the command, and not a package."""
-    return not inquiry.is_installed(step.source) and not (
-        within(step.source, inquiry.host.at("/etc")) and step.source in (inquiry.view.packaged or ())
-    )
 
 
 def _joined(lines: Sequence[str]) -> str:

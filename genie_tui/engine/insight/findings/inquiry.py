@@ -125,6 +125,11 @@ class Inquiry:
             within(path, self.host.at(own)) for own in ("/usr/local", "/usr/share/ollama")
         )
 
+    def is_operators(self, file: str) -> bool:
+        """Whether a person here wrote a job's file, and not a package."""
+        in_etc = within(file, self.host.at("/etc"))
+        return not self.is_installed(file) and not (in_etc and file in (self.view.packaged or ()))
+
     @cached_property
     def _system_folders(self) -> list[str]:
         return [self.host.at(folder) for folder in (*_SYSTEM, *_STORES)]

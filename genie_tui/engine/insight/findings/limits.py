@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import cause
-from genie_tui.engine.insight.findings.fixes import cleans_by_itself, is_operators
+from genie_tui.engine.insight.findings.fixes import cleans_by_itself
 from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.piles import MOST_ENTRIES, entries_in, files_among
+from genie_tui.engine.jobs import ageing
 from genie_tui.engine.jobs.disk_changes import prunes_in
 from genie_tui.engine.jobs.selections import EVER, Entry, NotUnderstood, Selection, selection
 from genie_tui.engine.jobs.sources import Job
-from genie_tui.engine.jobs.steps import Step
+from genie_tui.engine.jobs.steps import Step, existing
 from genie_tui.engine.settings.retention import Retention
+from genie_tui.engine.system import tmpfiles
 from genie_tui.engine.system.paths import overlap
 from genie_tui.engine.text import DAY, HOUR, plain, show
 
@@ -44,6 +46,9 @@ class Limit:
     chosen: Selection | None = None
     """None if it could not be worked out."""
     unchecked: str = ""
+    advice: str = ""
+    """What to do if it fails, for a limit that is no job's command."""
+    line: tmpfiles.Line | None = None
     covered: Sequence[Entry] = ()
     """The files that it removes once they are old enough."""
     due: Sequence[Entry] = ()
@@ -70,7 +75,8 @@ def limits(inquiry: Inquiry) -> list[Limit]:
     for job in inquiry.jobs.jobs:
         for limit in _prunes(inquiry, job, job.never_run, job.why_never):
             found.setdefault((limit.name, limit.text, limit.folder), limit)
-    return [*found.values(), *(_setting(inquiry, entry) for entry in inquiry.session.settings.retention)]
+    settings = (_setting(inquiry, entry) for entry in inquiry.session.settings.retention)
+    return [*found.values(), *settings, *_tmpfiles(inquiry)]
 
 
 def _is_worth_trying(inquiry: Inquiry, folder: str) -> bool:
@@ -80,7 +86,7 @@ def _is_worth_trying(inquiry: Inquiry, folder: str) -> bool:
 
 def _prunes(inquiry: Inquiry, job: Job, steps: tuple[Step, ...], why_never: str) -> Iterator[Limit]:
     for step, top in prunes_in(steps):
-        if not is_operators(inquiry, step) or inquiry.view.mounts.may_hang(top):
+        if not inquiry.is_operators(step.source) or inquiry.view.mounts.may_hang(top):
             continue
         prune = Prune(job, step, steps[steps.index(step) + 1 :][:8], top)
         name, folder = f"the prune in {step.place}", os.path.realpath(top)
@@ -123,6 +129,31 @@ def selection_of(entry: Retention, now: float) -> Selection:
     return Selection(removes, entry.older_than_days, entry.keep_newest)
 
 
+def runs_tmpfiles(inquiry: Inquiry) -> bool:
+    return any(step.program == "systemd-tmpfiles" and "--clean" in step.words for step in inquiry.jobs.steps)
+
+
+def _tmpfiles(inquiry: Inquiry) -> Iterator[Limit]:
+    lines = ageing.lines_in_force(inquiry.host)
+    why_never = (
+        "" if runs_tmpfiles(inquiry) or inquiry.jobs.unread else "no timer runs systemd-tmpfiles --clean"
+    )
+    for line in filter(ageing.cleans, lines):
+        for folder in map(os.path.realpath, existing(inquiry.host.at(line.path), inquiry.view.mounts)):
+            if not _is_worth_trying(inquiry, folder):
+                continue
+            name, text = f"the tmpfiles.d line in {line.place}", plain(f"{line.kind} {line.path} {line.age}")
+            advice = "See that it runs, and what it says: systemctl status systemd-tmpfiles-clean.timer"
+            limit = Limit(name, text, folder, DAY, why_never, advice=advice, line=line)
+            try:
+                chosen = ageing.selection(inquiry.host, line, lines, inquiry.now)
+                yield limit.tried(chosen, entries_in(inquiry, folder))
+            except NotUnderstood as error:
+                yield replace(limit, unchecked=f"{name}: {error}")
+            except OSError as error:
+                yield replace(limit, unchecked=f"{name}: {show(folder)} could not be read: {cause(error)}")
+
+
 def _setting(inquiry: Inquiry, entry: Retention) -> Limit:
     known = cleans_by_itself(inquiry) or inquiry.jobs.unread
     limit = Limit(
@@ -131,6 +162,9 @@ def _setting(inquiry: Inquiry, entry: Retention) -> Limit:
         entry.path,
         7 * DAY,
         "" if known else "no job runs genie --clean",
+        advice="Run genie --clean; with --dry-run, it says why any file would stay."
+        if known
+        else "Have it run every week: genie --schedule cron prints the job.",
     )
     if not _is_worth_trying(inquiry, entry.path):
         return limit

@@ -8,7 +8,7 @@ from dataclasses import replace
 from genie_tui.engine.insight.ages import histogram
 from genie_tui.engine.insight.findings import fixes, rotation
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.limits import Limit, limits
+from genie_tui.engine.insight.findings.limits import Limit, limits, runs_tmpfiles
 from genie_tui.engine.insight.findings.model import Checked, Finding, Fix, Remedy, some
 from genie_tui.engine.insight.findings.piles import (
     by_series,
@@ -18,17 +18,21 @@ from genie_tui.engine.insight.findings.piles import (
     strictest_on,
     weight,
 )
+from genie_tui.engine.insight.findings.retention import broken_limits
 from genie_tui.engine.insight.retention_entry import retention_entry
+from genie_tui.engine.jobs import ageing
+from genie_tui.engine.jobs.logrotate import glob_fits
 from genie_tui.engine.jobs.selections import Entry
+from genie_tui.engine.jobs.steps import fixed_part
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system.paths import overlap
 from genie_tui.engine.telltales import BACKUP_FOLDERS, BUILD_OUTPUT
-from genie_tui.engine.text import DAY, count, show, size
+from genie_tui.engine.text import DAY, command_line, count, show, size
 
-_MOST, _MOST_READ = 8, 24
+_MOST, _MOST_READ = 8, 16
 _FEWEST = 4
 _PILES = {
     *("log", "logs", "output", "outputs", "sessions", "checkpoints", "snapshots", "dumps", "archive"),
@@ -92,14 +96,18 @@ def _pile(inquiry: Inquiry, path: str, node: Node, asked: bool) -> Finding | Non
     ):
         return None
     over = [limit for limit in inquiry.fact(limits) if overlap(limit.folder, path)]
+    expected = asked or node.name in _PILES or any(limit.folder == path for limit in over)
+    if not expected and sum(bool(bucket.files) for bucket in inquiry.tree.ages(path)) < 2:
+        return None  # it all came at once, or lately
     try:
         every = files_among(entries_in(inquiry, path))
     except OSError:
         return None
     seen_to = {file for limit in over if _has_settled(inquiry, limit) for file, _ in limit.covered}
-    files = [file for file in every if file[0] not in seen_to and not _is_rotated(inquiry, file[0])]
+    rules = [rule for rule in inquiry.fact(rotation.rotations) if not rule.why_never]
+    patterns = [one for rule in rules for one in rule.patterns if overlap(fixed_part(one), path)]
+    files = [file for file in every if file[0] not in seen_to and not _is_rotated(file[0], patterns)]
     match, members = _series(files)
-    expected = asked or node.name in _PILES or any(limit.folder == path for limit in over)
     if len(files) < 2 or 2 * weight(files) < weight(every) or not (members or expected):
         return None
     old = [file for file in members or files if file[1].st_mtime < inquiry.now - 7 * DAY]
@@ -121,10 +129,13 @@ def _pile(inquiry: Inquiry, path: str, node: Node, asked: bool) -> Finding | Non
     else:
         finding = replace(finding, remedy=Remedy(Action.THIN, (path,), days) if members == every else None)
     arriving = members and max(info.st_mtime for _, info in members) > inquiry.now - 8 * DAY
-    if not arriving or any(limit.covered or limit.unchecked for limit in over):
+    broken = any(overlap(one.subject, path) for one in inquiry.fact(broken_limits))
+    if not arriving or broken or any(limit.covered or limit.unchecked for limit in over):
         return finding
     summary = f"Files pile up in {show(path)} ({size(node.bytes)}), and nothing seen removes them"
-    fix = _limit(inquiry, path, match, members, days, ruling)
+    scratch = members == every and _SCRATCH.search(path) and ruling.kind is not Kind.BACKUP
+    fix = _tmpfiles_line(inquiry, path, members, days) if scratch else None
+    fix = fix or _limit(inquiry, path, match, members, days, ruling)
     return replace(finding, summary=summary, evidence=(finding.summary, *finding.evidence), fix=fix)
 
 
@@ -136,9 +147,8 @@ def _has_settled(inquiry: Inquiry, limit: Limit) -> bool:
     return not limit.prune or inquiry.now - oldest > (limit.chosen.days - 3) * DAY
 
 
-def _is_rotated(inquiry: Inquiry, path: str) -> bool:
-    log = _ROTATED.sub("", path)
-    return any(rule.matching(log) and not rule.why_never for rule in inquiry.fact(rotation.rotations))
+def _is_rotated(path: str, patterns: list[str]) -> bool:
+    return any(glob_fits(_ROTATED.sub("", path), pattern) for pattern in patterns)
 
 
 def _series(files: list[Entry]) -> tuple[str, list[Entry]]:
@@ -187,6 +197,16 @@ def _cliff(inquiry: Inquiry, path: str, node: Node, over: list[Limit]) -> tuple[
         ("whether the old files are still needed; files with several hard links are not counted",),
         {"frees": {str(days): amount for days, amount in frees.items()}},
     ), best
+
+
+def _tmpfiles_line(inquiry: Inquiry, path: str, files: list[Entry], days: int) -> Fix | None:
+    text = ageing.line_for(path, days)
+    if not text or not runs_tmpfiles(inquiry):
+        return None
+    frees = weight(file for file in files if file[1].st_mtime <= inquiry.now - days * DAY)
+    fix = fixes.new_file(inquiry.host, "/etc/tmpfiles.d", path, text, ".conf")
+    now = command_line("systemd-tmpfiles", "--clean", fix.path)
+    return replace(fix, frees=frees, then=f"{ageing.NEEDS} To clean now: {now}")
 
 
 def _limit(

@@ -10,10 +10,11 @@ from genie_tui.engine.insight.findings.limits import Limit, Prune, limits
 from genie_tui.engine.insight.findings.model import Checked, Finding, Fix, Remedy, some
 from genie_tui.engine.insight.findings.near_misses import NearMiss, misspelt_folder, near_miss
 from genie_tui.engine.insight.findings.partial import partial_backups
-from genie_tui.engine.insight.findings.piles import by_series, may_expire, strictest_on, weight
+from genie_tui.engine.insight.findings.piles import by_series, entries_in, may_expire, strictest_on, weight
 from genie_tui.engine.insight.findings.stopped_prunes import blocking_copy, make_it_run, why_it_fails
 from genie_tui.engine.insight.findings.writers import backup_folders, real_folder
 from genie_tui.engine.insight.retention_entry import retention_entry
+from genie_tui.engine.jobs import ageing
 from genie_tui.engine.jobs.disk_changes import is_copy, operands, written_by
 from genie_tui.engine.jobs.selections import Entry
 from genie_tui.engine.jobs.steps import fixed_part
@@ -28,10 +29,7 @@ _MOST_NAMED = 500
 
 def dead_retention(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     every = inquiry.fact(limits)
-    taken = {path for limit in every if limit.works for path, _ in limit.covered}
-    for limit in every:
-        if finding := _fault(inquiry, limit, taken):
-            yield finding
+    yield from inquiry.fact(broken_limits)
     yield from _settings(inquiry)
     for folder in backup_folders(inquiry):
         yield from partial_backups(inquiry, folder)
@@ -41,6 +39,13 @@ def dead_retention(inquiry: Inquiry) -> Iterator[Finding | Checked]:
         f"{count(len(every), 'prune')} found, {tried:,} tried on the files, {working:,} seen to work",
         (*some((limit.unchecked for limit in every if limit.unchecked), 20), *some(inquiry.jobs.unread)),
     )
+
+
+def broken_limits(inquiry: Inquiry) -> list[Finding]:
+    """Ask through `Inquiry.fact`."""
+    every = inquiry.fact(limits)
+    taken = {path for limit in every if limit.works for path, _ in limit.covered}
+    return [finding for limit in every if (finding := _fault(inquiry, limit, taken))]
 
 
 def _fault(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
@@ -55,7 +60,9 @@ def _fault(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
         return _misses(inquiry, limit, miss)
     if prune and (finding := _after_the_copy(inquiry, limit, prune)):
         return finding
-    return _late(inquiry, limit) if weight(limit.overdue) >= inquiry.big // 10 else None
+    if weight(limit.overdue) >= inquiry.big // 10:
+        return _late(inquiry, limit)
+    return _never_old(inquiry, limit)
 
 
 def _finding(limit: Limit, summary: str, advice: str, amount: int, *evidence: str) -> Finding:
@@ -113,7 +120,7 @@ def _as_setting(inquiry: Inquiry, limit: Limit, kind: Kind) -> Fix | None:
 def _never_runs(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
     waiting = [file for file in (limit.due if limit.prune else limit.overdue) if file[0] not in taken]
     replaced = limit.covered and all(path in taken for path, _ in limit.covered)
-    if replaced or not (limit.prune or waiting):
+    if replaced or not (limit.prune or weight(waiting) >= inquiry.big // 10):
         return None
     advice, fix = make_it_run(inquiry, limit)
     finding = _finding(
@@ -146,6 +153,31 @@ def _late(inquiry: Inquiry, limit: Limit) -> Finding:
     summary = f"{limit.name} is not working: in {show(limit.folder)}, {_past(limit.due)}"
     finding = _finding(limit, summary, advice, weight(limit.covered), *filter(None, [why]))
     return _with_cure(inquiry, finding, limit, None)
+
+
+def _never_old(inquiry: Inquiry, limit: Limit) -> Finding | None:
+    """A tmpfiles.d line whose files never come of age, because something keeps touching them."""
+    line = limit.line
+    if not line or not limit.chosen or ":" in line.age or not inquiry.is_operators(line.source):
+        return None
+    age = line.age.replace("~", "~m:") if line.age.startswith("~") else f"m:{line.age}"
+    lines = ageing.lines_in_force(inquiry.host)
+    chosen = ageing.selection(inquiry.host, replace(line, age=age), lines, inquiry.now)
+    mended = limit.tried(chosen, entries_in(inquiry, limit.folder))
+    if 3 * weight(mended.overdue) <= weight(limit.covered) or limit.due:
+        return None
+    finding = _finding(
+        limit,
+        f"{limit.name} removes nothing from {show(limit.folder)}, because it counts a file that was read, "
+        "or whose owner or mode was set, as new",
+        f"If only the last write should count, change {line.age} to {age} in {line.place}.",
+        weight(limit.covered),
+        "by the last write alone, " + _past(mended.due),
+    )
+    text, at = fixes.lines_in(line.source), line.number - 1
+    change = text and [age.join(text[at].rsplit(line.age, 1))]
+    fix = fixes.edited(line.source, text, at, at + 1, change) if text and change else None
+    return _with_cure(inquiry, finding, mended, fix and replace(fix, then=ageing.NEEDS))
 
 
 def _is_missing(path: str) -> bool:

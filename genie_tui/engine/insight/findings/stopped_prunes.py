@@ -21,7 +21,7 @@ _DAEMONS = {"cron", "crond", "anacron", "fcron", "busybox", "supercronic"}
 def make_it_run(inquiry: Inquiry, limit: Limit) -> tuple[str, Fix | None]:
     """The advice and the fix for a limit that is never run."""
     if not limit.prune:
-        return "Have it run every week: genie --schedule cron prints the job.", None
+        return limit.advice, None
     job, source = limit.prune.job, limit.prune.job.source
     lines, (folder, name) = fixes.lines_in(source), os.path.split(source)
     if job.enabled or "%" in job.why_never:
@@ -35,7 +35,9 @@ def make_it_run(inquiry: Inquiry, limit: Limit) -> tuple[str, Fix | None]:
         if "leftover" in job.why_never or os.path.lexists(target := os.path.join(folder, stem)):
             return f"If it is meant to run, give {show(source)} a name of only letters, digits and -.", None
         move, text = command_line("mv", source, target), "".join(f"{line}\n" for line in lines or ())
-        return f"Rename it: {move}", Fix(target, text, "Run", move + "\n") if lines else None
+        if not lines:
+            return f"Give it a name that cron accepts: {move}", None
+        return "Give it a name that cron accepts.", Fix(target, text, "Run", move + "\n")
     if "newline" in job.why_never:
         last = lines and fixes.edited(source, lines, len(lines) - 1, len(lines), lines[-1:])
         return f"End {show(source)} with a newline.", replace(
@@ -49,7 +51,7 @@ def make_it_run(inquiry: Inquiry, limit: Limit) -> tuple[str, Fix | None]:
 def why_it_fails(inquiry: Inquiry, limit: Limit) -> tuple[str, str]:
     """Evidence, if there is any, and advice, for a limit that has files past it."""
     if not limit.prune:
-        return "", "If it is new, run genie --clean. With --dry-run, that says why any file would stay."
+        return "", limit.advice
     job = limit.prune.job
     user, folder = job.environment.get("USER", "root"), os.path.dirname(limit.overdue[0][0])
     if not _may_remove(inquiry, user, folder):

@@ -76,7 +76,7 @@ def _appended(inquiry: Inquiry, path: str, holds: list[Hold]) -> list[str]:
     head = read_head(path, 64 * KIB).lstrip(b"\0")  # copytruncate can leave a hole at the start
     if b"\0" in head or b"\n" not in head:
         return []
-    signs = [f"{hold.process} has it open for appending" for hold in holds if hold.appends()]
+    signs = [f"{hold.process} has it open for appending" for hold in holds if hold.appends()][:1]
     if is_log(path):
         signs.append("it is lines of text, named like a log")
     elif not path.endswith((".sql", ".csv", ".tsv")) and all(
@@ -183,7 +183,7 @@ def _finding(inquiry: Inquiry, file: BigFile, signs: list[str]) -> Finding:
         file.path,
         file.bytes,
         f"{show(file.path)} has grown to {size(file.bytes)}, and nothing rotates it",
-        "Rotate it at 100 MB, archive after 30 days and delete after 90.",
+        "Rotate it at 100 MB. If its history matters, archive after 30 days and delete after 90.",
         (
             f"last written {span(inquiry.now - file.mtime)} ago",
             *some(signs, 3),

@@ -74,7 +74,12 @@ def real_writers(inquiry: Inquiry) -> Iterator[Finding | Checked]:
         elif folder in backups and not folder.endswith("/state-snapshots"):  # Hermes makes those itself
             yield _unwritten(inquiry, folder, writers)
     looked_at = f"{count(len(backups) + len(others), 'folder')}, against {inquiry.jobs.checked}"
-    yield Checked("who writes", looked_at, some(inquiry.jobs.gaps))
+    yield Checked("who writes", looked_at, _gaps(inquiry))
+
+
+def _gaps(inquiry: Inquiry) -> tuple[str, ...]:
+    own = (job for job in inquiry.jobs.enabled if inquiry.is_operators(job.source))
+    return some([*inquiry.jobs.unread, *(gap for job in own for gap in job.gaps)])
 
 
 def _written(inquiry: Inquiry, folder: str, writers: list[Writer], is_backup: bool) -> Finding:
@@ -123,6 +128,6 @@ def _unwritten(inquiry: Inquiry, folder: str, switched_off: list[Writer]) -> Fin
             *some((f"{show(hold.path)} is {hold}" for hold in holders), 2),
             *some((f"{writer.label} would write it, but is switched off" for writer in switched_off), 2),
         ),
-        ("programs that keep a schedule of their own", *some(inquiry.jobs.gaps)),
+        ("programs that keep a schedule of their own", *_gaps(inquiry)),
         {"job": None, "script": None},
     )

@@ -1,7 +1,13 @@
+import os
+import shlex
+import shutil
+import subprocess
+
 import pytest
 
+from genie_tui.engine.insight.findings.report import as_json
 from genie_tui.engine.insight.findings.retention import dead_retention
-from tests.support.findings import found, paths, said
+from tests.support.findings import case_of, found, paths, said
 from tests.support.jobs import cron, script
 from tests.support.machine import MIB
 
@@ -92,3 +98,151 @@ def test_no_backup_has_the_file_that_the_job_copies(machine):
         machine.file(f"/srv/backups/2026-01-0{day}/config.yaml")
     (finding,) = found(machine, dead_retention)
     assert "real.sh:3 copies" in said(finding)
+
+
+def dumps(machine, *lines, folder="/srv/dumps", name="db-{}.sql.gz"):
+    """A fortnight of nightly files, and a job that wrote them."""
+    for day in range(14):
+        machine.file(f"{folder}/{name.format(f'2026-01-{28 - day}')}", MIB // 8, days=day + 0.5)
+    write = f"dump > {shlex.quote(str(machine.path(folder)))}/{name.format('$(date +%F)')}"
+    job = script(
+        machine, "/opt/nightly", "\n".join([f"DEST={machine.path('/srv')}", f"false && {write}", *lines])
+    )
+    cron(machine, job)
+    return job
+
+
+@pytest.mark.parametrize(
+    ("prune", "why"),
+    [
+        ('find "$DEST/dumps" -name "*.sql" -mtime +7 -delete', "they end in .gz"),
+        ("find $DEST/dumps -name 'shop_*' \\\n  -mtime +7 -exec rm {} +", "they are named db-*.sql.gz"),
+        ("find $DEST/dumps -type f -mtime 7 -delete", "exactly that age"),
+        ("find $DEST/dumps -type d -mtime +7 -delete", "they are files"),
+        ("find $DEST -maxdepth 1 -name '*.gz' -mtime +7 -delete", "deeper than -maxdepth 1"),
+        ("find $DEST/dump -name '*.gz' -mtime +7 -delete", "the folder is"),
+        ("find /LINK -name '*.gz' -mtime +7 -delete", "is a link"),
+        ("ls -t $DEST/dumps/*.sql | tail -n +8 | xargs rm -f", "they end in .gz"),
+        ("ls -t /DUMPS | tail -n +8 | xargs rm -f", "bare names"),
+    ],
+)
+def test_a_near_miss_is_named_and_the_mended_script_frees_what_was_said(machine, prune, why):
+    folder = machine.folder("/srv/dumps")
+    machine.path("/link").symlink_to(folder)
+    job = dumps(machine, prune.replace("/LINK", str(machine.path("/link"))).replace("/DUMPS", str(folder)))
+    subprocess.run([job], cwd=machine.root, capture_output=True)
+    before = len(os.listdir(folder))
+    assert before >= 13
+    (finding,) = found(machine, dead_retention)
+    assert why in finding.summary
+    job.write_text(finding.fix.text)
+    subprocess.run([job], cwd=machine.root, check=True)
+    assert (before - len(os.listdir(folder))) * MIB // 8 == finding.fix.frees >= 6 * MIB // 8
+    assert found(machine, dead_retention) == []
+
+
+@pytest.mark.parametrize(
+    "prune",
+    [
+        "find $DEST/dumps -name '*.tmp' -mtime +1 -delete",
+        "find $DEST/dumps -mtime +13 -delete",
+        "find $DEST/dumps -type d -empty -delete",
+        "ls -t $DEST/dumps/*.gz | tail -n +14 | xargs rm",
+    ],
+)
+def test_a_prune_of_something_else_or_one_that_is_not_due_is_no_fault(machine, prune):
+    dumps(machine, prune)
+    assert found(machine, dead_retention) == []
+
+
+def test_a_prune_is_never_widened_to_files_that_its_job_did_not_write(machine):
+    for day in range(14):
+        machine.file(f"/srv/app/invoice-{day}.pdf", MIB // 8, days=10 * day)
+    cron(machine, "find /srv/app -name 'core.*' -mtime +7 -delete")
+    assert found(machine, dead_retention) == []
+
+
+def test_files_past_the_limit_of_a_prune_that_matches_them(machine):
+    dumps(machine, "find $DEST/dumps -name '*.xml' -mtime +7 -delete", name="feed-{}.xml")
+    (finding,) = found(machine, dead_retention)
+    assert finding.summary.endswith("6 files (768.0 KiB) are past its limit")
+    assert len(finding.remedy.paths) == 6
+    machine.file("/etc/cron.d/job", "0 3 * * 0 root /opt/nightly\n")  # a weekly one is not late yet
+    assert found(machine, dead_retention) == []
+
+
+def test_a_prune_that_cannot_be_worked_out_is_not_checked_and_never_working(machine):
+    dumps(machine, "find $DEST/dumps -newer /run/mark -delete")
+    *findings, checked = dead_retention(case_of(machine))
+    assert (findings, checked.looked_at[-14:]) == ([], "0 seen to work")
+    assert "cannot work out find's -newer" in checked.unchecked[0]
+
+
+def test_a_script_with_a_password_is_not_printed(machine):
+    dumps(machine, "PGPASSWORD=hunter2", "find $DEST/dumps -name '*.sql' -mtime +7 -delete")
+    (finding,) = found(machine, dead_retention)
+    assert "hunter2" not in str(as_json(finding))
+    assert "change *.sql to *.sql.gz" in finding.advice
+    assert "older_than_days: 8, keep_newest: 1" in finding.fix.text
+
+
+def test_no_fix_removes_a_kept_file_or_the_last_backup(machine):
+    dumps(machine, "find $DEST/dumps -name '*.sql' -mtime +7 -delete")
+    (finding,) = found(
+        machine, dead_retention, protected_paths=(str(machine.path("/srv/dumps/db-2026-01-16.sql.gz")),)
+    )
+    assert (finding.fix, finding.remedy, "2026-01-16" in finding.advice) == (None, None, True)
+    machine.age("/srv/dumps", 30)
+    (finding,) = found(machine, dead_retention)
+    assert (finding.fix, "the newest too" in finding.advice) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("table", "text", "mended"),
+    [
+        ("/etc/cron.d/prune.cron", "0 3 * * * root {}\n", "/etc/cron.d/prune"),
+        ("/etc/cron.daily/prune.sh", "#!/bin/sh\n{}\n", "/etc/cron.daily/prune"),
+        ("/etc/cron.d/prune", "0 3 * * * root date +%F; {}\n", "/etc/cron.d/prune"),
+        ("/etc/cron.d/prune", "0 3 * * * root {}", "/etc/cron.d/prune"),
+    ],
+)
+def test_a_prune_that_cron_never_runs(machine, table, text, mended):
+    dumps(machine)
+    machine.file("/etc/debian_version", "12\n")
+    machine.file(table, text.format("find /srv/dumps -mtime +12 -delete")).chmod(0o755)
+    (finding,) = found(machine, dead_retention)
+    assert ("never runs" in finding.summary, finding.fix.path) == (True, str(machine.path(mended)))
+    machine.file(mended, finding.fix.text).chmod(0o755)
+    assert found(machine, dead_retention) == []
+
+
+def test_a_git_prune_of_a_missing_clone(machine):
+    cron(machine, "git -C /missing lfs prune >/dev/null 2>&1")
+    assert paths(machine, found(machine, dead_retention)) == ["/missing"]
+
+
+def test_copy_then_prune_is_sound_while_it_works_and_there_is_room(machine):
+    nightly(machine, "set -e", COPY, PRUNE)
+    machine.file("/srv/backups/state-2026-01-01.db", 2 * MIB, days=1)
+    assert found(machine, dead_retention) == []
+
+
+def test_a_retention_entry_that_no_job_applies(machine):
+    dumps(machine, name="feed-{}.xml")
+    machine.configure(retention=[{"path": str(machine.path("/srv/dumps")), "older_than_days": 2}])
+    (finding,) = found(machine, dead_retention)
+    assert finding.summary.endswith("no job runs genie --clean")
+
+
+@pytest.mark.skipif(not shutil.which("systemd-tmpfiles"), reason="needs systemd")
+def test_a_tmpfiles_line_whose_files_never_look_old(machine):
+    dumps(machine, name="feed-{}.xml")
+    conf = machine.file("/etc/tmpfiles.d/feeds.conf", f"d {machine.path('/srv/dumps')} - - - 7d\n")
+    cron(machine, "systemd-tmpfiles --clean", "clean")
+    subprocess.run(["systemd-tmpfiles", "--clean", conf], check=True)
+    (finding,) = found(machine, dead_retention)
+    conf.write_text(finding.fix.text)
+    assert "is not working" in found(machine, dead_retention)[0].summary
+    subprocess.run(["systemd-tmpfiles", "--clean", conf], check=True)
+    assert (14 - len(os.listdir(machine.path("/srv/dumps")))) * MIB // 8 == finding.fix.frees == 7 * MIB // 8
+    assert found(machine, dead_retention) == []

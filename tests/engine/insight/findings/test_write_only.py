@@ -1,7 +1,12 @@
+import json
 import os
+import shutil
+import subprocess
 
 import pytest
 
+from genie_tui.engine.insight.findings.causes import merged
+from genie_tui.engine.insight.findings.service_logs import journal
 from genie_tui.engine.insight.findings.write_only import write_only
 from tests.support.findings import found, paths, said
 from tests.support.jobs import cron
@@ -47,3 +52,106 @@ def test_a_log_that_is_rotated_or_read_is_not_write_only(machine, near_miss):
     machine.file("/srv/app.log", LINES)
     near_miss(machine)
     assert found(machine, write_only) == []
+
+
+needs_logrotate = pytest.mark.skipif(not shutil.which("logrotate"), reason="needs logrotate")
+
+
+def rule(machine, body, name="app"):
+    main = machine.file(
+        "/etc/logrotate.conf", f"weekly\nrotate 4\ninclude {machine.folder('/etc/logrotate.d')}\n"
+    )
+    cron(machine, f"logrotate {main}")
+    return machine.file(f"/etc/logrotate.d/{name}", f"{machine.path('/srv/app')}/*.log {{\n{body}\n}}\n")
+
+
+def rotate(machine, conf):
+    command = ["logrotate", "-f", "-s", machine.path("/run/state"), conf]
+    return subprocess.run(command, capture_output=True).returncode
+
+
+@needs_logrotate
+@pytest.mark.parametrize(
+    "name", ["a b", 'it\'s "so"', "100%", "two\nlines", "[a]*?", "{x} #y", "é\udce9", "a\\b"]
+)
+def test_logrotate_takes_the_printed_rule_for_any_name(machine, name):
+    log = machine.file(f"/srv/{name}/{name}.log", LINES)
+    other = machine.file("/srv/other/other.log", "small\n")
+    machine.hold(log, "ab")
+    (finding,) = found(machine, write_only)
+    assert rotate(machine, machine.file(finding.fix.path, finding.fix.text)) == 0
+    left = sum(file.stat().st_size for file in log.parent.iterdir())
+    assert (log.stat().st_size, other.stat().st_size) == (0, 6)
+    assert len(LINES) - left == pytest.approx(finding.fix.frees, rel=0.01)
+
+
+@needs_logrotate
+@pytest.mark.root
+def test_a_folder_that_others_can_write_to_needs_su(machine):
+    log, conf = machine.file("/srv/app/a.log", LINES), rule(machine, "copytruncate")
+    log.parent.chmod(0o777)
+    assert rotate(machine, conf) == 1
+    (finding,) = found(machine, write_only)
+    conf.write_text(finding.fix.text)
+    assert (rotate(machine, conf), log.stat().st_size) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "why"),
+    [
+        (lambda machine, conf: conf.chmod(0o664), "its group or other users can write"),
+        (lambda machine, conf: conf.rename(f"{conf}.disabled"), "ends in .disabled"),
+        (
+            lambda machine, conf: machine.path("/etc/cron.d/job").unlink(),
+            "no cron job or timer runs logrotate",
+        ),
+        (lambda machine, conf: machine.file("/etc/logrotate.conf", "weekly\n"), "includes it"),
+        (lambda machine, conf: machine.file("/srv/app/a.log.1", days=20), "last rotated 20 days ago"),
+    ],
+)
+def test_a_rule_that_matches_and_does_not_rotate(machine, spoil, why):
+    machine.file("/srv/app/a.log", LINES)
+    conf = rule(machine, "compress")
+    assert found(machine, write_only) == []
+    spoil(machine, conf)
+    (finding,) = found(machine, write_only)
+    assert (finding.kind, why in finding.summary) == ("dead-retention", True)
+
+
+def test_a_writer_that_never_let_go_of_the_rotated_log(machine):
+    holder = machine.hold(machine.file("/srv/app/a.log.1", LINES), "ab")
+    machine.file("/srv/app/a.log", "", days=2)
+    rule(machine, "create")
+    (finding,) = found(machine, write_only)
+    assert f"({holder.pid}) still writes to" in finding.summary
+    assert finding.fix.change.strip() == "copytruncate"
+
+
+def test_two_logs_that_one_rule_misses_are_one_cause(machine):
+    for name in ("a.access_log", "a.error_log"):
+        machine.file(f"/srv/app/{name}", LINES)
+    rule(machine, "compress")
+    (cause,) = merged(found(machine, write_only))
+    assert "*.access_log" in cause.fix.text and "*.error_log" in cause.fix.text
+    assert cause.bytes == 4 * MIB
+
+
+def test_a_containers_log_gets_dockers_own_limit(machine):
+    machine.file(f"/var/lib/docker/containers/{'a' * 64}/{'a' * 64}-json.log", b'{"time": 1}\n' * 200_000)
+    machine.file("/etc/docker/daemon.json", '{"bridge": "none"}')
+    (finding,) = found(machine, write_only)
+    assert json.loads(finding.fix.text) == {
+        "bridge": "none",
+        "log-opts": {"max-size": "50m", "max-file": "3"},
+    }
+
+
+@pytest.mark.root
+def test_a_journal_with_no_limit(machine):
+    machine.mount("/var", size="100M")
+    for number in range(5):
+        machine.file(f"/var/log/journal/{'a' * 32}/system@{number}.journal", bytes(8 * MIB), days=number)
+    (finding,) = found(machine, journal, "/var")
+    assert (finding.fix.text, finding.fix.frees) == ("[Journal]\nSystemMaxUse=16M\n", 24 * MIB)
+    machine.file(finding.fix.path, finding.fix.text)
+    assert found(machine, journal, "/var") == []

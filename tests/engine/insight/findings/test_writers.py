@@ -3,7 +3,7 @@ import pytest
 from genie_tui.engine.insight.findings.writers import real_writers
 from genie_tui.engine.jobs.disk_changes import written_by
 from genie_tui.engine.jobs.sources import read_jobs
-from tests.support.findings import found, paths, said
+from tests.support.findings import case_of, found, paths, said
 from tests.support.jobs import cron, hermes_job, script, unit
 from tests.support.machine import MIB
 
@@ -77,3 +77,32 @@ def test_where_a_command_writes(machine, command, target):
     cron(machine, command)
     (step,) = read_jobs(machine.host()).jobs[0].steps
     assert written_by(step) == ([str(machine.path(target))] if target else [])
+
+
+def writers(machine, name):
+    return [str(writer) for writer in case_of(machine).writers.of(str(machine.path(name)))]
+
+
+def test_a_job_that_writes_little_of_a_folder_is_not_blamed(machine):
+    machine.file("/var/backups/shop-2026-01-01.dump", 2 * MIB)
+    machine.file("/var/backups/apt.extended_states.0")
+    script(
+        machine,
+        "/etc/cron.daily/apt",
+        "cd /var/backups; cp -p /var/lib/apt/extended_states apt.extended_states",
+    )
+    cron(machine, "cp /etc/hosts /var/backups/hosts-$(date +\\%F)", "hosts")
+    assert writers(machine, "/var/backups") == []
+    table = cron(machine, "pg_dump -f /var/backups/shop-$(date +\\%F).dump shop")
+    assert writers(machine, "/var/backups") == writers(machine, "/var") == [f"cron entry {table}:1"]
+    assert writers(machine, "/var/backups/shop-2026-01-01.dump") == [f"cron entry {table}:1"]
+
+
+def test_a_process_writes_a_file_and_its_folder_and_a_reader_does_not(machine):
+    log = machine.file("/srv/app/run-2.out", 4096)
+    machine.hold(machine.file("/srv/app/run-1.out", 2 * MIB))
+    holder = machine.hold(log, "ab")
+    assert writers(machine, "/srv/app/run-1.out") == []
+    for name in ("/srv/app", log):
+        (writer,) = writers(machine, name)
+        assert writer.endswith(f"({holder.pid})")

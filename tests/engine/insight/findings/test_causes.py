@@ -1,0 +1,80 @@
+import subprocess
+
+import pytest
+
+from genie_tui.engine.insight.findings import investigation
+from genie_tui.engine.model import Advice
+from tests.support.findings import paths, scanned
+from tests.support.jobs import cron, script
+from tests.support.machine import DAY, MIB
+
+LINES = b"a line of text\n" * (13 * MIB // 15)
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(investigation, "SAMPLE_SECONDS", 0)
+
+
+def investigated(machine):
+    *_, last = investigation.investigate(machine.session(), scanned(machine))
+    return last
+
+
+def test_one_file_is_one_cause_and_its_kinds_stay_in_the_findings(machine):
+    log = machine.file("/srv/app/debug.log", LINES)
+    found = investigated(machine)
+    assert {finding.kind for finding in found.findings} == {"concentration", "growth", "write-only"}
+    (cause,) = found.causes
+    assert cause.summary == f"{log} has grown to 13.0 MiB, and nothing rotates it"
+    assert (cause.remedy.action, cause.remedy.paths) == ("trim", (str(log),))
+
+
+def test_a_products_advice_can_be_the_top_cause(machine):
+    machine.file("/srv/app/debug.log", LINES[: 2 * MIB])
+    wal = machine.file("/srv/db/wal/1", 4 * MIB).parent
+    advice = Advice(
+        "PostgreSQL", str(wal), 4 * MIB, "Slot old holds 4 MiB of WAL. Its replica is lost.", "psql"
+    )
+    assert (
+        investigation.top_cause(machine.view(), scanned(machine), [advice]).summary
+        == "Slot old holds 4 MiB of WAL"
+    )
+
+
+@pytest.mark.root
+def test_a_drive_that_is_not_mounted_is_the_one_cause_and_the_fix_stops_the_job(machine):
+    point = machine.path("/mnt/my backup")
+    for day in range(10):
+        machine.file(f"{point}/site-2026-01-1{day}.tar", MIB // 4, days=10 - day)
+    machine.file("/etc/fstab", "# drives\nUUID=1 /mnt/my\\040backup ext4 nofail 0 2\n")
+    job = script(machine, "/opt/save", f"echo data > '{point}'/site-$(date +%F).tar")
+    cron(machine, job)
+    found = investigated(machine)
+    (cause,) = found.causes
+    assert (cause.kind, paths(machine, [cause])) == ("unmounted", ["/mnt/my backup"])
+    assert not any("fewer" in finding.advice for finding in found.findings)
+    job.write_text(cause.fix.text)
+    assert (subprocess.run([job]).returncode, len(list(point.iterdir()))) == (1, 10)
+    machine.mount(point)
+    assert subprocess.run([job]).returncode == 0
+    assert "unmounted" not in {finding.kind for finding in investigated(machine).findings}
+
+
+def test_a_fix_that_is_in_place_but_has_not_run_is_not_said_to_have_worked(machine):
+    def results():
+        report = machine.genie("--investigate", machine.root, "--json").json
+        return report, [one["result"] for one in report["follow_ups"]]
+
+    log = machine.file("/srv/app/debug.log", LINES[: 2 * MIB])
+    fix = results()[0]["causes"][0]["fix"]
+    assert results()[1] == []
+    machine.file(fix["path"], fix["text"])
+    assert results()[1] == ["failed"]  # nothing runs logrotate
+    cron(machine, "logrotate /etc/logrotate.d")
+    assert results()[1] == ["waiting"]
+    log.write_text("")
+    assert results()[1] == ["worked"]
+    machine.ahead = 31 * DAY
+    results()
+    assert results()[1] == []
