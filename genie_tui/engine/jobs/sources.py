@@ -98,11 +98,11 @@ class Jobs:
 
     @cached_property
     def by_path(self) -> dict[str, Reference]:
-        """Each path that a job spells out in full, and each folder above it."""
+        """Each path as a job spells it, and each folder above it."""
         return {
             folder: Reference(job, source)
             for job, pattern, source in reversed(self._patterns)
-            for folder in lineage(fixed_part(pattern))
+            for folder in lineage(pattern)
         }
 
     @cached_property

@@ -85,15 +85,11 @@ class _TempFolder:
         read = info.st_atime if stat.S_ISREG(info.st_mode) else 0
         if stat.S_ISDIR(info.st_mode):
             try:
-                if maker := self._maker(path, info):
-                    return _kept(
-                        path, f"it was made just after {maker} started, which is still running", _MAY_BREAK
-                    )
-                changed, read, ageless = self._inside(path, changed)
+                changed, read, why = self._inside(path, info)
             except OSError as error:
                 return _kept(path, f"it cannot be read: {cause(error)}")
-            if ageless:
-                return _kept(path, ageless, _MAY_BREAK)
+            if why:
+                return _kept(path, why, _MAY_BREAK)
         if (touched := max(changed, read)) > self.limit:
             how = "changed" if changed > self.limit else "was read"
             return _kept(path, f"something in it {how} {span(self.view.now - touched)} ago")
@@ -119,17 +115,23 @@ class _TempFolder:
             rule=rule,
         )
 
-    def _inside(self, path: str, changed: float) -> tuple[float, float, str]:
-        """When anything in a folder was last changed and read, and why its times may say nothing."""
-        read, ageless = 0.0, ""
+    def _inside(self, path: str, top: os.stat_result) -> tuple[float, float, str]:
+        """When anything in a folder was last changed and read, and why it stays whatever its age."""
+        with parent_of(path) as (fd, name):
+            made = birth(fd, name)
+        if made and (maker := self._just_started(top.st_uid, made[0] + made[1] / 1e9)):
+            return 0, 0, f"it was made just after {maker} started, which is still running"
+        written, changed, read = top.st_mtime, top.st_ctime, 0.0
         for step in walk(path, self.view.stop, self.view.mounts):
             if isinstance(step, Listed):
                 read = last_read(step, self.view, read)
                 for name, info in step.entries:
-                    changed = max(changed, info.st_mtime, info.st_ctime)
-                    if not ageless and (why := _ageless(info)):
-                        ageless = f"holds {show(name)}: {why}"
-        return changed, read, ageless
+                    if why := _ageless(info):
+                        return 0, 0, f"holds {show(name)}: {why}"
+                    written, changed = max(written, info.st_mtime), max(changed, info.st_ctime)
+        if writer := self._just_started(top.st_uid, written):  # a restarted server finds its folder there
+            return 0, 0, f"it was last written just after {writer} started, which is still running"
+        return max(written, changed), read, ""
 
     @cached_property
     def _needed(self) -> dict[str, str]:
@@ -152,13 +154,10 @@ class _TempFolder:
             needed.append((folder, why))
         return {path[len(folder) + 1 :].partition("/")[0]: why for path, why in needed}
 
-    def _maker(self, path: str, info: os.stat_result) -> Process | None:
-        """The running process that probably made a folder as it started, and may come back to it."""
-        with parent_of(path) as (fd, name):
-            made = birth(fd, name)
-        born = made[0] + made[1] / 1e9 if made else min(info.st_mtime, info.st_ctime)
-        fitting = (one for one in self._users.get(info.st_uid, ()) if -_TICK <= born - one[0] <= _STARTING)
-        return next((process for _, process in fitting), None)
+    def _just_started(self, uid: int, moment: float) -> Process | None:
+        """A running process that may have been setting up its folders then, and may come back to them."""
+        users = self._users.get(uid, ())
+        return next((process for started, process in users if -_TICK <= moment - started <= _STARTING), None)
 
     @cached_property
     def _users(self) -> dict[int, list[tuple[float, Process]]]:

@@ -3,7 +3,9 @@
 import glob
 import json
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from genie_tui.engine.system.docker import data_root
@@ -37,14 +39,24 @@ def _docker(root: str) -> Iterator[tuple[str, str]]:
 
 
 def _podman(root: str) -> Iterator[tuple[str, str]]:
+    """A container gets its `config.json` when it first starts. Until then only the database knows it."""
+    unstarted = {_text(record, "id"): record["spec"] for record in _in_bolt(f"{root}/libpod/bolt_state.db")}
     for listing in glob.glob(f"{glob.escape(root)}/*-containers/containers.json"):
         for container in _items({"all": _read(listing)}, "all"):
             key = _text(container, "id")
             name = next(map(str, _items(container, "names")), key[:12])
             spec = _read(os.path.join(os.path.dirname(listing), key, "userdata/config.json"))
-            for mount in _items(spec, "mounts"):
+            for mount in _items(spec or unstarted.get(key), "mounts"):
                 if _text(mount, "type") == "bind" and not within(_text(mount, "source"), root):
                     yield _text(mount, "source"), f"the container {show(name)}"
+
+
+def _in_bolt(path: str) -> Iterator[Any]:
+    """The containers' settings, which lie in the file as plain JSON. Removed ones may be among them."""
+    text, decoder = os.fsdecode(read_head(path, 64 * MIB)), json.JSONDecoder()
+    for start in re.finditer(r'\{"spec":', text):
+        with suppress(ValueError, RecursionError):
+            yield decoder.raw_decode(text[start.start() : start.start() + MIB])[0]
 
 
 def _read(path: str) -> Any:

@@ -233,13 +233,15 @@ def test_a_pid_file_older_than_the_process_with_its_number_goes(machine, monkeyp
 def test_a_folder_made_as_a_running_process_started_stays(machine, monkeypatch):
     monkeypatch.setattr(temp, "_STARTING", 1.5)
     tmp = machine.folder("/tmp/before").parent
+    machine.folder("/tmp/reused")
     time.sleep(0.05)
-    server = machine.spawn("os.mkdir(os.environ['TMPDIR'] + '/nats')", env={"TMPDIR": str(tmp)})
+    code = "for name in ('nats', 'reused/run'): os.mkdir(os.environ['TMPDIR'] + '/' + name)"
+    server = machine.spawn(code, env={"TMPDIR": str(tmp)})
     machine.file("/tmp/file")
     time.sleep(1.6)
-    machine.folder("/tmp/after")
+    machine.folder("/tmp/after"), machine.file("/tmp/nats/later")
     assert f"({server.pid})" in why_kept(clean(machine), tmp / "nats")
-    assert left(machine) == ["nats"]
+    assert left(machine) == ["nats", "reused"]
     monkeypatch.setattr(os, "getppid", lambda: server.pid)  # the shell that runs genie does not count
     clean(machine)
     assert left(machine) == []

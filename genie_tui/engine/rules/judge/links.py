@@ -17,7 +17,15 @@ _MOST_HOPS = 8
 _SYSTEM_BINS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/bin")
 _USER_BINS = ("bin", ".bin", ".local/bin", ".cargo/bin", ".npm-global/bin", ".bun/bin", ".deno/bin", "go/bin")
 # Where settings and sites are linked from, each with how deep to look.
-_SYSTEM_SETTINGS = {"/etc": 3, "/var/www": 2, "/srv": 2, "/opt": 3, "/usr/local/lib/node_modules": 2}
+_SYSTEM_SETTINGS = {
+    "/etc": 3,
+    "/var/www": 2,
+    "/var/lib": 1,
+    "/var/log": 1,
+    "/srv": 2,
+    "/opt": 3,
+    "/usr/local/lib/node_modules": 2,
+}
 _USER_SETTINGS = {"": 1, ".config": 3, ".local/share": 2}
 
 

@@ -6,7 +6,6 @@ from genie_tui.engine.model import Kind, Ruling
 from genie_tui.engine.rules.judge.barriers import projects_in
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.processes import Process
 from genie_tui.engine.text import count, show
 
@@ -21,8 +20,6 @@ def needs_owner(ruling: Ruling, view: View, seen: Seen, any_owner: bool = False)
         yield f"it is in another agent's home; pass --hermes-home {show(home.root)} to clean that one"
     if home and view.session.settings.for_home(home.path).dry_run > view.session.settings.dry_run:
         yield "its home's settings say dry_run"
-    if folder := next((folder for folder in host.search_path if within(folder, ruling.path)), None):
-        yield f"{show(folder)} is on PATH"
     if contents is None:
         return
     others = frozenset() if any_owner else contents.owners - host.trusted_uids

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,6 +11,7 @@ from genie_tui.engine.rules.judge.links import Link, links_from_settings, links_
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import namespaces
 from genie_tui.engine.system.container_mounts import container_mounts
+from genie_tui.engine.system.mounts import Mounts
 from genie_tui.engine.system.namespaces import Overlay
 from genie_tui.engine.system.paths import PathIndex, lineage, look, within
 from genie_tui.engine.system.processes import Process
@@ -20,7 +21,9 @@ _BETWEEN_PATHS = re.compile(r"""[\s=:;,'"<>]""")  # sh -c, --flag=path, a class 
 _ONLY_HISTORY = {"_", "PWD", "OLDPWD", "SUDO_COMMAND", "SSH_ORIGINAL_COMMAND"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _LOADS_NODE_MODULES = ("node", "nodejs", "bun", "deno")
+_FIND_PROGRAMS = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX")
 _MOST_RELATIVE_WORDS = 16
+_LONGEST_PATH = 4096
 IN_PLACE = (Action.EMPTY, Action.TRIM)
 LINK_BREAKS = "That link breaks, and so does whatever relies on it."
 _DETACH = "Unmount or detach that first."
@@ -121,7 +124,9 @@ def _by_containers(view: View) -> list[Reliance]:
 
 def _by_links_in(view: View, folder: str) -> PathIndex[Reliance]:
     """A link such as `current` picks one of the things beside it."""
-    links = links_in(folder, 1, view.mounts)
+    # A network mount that holds the folder is being looked at anyway.
+    mounts = Mounts(tuple(one for one in view.mounts.table if not within(folder, one.point)))
+    links = links_in(folder, 1, mounts)
     return _by_links((link for link in links if within(link.target, folder)), Verdict.GUARDED, view)
 
 
@@ -142,46 +147,65 @@ def _by_links(links: Iterable[Link], verdict: Verdict, view: View) -> PathIndex[
             ),
         )
         for link in links
-        if link.target != link.path and not view.mounts.may_hang(link.target) and look(link.target)
+        if link.target != link.path and (view.mounts.may_hang(link.target) or look(link.target))
     )
 
 
 def _by_processes(view: View) -> Iterator[Reliance]:
+    hanging = view.mounts.hanging
+    # What a shell has exported since it started shows only in its children.
+    yield from _by_variables(view.host.environ, "the shell that runs genie", Verdict.OWNER, hanging)
     for process in view.processes.others:
         if not process.is_genie:
             # Whoever called genie may name a path only to have it removed.
             verdict = Verdict.OWNER if process.pid in view.processes.callers else Verdict.GUARDED
-            yield from _named_by(process, verdict, view.mounts.hanging)
+            yield from _by_process(process, verdict, hanging)
 
 
 @lru_cache(8192)
-def _named_by(process: Process, verdict: Verdict, hanging: tuple[str, ...]) -> tuple[Reliance, ...]:
+def _by_process(process: Process, verdict: Verdict, hanging: tuple[str, ...]) -> tuple[Reliance, ...]:
     """What a process was started with never changes, so it is read once."""
-
-    def resolved(paths: set[str]) -> list[str]:
-        named = {"/" + os.path.normpath(path).lstrip("/") for path in paths if len(path) < 4096}
-        return sorted(named | {os.path.realpath(one) for one in named if not (one + "/").startswith(hanging)})
-
-    cwd, argv = _link(process, "cwd"), process.argv
+    cwd, argv, variables = _link(process, "cwd"), process.argv, process.environment()
     # An interpreter closes its script once it has read it, so only the command line tells.
-    words = _paths_in(" ".join(argv)) | {path for word in argv for path in _paths_in(word)}
+    words = {path for word in (" ".join(argv), *argv) for path in _paths_in(word)}
     words |= {f"{cwd}/{word}" for word in argv[:_MOST_RELATIVE_WORDS] if cwd and word[:1] not in "-/"}
-    what = f"on the command line of {process}, which is still running"
-    found = [Reliance(path, Verdict.OWNER, what, _BREAKS) for path in resolved(words)]
+    arguments = _resolved(words, hanging)
     programs = {os.path.normpath(os.path.join(cwd or "/", word)) for word in argv[:2] if "/" in word}
-    for name, value in process.environment().items():
-        if "/" in value and name not in _ONLY_HISTORY:
-            what, paths = f"named in {show(name)} of {process}", resolved(_paths_in(value))
-            found += [Reliance(path, verdict, what, _BREAKS, allows=IN_PLACE) for path in paths]
-            programs.update(paths if name in ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX") else ())
-    programs = {one for one in programs if len(one) < 4096 and not (one + "/").startswith(hanging)}
-    libraries = set(_python_libraries(programs))
+    programs |= {path for name in _FIND_PROGRAMS for path in _paths_in(variables.get(name, ""))}
+    libraries = {part for one in _answering(programs, hanging) for part in _python_environment(one)}
     if os.path.basename(_link(process, "exe")) in _LOADS_NODE_MODULES:
-        starts = [one for one in (cwd, *resolved(words)) if one and not (one + "/").startswith(hanging)]
+        starts = _answering([cwd or "/", *arguments], hanging)
         libraries |= {os.path.join(folder, "node_modules") for one in starts for folder in lineage(one)}
-    what = f"part of the environment that {process} runs in"
-    found += [Reliance(path, verdict, what, _BREAKS, verdict) for path in resolved(libraries) if look(path)]
-    return tuple(found)
+    started_on = f"on the command line of {process}, which is still running"
+    runs_in = f"part of the environment that {process} runs in"
+    return (
+        *(Reliance(path, Verdict.OWNER, started_on, _BREAKS) for path in arguments),
+        *_by_variables(variables, str(process), verdict, hanging),
+        *(
+            Reliance(path, verdict, runs_in, _BREAKS, verdict)
+            for path in _resolved(libraries, hanging)
+            if look(path)
+        ),
+    )
+
+
+def _by_variables(
+    variables: Mapping[str, str], user: str, verdict: Verdict, hanging: tuple[str, ...]
+) -> Iterator[Reliance]:
+    for name, value in variables.items():
+        if "/" in value and name not in _ONLY_HISTORY:
+            for path in _resolved(_paths_in(value), hanging):
+                yield Reliance(path, verdict, f"named in {show(name)} of {user}", _BREAKS, allows=IN_PLACE)
+
+
+def _resolved(paths: Iterable[str], hanging: tuple[str, ...]) -> list[str]:
+    """Each as it is spelled, and where it leads."""
+    named = {"/" + os.path.normpath(path).lstrip("/") for path in paths if len(path) < _LONGEST_PATH}
+    return sorted(named.union(map(os.path.realpath, _answering(named, hanging))))
+
+
+def _answering(paths: Iterable[str], hanging: tuple[str, ...]) -> list[str]:
+    return [path for path in paths if not (path + "/").startswith(hanging)]
 
 
 def _paths_in(text: str) -> set[str]:
@@ -189,11 +213,10 @@ def _paths_in(text: str) -> set[str]:
     return {word for word in words if word.startswith("/")}
 
 
-def _python_libraries(programs: set[str]) -> Iterator[str]:
-    """Of the virtual environments that these programs, or folders of programs, belong to."""
-    for top in {re.sub(r"/bin(/[^/]*)?$", "", path) for path in programs}:
-        if any(look(f"{top}/{mark}") for mark in _ENVIRONMENT_MARKS):
-            yield from (f"{top}/bin", f"{top}/lib")
+def _python_environment(program: str) -> tuple[str, ...]:
+    """The parts of the virtual environment that a program, or a folder of programs, belongs to."""
+    top = re.sub(r"/bin(/[^/]*)?$", "", program)
+    return (f"{top}/bin", f"{top}/lib") if any(look(f"{top}/{mark}") for mark in _ENVIRONMENT_MARKS) else ()
 
 
 def _link(process: Process, name: str) -> str:

@@ -4,9 +4,12 @@ import json
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from genie_tui.engine.rules.judge.barriers import in_use
+from genie_tui.engine.system.mounts import Mounts
 from tests.support.git import pushed_clone
 from tests.support.launch import launch
 from tests.support.machine import MAP
@@ -177,16 +180,22 @@ def test_the_script_that_calls_genie_may_name_what_it_wants_removed(machine, mon
 
 
 BIND = {"Type": "bind", "Source": "/root/projects/site"}
+SPEC = {"mounts": [{key.lower(): value for key, value in BIND.items()}]}
 CONTAINERS = {
+    "Podman, never started": {
+        "/var/lib/containers/storage/overlay-containers/containers.json": [{"id": "1f", "names": ["web"]}],
+        "/var/lib/containers/storage/libpod/bolt_state.db": [
+            {"spec": SPEC, "id": "1f"},
+            {"spec": {"mounts": [{"type": "bind", "source": "/root/projects/idle"}]}, "id": "removed"},
+        ],
+    },
     "Docker": {"/var/lib/docker/containers/1f/config.v2.json": {"Name": "/web", "MountPoints": {"/s": BIND}}},
     "a volume": {"/var/lib/docker/volumes/web/opts.json": {"MountDevice": BIND["Source"]}},
     "Podman": {
         "~/.local/share/containers/storage/overlay-containers/containers.json": [
             {"id": "1f", "names": ["web"]}
         ],
-        "~/.local/share/containers/storage/overlay-containers/1f/userdata/config.json": {
-            "mounts": [{key.lower(): value for key, value in BIND.items()}]
-        },
+        "~/.local/share/containers/storage/overlay-containers/1f/userdata/config.json": SPEC,
     },
 }
 
@@ -247,3 +256,19 @@ def test_with_hidepid_a_users_clean_says_so_and_removes_nothing(machine, options
     ran = launch(machine, "--clean", user=4242, proc=options)
     assert ran.code == 0, ran
     assert ("is mounted with hidepid" in ran.out + ran.err, cached.exists()) == (blind, blind), ran
+
+
+def test_a_link_on_a_network_mount_counts_too(machine):
+    machine.folder("/nas/releases/2")
+    machine.path("/nas/current").symlink_to("releases/2")
+    view = machine.view()
+    nas = replace(view.mounts.table[0], point=str(machine.path("/nas")), fstype="nfs4", device="0:999")
+    view = replace(view, mounts=Mounts((*view.mounts.table, nas)))
+    assert "current" in in_use(str(machine.path("/nas/releases/2")), view)
+
+
+def test_what_the_shell_that_runs_genie_has_exported_is_not_cleaned(machine):
+    named, junk = machine.folder("/tmp/user/0"), machine.folder("/tmp/junk")
+    machine.environ["TMPDIR"] = str(named)
+    clean(machine)
+    assert ruling(machine, named).verdict == "owner" and not junk.exists()
