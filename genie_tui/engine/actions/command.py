@@ -55,7 +55,9 @@ def apply(target: Target, job: Workbench) -> Applied:
         # Only the tool knows which files will go, so they are recorded afterwards, however it ended.
         freed = _record(before, job)
     if not done.ok:
-        raise GenieError(f"{show(_tool(command))} failed: {plain(done.complaint)}")
+        full = "no space left" in done.complaint.lower()
+        hint = ". It needs a little room of its own: remove something else, then try again" if full else ""
+        raise GenieError(f"{show(_tool(command))} failed: {plain(done.complaint)}{hint}")
     if volume:
         freed = max(0, settled(volume).unused_bytes - volume.unused_bytes)
     elif command.pieces:
@@ -91,8 +93,11 @@ def _scratch(host: Host, user: int) -> Iterator[dict[str, str]]:
 
 
 def _tool(command: Command) -> str:
-    """The program's name, past any `env NAME=value`."""
-    names = (os.path.basename(word) for word in command.argv if not _ASSIGNMENT.match(word))
+    """The program's name, past any `env NAME=value` or `sh -c SCRIPT`."""
+    words = (
+        command.argv[3:] if command.argv[1:2] == ("-c",) and command.argv[0] == "/bin/sh" else command.argv
+    )
+    names = (os.path.basename(word) for word in words if not _ASSIGNMENT.match(word))
     return next(name for name in names if name != "env")
 
 

@@ -9,7 +9,14 @@ from genie_tui.engine.rules.clones.places import FoundClone, all_places, is_ours
 from genie_tui.engine.rules.clones.probe import probe
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.tool_commands import NotOffered, installed, offer, offers, wanted_store
+from genie_tui.engine.rules.tool_commands import (
+    NotOffered,
+    has_no_room,
+    installed,
+    offer,
+    offers,
+    wanted_store,
+)
 from genie_tui.engine.system.git import lfs
 from genie_tui.engine.system.git.remote import Remotes
 from genie_tui.engine.system.git.run import Git, GitFailed
@@ -17,6 +24,8 @@ from genie_tui.engine.system.paths import allocated, within
 from genie_tui.engine.text import DAY, count, show
 
 _RECENT = 10 * DAY  # git-lfs's own default: lfs.fetchrecentrefsdays plus lfs.pruneoffsetdays
+# git-lfs keeps its temporary files beside its objects. On a full volume it gets a stand-in for that folder.
+_FROM_SCRATCH = 'ln -s "$1" "${TMPDIR:?}" && "$0" -c lfs.storage="$TMPDIR" lfs prune --verify-remote'
 
 
 def find(view: View) -> Iterator[Found]:
@@ -45,8 +54,10 @@ def _prune(view: View, place: FoundClone, store: str) -> Iterator[Ruling]:
     if shared or not old or not _clean_and_pushed(view, place):
         return
     installed(view, "git-lfs", store)
+    git_program = installed(view, "git", store)
+    usual = (git_program, "lfs", "prune", "--verify-remote")
     command = Command(
-        (installed(view, "git", store), "lfs", "prune", "--verify-remote"),
+        ("/bin/sh", "-c", _FROM_SCRATCH, git_program, store) if has_no_room(view, store) else usual,
         sum(map(allocated, old)),
         f"{count(len(old), 'LFS object')} that no recent commit of {show(os.path.basename(place.path))} uses",
         place.path,

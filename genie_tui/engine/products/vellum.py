@@ -5,16 +5,20 @@ import os
 import re
 import stat
 from collections.abc import Iterator
+from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
+from genie_tui.engine.products.idle import last_use, removal
 from genie_tui.engine.rules.judge.hooks import DatabaseOwner, Databases
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import children, read_head
+from genie_tui.engine.system.paths import children, is_folder, read_head
 from genie_tui.engine.system.volumes import Volume, list_volumes, volume_of
 from genie_tui.engine.text import DAY, KIB, show, size, span
 
 _DAILY_LOG = re.compile(r".+-\d{4}-\d\d-\d\d\.log(\.gz)?")
+_DIAGNOSTIC = re.compile(r"(?i).*(spindump|sysdiagnose).*|.*\.(hprof|heapsnapshot|cpuprofile|ips|crash)")
+_SCRATCH = ("scratch", "downloads", "tmp")
 _PROFILES = "Crash dumps and profiles"
 
 
@@ -27,6 +31,8 @@ def find(view: View) -> Iterator[Ruling | Note]:
         yield from (_profiler_run(path) for path, info in children(runs) if stat.S_ISDIR(info.st_mode))
     if view.wants(logs):
         yield from _old_logs(logs, view)
+    yield from _scratch(workspace, view)
+    yield from _old_diagnostics(f"{workspace}/conversations", view)
 
 
 def vellum_notes(host: Host) -> list[Note]:
@@ -72,6 +78,8 @@ def _profiler_run(path: str) -> Ruling:
             _PROFILES,
             proposed=True,
             whole=True,
+            rule="vellum.profiler-runs",
+            product="Vellum",
         )
     reason = "still active" if status == "active" else "perhaps active: its manifest.json cannot be read"
     lost = "The profile that Vellum is recording is lost."
@@ -91,7 +99,32 @@ def _old_logs(folder: str, view: View) -> Iterator[Ruling]:
                 "What it recorded can no longer be looked up.",
                 "Vellum's old logs",
                 proposed=True,
+                rule="vellum.old-logs",
+                product="Vellum",
             )
+
+
+def _scratch(workspace: str, view: View) -> Iterator[Ruling]:
+    for name in (name for name in _SCRATCH if is_folder(f"{workspace}/{name}")):
+        for path in filter(view.wants, (path for path, _ in children(f"{workspace}/{name}"))):
+            why = f"in the assistant's {name} folder, last used {span(view.now - last_use(view, path))} ago"
+            loss = "The assistant does not make it again, so it is deleted permanently."
+            yield removal(path, Kind.TEMP, why, loss, "vellum.scratch", "Vellum")
+
+
+def _old_diagnostics(conversations: str, view: View) -> Iterator[Ruling]:
+    """The rest of a conversation is guarded; these are what a user attached to have a crash looked at."""
+    for folder, _ in children(conversations) if view.wants(conversations) else ():
+        attached = f"{folder}/attachments"
+        for path, info in children(attached) if os.path.realpath(attached) == attached else ():
+            age = view.now - info.st_mtime
+            diagnostic = stat.S_ISREG(info.st_mode) and _DIAGNOSTIC.fullmatch(os.path.basename(path))
+            if diagnostic and age > view.settings.log_compress_age_days * DAY:
+                why = f"a diagnostic file that was attached to a conversation {span(age)} ago"
+                loss = "The conversation stays, but this attachment can no longer be opened."
+                yield replace(
+                    removal(path, Kind.TEMP, why, loss, "vellum.old-diagnostics", "Vellum"), whole=True
+                )
 
 
 def _database(host: Host) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,14 +11,17 @@ from genie_tui.engine.model import Action, Advice, Command, Kind, Note, Ruling, 
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.scanner import Scan
+from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.git.remote import owner_environment
 from genie_tui.engine.system.paths import look, within
 from genie_tui.engine.system.processes import Use
+from genie_tui.engine.system.volumes import volume_of
 from genie_tui.engine.text import MIB, command_line, plain, show
 
 CATEGORY = "Tools' own clean-ups"
 PREVIEW_TIME_LIMIT = 20.0
+_FEW_INODES = 16
 WORTH_A_COMMAND = MIB
 """A smaller gain is not worth a row, or the time that it takes to start a tool."""
 
@@ -71,13 +75,38 @@ def with_variables(argv: Sequence[str], **variables: str) -> tuple[str, ...]:
     return ("/usr/bin/env", *(f"{name}={value}" for name, value in variables.items()), *argv)
 
 
+def in_steps(joint: str, *steps: Sequence[str]) -> tuple[str, ...]:
+    """Several commands as one, with `&&`, `||` or `;` between them. The last one's program names it."""
+    return ("/bin/sh", "-c", f" {joint} ".join(map(shlex.join, steps)), os.path.basename(steps[-1][0]))
+
+
+def has_no_room(view: View, path: str) -> bool:
+    volume = volume_of(path, view.mounts)
+    return volume.free_bytes < MIB or (volume.inodes > 0 and volume.inodes_free < _FEW_INODES)
+
+
 def folder_sizes(view: View, parent: str) -> dict[str, int]:
-    """The allocated bytes of each folder in `parent`, by path. A scan is far quicker than a plan's walk."""
+    """The allocated bytes of each folder in `parent`, by path."""
+    node = _scanned(view, parent)
+    return {f"{parent}/{child.name}": child.bytes for child in node.subfolders()} if node else {}
+
+
+def folder_size(view: View, folder: str) -> int:
+    node = _scanned(view, folder)
+    return node.bytes if node else 0
+
+
+def _scanned(view: View, folder: str) -> Node | None:
+    """From the scan that was made already, or else from a new one, which is far quicker than a walk."""
+    mount = view.mounts.holding(folder)
+    for tree in view.trees:
+        if view.mounts.holding(tree.path) == mount and (node := tree.find(folder)) and not node.pending:
+            return node
     try:
-        with Scan(view.host, parent) as scan:
-            return {f"{parent}/{node.name}": node.bytes for node in scan.wait(view.stop).root.subfolders()}
+        with Scan(view.host, folder) as scan:
+            return scan.wait(view.stop).root
     except BadInput:
-        return {}
+        return None
 
 
 def offer(

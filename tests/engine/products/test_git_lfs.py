@@ -64,3 +64,16 @@ def test_it_is_not_offered_for_a_clone_that_is_unwanted_or_in_a_backup(machine):
     clone = lfs_clone(machine, versions=2)
     assert offers(replace(machine.view(), wants=lambda path: "/.git/" not in path)) == []
     assert offers(machine.view(backup_paths=(str(clone.parent),))) == []
+
+
+@pytest.mark.root
+def test_it_works_on_a_volume_with_no_byte_or_inode_free(machine):
+    machine.mount("~/projects", inodes=400)
+    clone = lfs_clone(machine, versions=3)
+    machine.fill("~/projects/ballast")
+    with pytest.raises(OSError, match="No space"):
+        for number in range(400):
+            machine.file(f"~/projects/{number}", "")
+    [ruling] = offers(machine.view())
+    assert carry_out(machine, ruling)[:2] == (8192, "ok")
+    assert len(list((clone / ".git/lfs/objects").glob("*/*/*"))) == 1

@@ -71,6 +71,16 @@ def test_dnf_is_kept_inside_the_host(machine):
     assert carry_out(machine, ruling) == (MIB, "ok", ["tool.rpm"])
 
 
+@needs("dnf")
+@pytest.mark.root
+def test_dnf_cleans_a_full_volume(machine):
+    machine.mount("/var")
+    package = machine.file("/var/cache/dnf/base-0123456789abcdef/packages/tool.rpm", 4 * MIB)
+    machine.fill("/var/ballast")
+    [ruling] = offers(machine.view())
+    assert carry_out(machine, ruling)[:2] == (4 * MIB, "ok") and not package.exists()
+
+
 MACHINE = "ab" * 16
 ARCHIVED = [f"system@{'cd' * 16}-{n:016x}-{1_700_000_000_000_000 + n:016x}.journal" for n in range(1, 5)]
 

@@ -26,11 +26,14 @@ class Series:
     noun: str
     keep: int
     category: str
+    rule: str
     only_markdown: bool
 
 
-SNAPSHOTS = Series("snapshot", 10, "aioson's old snapshots", only_markdown=True)
-ROLLBACKS = Series("rollback folder", 5, "aioson's old rollback folders", only_markdown=False)
+SNAPSHOTS = Series("snapshot", 10, "aioson's old snapshots", "aioson.old-snapshots", only_markdown=True)
+ROLLBACKS = Series(
+    "rollback folder", 5, "aioson's old rollback folders", "aioson.old-rollbacks", only_markdown=False
+)
 
 
 def rule_series(folder: str, series: Series, view: View) -> Iterator[Ruling]:
@@ -60,6 +63,8 @@ def foreign(path: str) -> Ruling:
         "Not known to be regenerable: gone for good.",
         "Other files in aioson's folders",
         proposed=True,
+        rule="aioson.other-files",
+        product="aioson",
     )
 
 
@@ -94,6 +99,8 @@ def _superseded(path: str, taken: float, series: Series, newest: str, view: View
         tier=1,
         proposed=True,
         whole=True,
+        rule=series.rule,
+        product="aioson",
         survivors=(Survivor(newest, f"aioson's newest {series.noun}"),),
     )
     if stale := freshness(view.settings, view.now).objection:

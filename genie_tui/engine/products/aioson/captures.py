@@ -76,5 +76,14 @@ def _orphans(folder: str, reports: list[str], said: str, view: View) -> Iterator
             if not name.endswith(_REPORTS) and json.dumps(name, ensure_ascii=False)[1:-1] not in said:
                 lost = "Running the check again captures the page as it is now; this picture is gone."
                 yield Ruling(
-                    path, Kind.TEMP, Verdict.OWNER, (reason,), lost, _CATEGORY, proposed=True, whole=True
+                    path,
+                    Kind.TEMP,
+                    Verdict.OWNER,
+                    (reason,),
+                    lost,
+                    _CATEGORY,
+                    proposed=True,
+                    whole=True,
+                    rule="aioson.old-captures",
+                    product="aioson",
                 )

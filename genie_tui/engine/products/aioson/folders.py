@@ -81,6 +81,9 @@ def _project(project: str, view: View) -> Iterator[Ruling | Note]:
     yield from logs.values()
     yield from (ruling for ruling in _scratch(project) if ruling.path not in logs)
     yield from rule_captures(aioson, view)
+    if is_folder(output := f"{project}/output"):
+        why, loss = "what the project's agents delivered", "It may be the only copy of that work."
+        yield Ruling(output, Kind.PROTECTED, Verdict.GUARDED, (why,), loss, whole=True, product="aioson")
 
 
 def _oversized_logs(aioson: str, view: View) -> Iterator[Ruling]:
@@ -105,6 +108,8 @@ def _oversized_logs(aioson: str, view: View) -> Iterator[Ruling]:
             Action.TRIM,
             tier=1,
             proposed=True,
+            rule="aioson.oversized-logs",
+            product="aioson",
         )
         yield for_the_owner(ruling, "it is still in use") if view.processes.holding(info) else ruling
 
@@ -115,11 +120,24 @@ def _scratch(project: str) -> Iterator[Ruling]:
         (f"{NAME}/tmp", "scratch that an agent or a tool left in .aioson/tmp", "aioson's scratch"),
         ("researchs", "the raw output of an agent's research", "aioson's research"),
     ):
-        folder = os.path.join(project, top)
+        folder, rule = (
+            os.path.join(project, top),
+            "aioson.scratch" if top.startswith(NAME) else "aioson.research",
+        )
         for path, info in children(folder) if is_folder(folder) else ():
             if not stat.S_ISLNK(info.st_mode) and not (top.endswith("runtime") and _is_state(path, info)):
-                lost = "aioson does not make it again: gone for good."
-                yield Ruling(path, Kind.TEMP, Verdict.OWNER, (what,), lost, category, proposed=True)
+                lost = "aioson does not make it again, so it is deleted permanently."
+                yield Ruling(
+                    path,
+                    Kind.TEMP,
+                    Verdict.OWNER,
+                    (what,),
+                    lost,
+                    category,
+                    proposed=True,
+                    rule=rule,
+                    product="aioson",
+                )
 
 
 def _is_state(path: str, info: os.stat_result) -> bool:
@@ -146,4 +164,6 @@ def _retired_index(folder: str, view: View) -> Iterator[Ruling]:
             tier=1,
             proposed=True,
             whole=True,
+            rule="aioson.retired-index",
+            product="aioson",
         )

@@ -78,7 +78,7 @@ def _unused(view: View, store: str) -> Iterator[Found]:
     has_volumes = any(children(f"{path}/_data") for path, _ in children(f"{store}/volumes"))
     if not (inventory.images or inventory.containers or has_volumes):
         return
-    engine = Engine("Podman", _podman(view, store, owner), f"{store}/{driver}-images", owner)
+    engine = Engine("Podman", _podman(view, store, owner), f"{store}/{driver}-images", owner, daemon=False)
     removals = Removals(view, engine, inventory, BuildCache())
     yield from removals.all()
     # Only Podman's database says which volumes are in use, and even reading it through Podman writes.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from genie_tui.engine.model import Command, Kind, Piece, Ruling, Verdict
 from genie_tui.engine.products.docker.inventory import Container, Image, Inventory
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, folder_sizes, offer
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, folder_sizes, has_no_room, in_steps, offer
 from genie_tui.engine.text import count, show, size, span
 
 
@@ -19,6 +19,8 @@ class Engine:
     store: str
     """The path of an offer that has no folder of its own."""
     user: int | None = None
+    daemon: bool = True
+    """Without one, every command starts by writing the store's records anew."""
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,16 @@ class Removals:
         command = self._letting_go(
             words, "an image that no container uses", image.layers, image.reported_bytes
         )
+        command = replace(command, needs_room=True)  # to write its list of tags anew
         loss = "It must be pulled or built again before its next use."
         if not image.pulled:
             loss = "No registry is known to have it, so it must be built or imported again."
-        return self._offer(None, Kind.CACHE, command, loss, "unused-images", image.name)
+        ruling = self._offer(None, Kind.CACHE, command, loss, "unused-images", image.name)
+        if ruling.command and self.engine.daemon and has_no_room(self.view, ruling.path):
+            # Docker then drops the tags, cannot save that, and stops. Asked again by id, it goes through.
+            argv = in_steps("||", ruling.command.argv, (*self.engine.argv, "image", "rm", image.id[:12]))
+            return replace(ruling, command=replace(ruling.command, argv=argv))
+        return ruling
 
     def _dangling(self) -> Ruling:
         why = f"{count(len(self.dangling), f'{self.engine.name} image')} with no tag and no container"
@@ -145,6 +153,7 @@ class Removals:
         path = path or (pieces[0].path if pieces else engine.store)
         opaque = command.opaque or (not pieces and path == engine.store)
         command = replace(command, argv=(*engine.argv, *command.argv), user=engine.user, opaque=opaque)
+        command = replace(command, needs_room=command.needs_room or not engine.daemon)
         ruling = offer(path, kind, command, loss, f"{engine.name.lower()}.{rule}", engine.name, what)
         return replace(ruling, category=f"{engine.name}'s {rule.replace('-', ' ')}")
 

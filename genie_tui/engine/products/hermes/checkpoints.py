@@ -52,7 +52,9 @@ def _prune(view: View, home: Home) -> Iterator[Found]:
     words = ("checkpoints", "prune", f"--retention-days={_KEEP_DAYS}", "--max-size-mb=0", "--keep-orphans")
     argv = (own or installed(view, "hermes", folder), "-p", home.name, *words)
     why = f"the checkpoints of {count(len(stale) + len(legacy), 'project')} untouched for {_KEEP_DAYS} days"
-    command = Command(with_variables(argv, HERMES_HOME=home.root), frees, why, user=home.uid, opaque=True)
+    command = Command(
+        with_variables(argv, HERMES_HOME=home.root), frees, why, user=home.uid, opaque=True, needs_room=True
+    )
     loss = "The agent's edits in those projects can no longer be rolled back; the projects are not touched."
     yield if_allowed(view, offer(folder, Kind.BACKUP, command, loss, "hermes.old-checkpoints", "Hermes"))
 

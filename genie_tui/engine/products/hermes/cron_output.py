@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.judge.view import View
@@ -12,7 +13,7 @@ from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.text import DAY, span
 
 _PACKED = (".gz", ".tgz", ".xz", ".bz2", ".zst", ".zip", ".png", ".jpg", ".jpeg", ".mp3", ".ogg", ".mp4")
-_IN_USE = (".lock", ".pid", ".tmp")
+_IN_USE = (".lock", ".pid", ".tmp", "monitor_last_output.txt")  # a monitor job compares with its last
 _DELIVERY = re.compile(r"(.+)_\d{8}_\d{6}\.txt")  # a long delivery, named after its job
 
 
@@ -51,7 +52,8 @@ def _one_job(outputs: list[File], limit: float, now: float) -> Iterator[Ruling]:
                 category="Old cron output",
             )
         elif info.st_size:
-            yield compression(path, "a job's output", age, limit, now, "Old cron output")
+            ruling = compression(path, "a job's output", age, limit, now, "Old cron output")
+            yield replace(ruling, rule="hermes.cron-output", product="Hermes")
 
 
 def _old_archive(path: str, age: float) -> Ruling:
@@ -63,4 +65,6 @@ def _old_archive(path: str, age: float) -> Ruling:
         "What the job reported on that run is gone for good.",
         category="Old cron output archives",
         proposed=True,
+        rule="hermes.cron-output-archives",
+        product="Hermes",
     )

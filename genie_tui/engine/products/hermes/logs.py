@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.rules.judge.view import View
@@ -25,7 +26,8 @@ def _agent_logs(files: list[File], settings: Settings, now: float) -> Iterator[R
 def _agent_log(path: str, info: os.stat_result, settings: Settings, now: float) -> Ruling | None:
     name, age = os.path.basename(path), now - info.st_mtime
     if _LOG.fullmatch(name) and info.st_size and age > settings.log_compress_age_days * DAY:
-        return compression(path, "a log", age, settings.log_compress_age_days, now, "Old logs")
+        ruling = compression(path, "a log", age, settings.log_compress_age_days, now, "Old logs")
+        return replace(ruling, rule="hermes.old-logs", product="Hermes")
     limit = settings.log_delete_age_days
     if not name.endswith(".gz") or age <= limit * DAY:
         return None
@@ -42,5 +44,7 @@ def _agent_log(path: str, info: os.stat_result, settings: Settings, now: float) 
         category="Expired log archives",
         tier=1 if verdict is Verdict.AUTO else None,
         proposed=True,
+        rule="hermes.log-archives",
+        product="Hermes",
         idle_before=now - limit * DAY,
     )

@@ -92,6 +92,8 @@ def _rule(view: View, transcript: Transcript, ledger: Ledger, days: float) -> Ru
         proposed=True,
         survivors=(Survivor(ledger.database, "holds the sessions whose transcripts were compressed", True),),
         idle_before=cutoff,
+        rule="hermes.session-transcripts",
+        product="Hermes",
     )
 
 

@@ -79,6 +79,6 @@ def _offer(view: View, release: str, argv: tuple[str, ...], paths: list[str]) ->
     if elsewhere := sum(piece.bytes for piece in pieces) - frees:
         why += f"; {size(elsewhere)} more is freed on another volume"
     loss = "The machine can no longer boot this kernel."
-    command = Command(argv, frees, why, pieces=here)
+    command = Command(argv, frees, why, pieces=here, needs_room=True)
     ruling = offer(path, Kind.OTHER, command, loss, "kernel.old", "Linux", f"kernel {show(release)}")
     return if_allowed(view, replace(ruling, category="Old kernels"))

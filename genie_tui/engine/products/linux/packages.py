@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from genie_tui.engine.model import Command, Kind
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.tool_commands import if_allowed, installed, offer, offers, wanted_store
+from genie_tui.engine.rules.tool_commands import (
+    has_no_room,
+    if_allowed,
+    in_steps,
+    installed,
+    offer,
+    offers,
+    wanted_store,
+)
 from genie_tui.engine.system.commands import find_program
 from genie_tui.engine.system.paths import allocated, children, within
 from genie_tui.engine.system.walk import entries_under
@@ -57,8 +65,11 @@ def dnf(view: View) -> Iterator[Found]:
     if not sum(sizes):
         return
     elsewhere = () if host.root == "/" else (f"--installroot={host.root}", "--releasever=/")
-    # It will not start unless it can write its log.
+    # It will not start unless it can write its log, and /var/log may be full too.
     argv = (installed(view, "dnf", store), *elsewhere, "--setopt=logdir=/run/dnf", "clean", "all")
+    if has_no_room(view, store):  # it writes its locks into this very folder, so some files must go first
+        downloads = ("(", "-name", "*.rpm", "-o", "-name", "*.solv*", ")")
+        argv = in_steps(";", ("find", store, "-xdev", "-type", "f", *downloads, "-delete"), argv)
     command = Command(argv, sum(sizes), f"{count(len(sizes), 'file')} of downloaded packages and metadata")
     loss = "Nothing is uninstalled; dnf downloads its metadata again on its next run."
     yield if_allowed(view, offer(store, Kind.CACHE, command, loss, "dnf.downloads", "dnf"))

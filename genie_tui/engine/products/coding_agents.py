@@ -1,0 +1,64 @@
+"""Coding agents' old debug logs, and the scratch folders of their sessions that have ended."""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from genie_tui.engine.model import Kind, Ruling
+from genie_tui.engine.products.idle import last_use, of_members, removal
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.logs.folders import files_by_folder
+from genie_tui.engine.system.paths import children, read_head
+from genie_tui.engine.text import DAY, KIB, count, span
+
+CLAUDE = "Claude Code"
+_LOGS = ((CLAUDE, "debug"), ("Codex", "log"), ("OpenClaw", "logs"))
+_SESSIONS_FOLDER = re.compile(r"claude(-\d+)?")
+_SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|tasks")  # older versions had only `tasks`
+
+
+def old_logs(view: View) -> Iterator[Ruling]:
+    days = view.settings.log_compress_age_days
+    for product, name in _LOGS:
+        for folder in (f"{root}/{name}" for root in view.places.roots(product, view.found)):
+            files = (file for files in files_by_folder(folder, view) for file in files)
+            if old := [path for path, info in files if view.now - info.st_mtime > days * DAY]:
+                why = f"{count(len(old), 'log')} last written over {days:g} days ago"
+                loss = "Those runs can no longer be debugged; conversations are not touched."
+                rule = f"{product.lower().replace(' ', '-')}.old-logs"
+                yield of_members(removal(folder, Kind.LOG, why, loss, rule, product), old)
+
+
+def dead_sessions(view: View) -> Iterator[Ruling]:
+    """`/tmp/claude-UID/PROJECT/SESSION`. One live session keeps the top folder from being stale."""
+    temp = os.path.realpath(view.host.at("/tmp"))
+    if not (view.wants(temp) and os.access(temp, os.R_OK)):
+        return
+    tops = [f"{temp}/{name}" for name in os.listdir(temp) if _SESSIONS_FOLDER.fullmatch(name)]
+    sessions = [path for top in tops for project in _folders(top) for path in _folders(project)]
+    live = _live_sessions(view) if sessions else set()
+    for path in filter(view.wants, sessions):
+        name = os.path.basename(path)
+        if _SESSION.fullmatch(name) and name not in live and (idle := view.now - last_use(view, path)) > DAY:
+            why = f"the scratch folder of a session that was last active {span(idle)} ago"
+            loss = "The output of its background tasks and its scratch files are deleted permanently."
+            yield removal(path, Kind.TEMP, why, loss, "claude-code.dead-sessions", CLAUDE, "ended session")
+
+
+def _folders(parent: str) -> list[str]:
+    entries = [] if os.path.islink(parent) else children(parent)
+    return [path for path, info in entries if stat.S_ISDIR(info.st_mode)]
+
+
+def _live_sessions(view: View) -> set[str]:
+    """Those named on a command line, or in the record that each running agent keeps under its pid."""
+    live = {word for process in view.processes.running for word in process.argv}
+    for root in view.places.roots(CLAUDE, view.found):
+        for process in view.processes.running:
+            try:
+                live.add(json.loads(read_head(f"{root}/sessions/{process.pid}.json", 64 * KIB))["sessionId"])
+            except (ValueError, LookupError, TypeError):
+                continue
+    return live

@@ -1,0 +1,56 @@
+"""What the rules for idle files share: when a thing was last used, and wording its removal."""
+
+import os
+import stat
+from collections.abc import Iterable
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.system.paths import is_folder, look
+from genie_tui.engine.system.walk import Listed, walk
+
+
+def last_use(view: View, path: str) -> float:
+    """When a file at or under a path was last read or written, or a folder there changed."""
+    infos = list(filter(None, [look(path)]))
+    try:
+        for step in walk(path, view.stop, view.mounts) if is_folder(path) else ():
+            infos += [info for _, info in step.entries] if isinstance(step, Listed) else []
+    except OSError:
+        return view.now
+    return max(map(used_at, infos), default=view.now)
+
+
+def used_at(info: os.stat_result) -> float:
+    """Listing a folder or following a link moves its access time, so only a file's counts."""
+    return max(info.st_mtime, info.st_atime if stat.S_ISREG(info.st_mode) else 0)
+
+
+def folders_of(view: View, product: str, *below: str) -> list[str]:
+    """A product's roots and its other known places, wherever a variable or a setting has moved them."""
+    places = (os.path.realpath(one.path) for one in view.places.existing if one.place.product == product)
+    roots = view.places.roots(product, view.found)
+    inner = (f"{root}/{name}" for root in roots for name in below)
+    return list(dict.fromkeys(filter(is_folder, [*roots, *inner, *places])))
+
+
+def removal(path: str, kind: Kind, why: str, loss: str, rule: str, product: str, what: str = "") -> Ruling:
+    """Its heading is made of the rule's id: `php.expired-sessions` comes under `PHP: expired sessions`."""
+    category = f"{product}: {rule.partition('.')[2].replace('-', ' ')}"
+    return Ruling(
+        path,
+        kind,
+        Verdict.OWNER,
+        (why,),
+        loss,
+        category,
+        proposed=True,
+        rule=rule,
+        product=product,
+        what=what,
+    )
+
+
+def of_members(ruling: Ruling, members: Iterable[str]) -> Ruling:
+    return replace(ruling, action=Action.THIN, members=tuple(members))

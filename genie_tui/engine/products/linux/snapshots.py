@@ -1,0 +1,120 @@
+"""btrfs snapshots. Each is a backup, so each is guarded, and is sized by the blocks that only it keeps."""
+
+import os
+import re
+import stat
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Command, Kind, Note, Piece, Verdict
+from genie_tui.engine.rules.judge.hooks import Found
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.shared_blocks import snapshots_on
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, answer, in_steps, installed, offer, offers
+from genie_tui.engine.system.btrfs import Snapshot
+from genie_tui.engine.system.extents import Extent, extents_of
+from genie_tui.engine.system.mounts import Mount
+from genie_tui.engine.system.paths import allocated, children, look, read_head, within
+from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.text import KIB, count, show, size
+
+_SECONDS = 6.0  # to size all the snapshots of one filesystem
+_SMALLEST_FILE = 64 * KIB
+_SNAPPER = re.compile(r"(.*)/\.snapshots/(\d+)/snapshot")
+_SNAPPER_SOURCE = re.compile(rb'(?m)^SUBVOLUME="(.*)"')
+_OF_AN_ENGINE = re.compile(r"/(docker|containers|containerd|lxd|incus|machines)/")
+
+
+def find(view: View) -> Iterator[Found]:
+    mounts = [view.mounts.holding(view.host.root), *view.mounts.below(view.host.root)]
+    wanted = {one.device: one for one in mounts[::-1] if one.fstype == "btrfs" and view.wants(one.point)}
+    return offers("btrfs", view, (_snapshots(view, mount) for mount in wanted.values() if view.host.uid == 0))
+
+
+def _snapshots(view: View, mount: Mount) -> Iterator[Found]:
+    taken = [one for one in snapshots_on(view, mount) if not _OF_AN_ENGINE.search(f"/{one.name}")]
+    if hidden := [one for one in taken if not one.path]:
+        yield Note(
+            f"{show(mount.point)} has {count(len(hidden), 'btrfs snapshot')} that no mount shows, such as"
+            f" {show(hidden[0].name)}. They hold on to the space of deleted files."
+        )
+    shown = {one.path: one for one in taken if one.path and within(one.path, view.host.root)}
+    if not any(map(view.wants, shown)):
+        return
+    # A snapshot that can be written to may be a system or a machine in use.
+    listing = answer(view, [installed(view, "btrfs", mount.point), "subvolume", "list", "-r", mount.point])
+    frozen = {line.partition(" path ")[2] for line in listing.splitlines()}
+    own, pieces, whole = _weigh(view, shown)
+    for path, snapshot in shown.items():
+        busy = any(
+            within(one.root, f"/{snapshot.name}") for one in view.mounts.table if one.device == mount.device
+        ) or view.processes.under(path)
+        shared = sum(piece.bytes for piece in pieces[path])
+        if busy or snapshot.name not in frozen or (whole and own[path] + shared < WORTH_A_COMMAND):
+            continue
+        why = "a btrfs snapshot" + (f" of {show(snapshot.source)}" if snapshot.source else "")
+        why += f"; {size(shared)} more goes with the last snapshot that shares it" if shared else ""
+        why += "" if whole else "; there was no time to measure all of it, so the size is rough"
+        command = Command(_delete(view, path), own[path], why, pieces=tuple(pieces[path]), opaque=True)
+        loss = "You can no longer roll back to it, or get back the files that only it holds."
+        ruling = offer(path, Kind.BACKUP, command, loss, "btrfs.snapshots", "btrfs", "btrfs snapshot")
+        yield replace(ruling, verdict=Verdict.GUARDED, category="btrfs snapshots")
+
+
+def _delete(view: View, path: str) -> tuple[str, ...]:
+    match = _SNAPPER.fullmatch(path)
+    for config, _ in children(view.host.at("/etc/snapper/configs")) if match else ():
+        source = _SNAPPER_SOURCE.search(read_head(config, 64 * KIB))
+        if match and source and os.fsdecode(source[1]) == (match[1] or "/"):
+            return (
+                installed(view, "snapper", path),
+                "-c",
+                os.path.basename(config),
+                "delete",
+                "--sync",
+                match[2],
+            )
+    # The blocks come back only after the kernel's cleaner has run, which the two syncs start and wait for.
+    btrfs, folder = installed(view, "btrfs", path), os.path.dirname(path)
+    syncs = ((btrfs, "filesystem", "sync", folder), (btrfs, "subvolume", "sync", folder))
+    return in_steps("&&", (btrfs, "subvolume", "delete", path), *syncs)
+
+
+def _weigh(view: View, snapshots: dict[str, Snapshot]) -> tuple[Counter[str], dict[str, list[Piece]], bool]:
+    """Each one's own bytes, what it shares with other snapshots alone, and whether all was measured."""
+    own: Counter[str] = Counter()
+    holders: dict[Extent, set[str]] = {}
+    whole = True
+    for path, snapshot in snapshots.items():
+        deadline = time.monotonic() + _SECONDS / len(snapshots)
+        for listed in (step for step in walk(path, view.stop, view.mounts) if isinstance(step, Listed)):
+            for extent in _not_live(listed, path, snapshot.source):
+                if extent.shared:
+                    holders.setdefault(extent, set()).add(path)
+                else:
+                    own[path] += extent.bytes
+            if time.monotonic() > deadline:
+                whole = False
+                break
+    groups: Counter[frozenset[str]] = Counter()
+    for extent, paths in holders.items():
+        groups[frozenset(paths)] += extent.bytes
+    pieces: dict[str, list[Piece]] = {path: [] for path in snapshots}
+    for group, amount in groups.items():
+        for path in group if len(group) > 1 else ():  # with one holder here, the other is a live file
+            pieces[path].append(Piece(":".join(sorted(group)), amount, len(group)))
+    return own, pieces, whole
+
+
+def _not_live(listed: Listed, snapshot: str, source: str | None) -> Iterator[Extent]:
+    """The extents of a folder's files that the same files in the live subvolume no longer have."""
+    for name, info in listed.entries:
+        if not stat.S_ISREG(info.st_mode) or allocated(info) < _SMALLEST_FILE:
+            continue
+        live = source and os.path.join(source, os.path.relpath(listed.path, snapshot), name)
+        now = look(live) if live else None
+        if not now or (now.st_ino, now.st_ctime_ns) != (info.st_ino, info.st_ctime_ns):
+            kept = {extent.address for extent in extents_of(live)} if live else set()
+            yield from (extent for extent in extents_of(name, listed.fd) if extent.address not in kept)

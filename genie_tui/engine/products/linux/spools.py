@@ -1,0 +1,88 @@
+"""What piles up unseen on a server: failed logins, PHP's sessions, and mail that nobody reads."""
+
+import glob
+import os
+import re
+import stat
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.products.idle import of_members, removal
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.logs.folders import files_by_folder
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, wanted_store
+from genie_tui.engine.system.paths import allocated, children, look, read_head
+from genie_tui.engine.text import DAY, MIB, count, span
+
+_LOGIN_RECORD = 384  # bytes
+_PHP_SESSIONS = ("/var/lib/php/sessions", "/var/lib/php/session", "/var/lib/php5", "/var/lib/php5/sessions")
+_PHP_SETTINGS = ("etc/php.ini", "etc/php*/**/*.ini", "etc/php*/**/*.conf")
+_PHP_LIFETIME = re.compile(rb"(?m)^[^;\n]*session\.gc_maxlifetime\]?\s*=\s*\"?(\d+)")
+_MAIL_QUEUES = (
+    "postfix/maildrop",
+    "postfix/deferred",
+    "clientmqueue",
+    "mqueue",
+    "mqueue-client",
+    "exim4/input",
+    "exim/input",
+)
+_PILE = 100  # files; a shorter queue is mail on its way
+_MESSAGE, _FROM_CRON = re.compile(rb"(?m)^From \S"), re.compile(rb"(?m)^Subject: Cron <")
+
+
+def failed_logins(view: View) -> Iterator[Ruling]:
+    path = wanted_store(view, view.host.at("/var/log/btmp"))
+    if path and (info := look(path)) and stat.S_ISREG(info.st_mode) and allocated(info) >= WORTH_A_COMMAND:
+        why = (
+            f"the record of {count(info.st_size // _LOGIN_RECORD, 'failed login')}, usually from password"
+            " guessing over SSH; lastb shows from where"
+        )
+        loss = "lastb can no longer show those attempts. The file stays, with its owner and mode."
+        yield replace(
+            removal(path, Kind.LOG, why, loss, "logins.failed", "Logins", "failed logins"),
+            action=Action.EMPTY,
+        )
+
+
+def php_sessions(view: View) -> Iterator[Ruling]:
+    for folder in dict.fromkeys(filter(None, (wanted_store(view, view.host.at(p)) for p in _PHP_SESSIONS))):
+        limit = view.fact(_php_lifetime)
+        files = (file for files in files_by_folder(folder, view) for file in files)
+        old = [path for path, info in files if "/sess_" in path and view.now - info.st_mtime > limit]
+        if old:
+            why = f"{count(len(old), 'PHP session')} untouched for over {span(limit)}"
+            loss = "A visitor who comes back to one of them must log in again."
+            yield of_members(removal(folder, Kind.TEMP, why, loss, "php.expired-sessions", "PHP"), old)
+
+
+def _php_lifetime(view: View) -> int:
+    """The longest that any of PHP's settings keeps a session; at least a day, as a site can set its own."""
+    root = view.host.root
+    names = {name for pattern in _PHP_SETTINGS for name in glob.glob(pattern, root_dir=root, recursive=True)}
+    texts = (read_head(os.path.join(root, name), MIB) for name in names)
+    return max([DAY, *(int(seconds) for text in texts for seconds in _PHP_LIFETIME.findall(text))])
+
+
+def mail(view: View) -> Iterator[Ruling]:
+    host = view.host
+    for queue in filter(None, (wanted_store(view, host.at(f"/var/spool/{name}")) for name in _MAIL_QUEUES)):
+        if len(queued := [path for files in files_by_folder(queue, view) for path, _ in files]) >= _PILE:
+            why = f"{count(len(queued), 'file')} of undelivered mail, often the output of cron jobs"
+            ruling = removal(
+                queue, Kind.PROTECTED, why, "That mail is never delivered.", "mail.stuck-queue", "Mail"
+            )
+            yield of_members(replace(ruling, verdict=Verdict.GUARDED), queued)
+    for folder in {wanted_store(view, host.at(place)) for place in ("/var/mail", "/var/spool/mail")}:
+        for path, info in children(folder) if folder else ():
+            head = (
+                read_head(path, MIB)
+                if stat.S_ISREG(info.st_mode) and allocated(info) >= WORTH_A_COMMAND
+                else b""
+            )
+            if 2 * len(_FROM_CRON.findall(head)) > len(_MESSAGE.findall(head)):
+                why = 'a mailbox that begins with mostly cron\'s output; MAILTO="" in the crontab stops that'
+                loss = "All the mail in it is deleted permanently, not only cron's."
+                ruling = removal(path, Kind.PROTECTED, why, loss, "mail.cron-output", "Mail")
+                yield replace(ruling, verdict=Verdict.GUARDED, action=Action.EMPTY)

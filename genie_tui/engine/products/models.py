@@ -1,0 +1,82 @@
+"""Downloaded models, each by its name and its last use: Hugging Face, PyTorch and Ollama."""
+
+import json
+import os
+import re
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from genie_tui.engine.model import Kind, Ruling
+from genie_tui.engine.products.idle import folders_of, last_use, of_members, removal
+from genie_tui.engine.rules.judge.hooks import Found
+from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import offers
+from genie_tui.engine.system.paths import children, is_folder, read_whole
+from genie_tui.engine.system.walk import entries_under
+from genie_tui.engine.text import DAY, MIB, show, span
+
+_IDLE_DAYS = 7
+_REPOSITORY = re.compile(r"(model|dataset|space)s--(.+)")
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_DOWNLOADED = "It is downloaded again on its next use, if it is still published."
+
+
+def hugging_face(view: View) -> Iterator[Ruling]:
+    for hub in folders_of(view, "Hugging Face", "hub"):
+        for path, info in children(hub):
+            if (what := describe_repository(view, path)) and stat.S_ISDIR(info.st_mode) and view.wants(path):
+                yield _model(view, path, last_use(view, path), _DOWNLOADED, "Hugging Face", what)
+
+
+def describe_repository(view: View, path: str) -> str:
+    match = _REPOSITORY.fullmatch(os.path.basename(path))
+    return f"{match[1]} {show(match[2].replace('--', '/'))}" if match else ""
+
+
+def pytorch(view: View) -> Iterator[Ruling]:
+    for folder in (f"{root}/hub/checkpoints" for root in view.places.roots("PyTorch", view.found)):
+        for path, _ in children(os.path.realpath(folder)):
+            if view.wants(path):
+                what = f"model {show(os.path.splitext(os.path.basename(path))[0])}"
+                yield _model(view, path, last_use(view, path), _DOWNLOADED, "PyTorch", what)
+
+
+def ollama(view: View) -> Iterator[Found]:
+    stores = (root for root in view.places.roots("Ollama", view.found) if is_folder(f"{root}/manifests"))
+    return offers(
+        "Ollama", view, (_ollama_models(view, store) for store in sorted(filter(view.wants, stores)))
+    )
+
+
+def _ollama_models(view: View, store: str) -> Iterator[Ruling]:
+    """What `ollama rm` removes. That command needs a running server, which may be using another store."""
+    manifests = [path for path, info in entries_under(f"{store}/manifests") if stat.S_ISREG(info.st_mode)]
+    blobs = {path: _blobs(store, path) for path in sorted(manifests)}
+    users = Counter(blob for own in blobs.values() for blob in own)
+    loss = "ollama pull downloads it again; one made with ollama create must be made again."
+    for manifest, all_its in blobs.items():
+        own = [blob for blob in all_its if users[blob] == 1 and os.path.exists(blob)]
+        if not own or any(map(view.processes.under, all_its)):
+            continue  # another name for the same weights, or loaded just now
+        *_, name, tag = manifest.split("/")
+        # Listing the models reads their small blobs, so only the weights tell of use.
+        used = last_use(view, max(own, key=os.path.getsize))
+        ruling = _model(view, store, used, loss, "Ollama", f"model {show(name)}:{show(tag)}")
+        reasons = (*ruling.reasons, f"last used {span(view.now - used)} ago")
+        yield of_members(replace(ruling, whole=False, reasons=reasons), [manifest, *own])
+
+
+def _blobs(store: str, manifest: str) -> list[str]:
+    record = json.loads(read_whole(manifest, MIB))
+    digests = {layer["digest"] for layer in (record["config"], *(record["layers"] or ()))}
+    return sorted(
+        f"{store}/blobs/{digest.replace(':', '-')}" for digest in digests if _DIGEST.fullmatch(digest)
+    )
+
+
+def _model(view: View, path: str, used: float, loss: str, product: str, what: str) -> Ruling:
+    idle = view.now - used
+    rule = f"{product.lower().replace(' ', '')}.{'idle' if idle > _IDLE_DAYS * DAY else 'recent'}-models"
+    return replace(removal(path, Kind.CACHE, what, loss, rule, product, what), whole=True)

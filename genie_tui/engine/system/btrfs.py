@@ -1,0 +1,60 @@
+"""The snapshots of a btrfs filesystem, as its own tool lists them. That needs root."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from threading import Event
+
+from genie_tui.engine.system import commands
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.system.mounts import Mount, Mounts
+from genie_tui.engine.system.paths import lineage, look, within
+
+_TOP_INODE = 256  # of every subvolume
+_SECONDS = 5.0
+_ROW = re.compile(r"^ID (\d+) .* parent_uuid (\S+) +uuid (\S+) +path (.*)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    """Its path from the top of the filesystem, or from the mount that was asked."""
+    path: str | None
+    """None if no mount shows it."""
+    source: str | None
+    """The subvolume that it was taken of, if that is still there and a mount shows it."""
+
+
+def snapshots(host: Host, mounts: Mounts, mount: Mount, stop: Event | None = None) -> list[Snapshot]:
+    """Oldest first. Empty where the tool is missing or gives no answer."""
+    if not (program := commands.find_program("btrfs", (*host.search_path, "/usr/sbin", "/sbin"))):
+        return []
+
+    def rows(*options: str) -> list[tuple[str, str, str, str]]:
+        argv = (program, "subvolume", "list", "-q", "-u", *options, mount.point)
+        return _ROW.findall(commands.run(argv, env={"LC_ALL": "C"}, timeout=_SECONDS, stop=stop).text)
+
+    same = [one for one in mounts.by_point.values() if one.device == mount.device]
+    if not (taken := rows("-s")):
+        return []
+    paths = {uuid: next(_places(name, mount, same), None) for _, _, uuid, name in rows()}
+    top = next((one.point for one in same if one.root == "/"), None)  # the list leaves that subvolume out
+    return [Snapshot(name, paths.get(uuid), paths.get(parent, top)) for _, parent, uuid, name in taken]
+
+
+def subvolume_of(path: str) -> str | None:
+    return next(filter(_is_subvolume, lineage(path)), None)
+
+
+def _places(name: str, asked: Mount, same: list[Mount]) -> Iterator[str]:
+    shown = (one for one in same if within(f"/{name}", one.root))
+    paths = [
+        os.path.normpath(os.path.join(one.point, os.path.relpath(f"/{name}", one.root))) for one in shown
+    ]
+    return filter(_is_subvolume, [*paths, os.path.join(asked.point, name)])
+
+
+def _is_subvolume(path: str) -> bool:
+    info = look(path)
+    return info is not None and info.st_ino == _TOP_INODE

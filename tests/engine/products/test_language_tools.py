@@ -1,0 +1,84 @@
+"""Each prune against the real tool, where it is installed."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from genie_tui.engine.model import Action
+from genie_tui.engine.products import language_tools
+from tests.support.git import program
+from tests.support.machine import MIB
+from tests.support.tools import carry_out, needs, offers, warning
+
+
+def run(machine, *words, cwd="~/"):
+    subprocess.run(words, cwd=machine.path(cwd), env=machine.environ, check=True, capture_output=True)
+
+
+def frees_what_it_says(machine):
+    [ruling] = offers(machine.view(), language_tools.find)
+    assert ruling.action is Action.COMMAND
+    assert carry_out(machine, ruling)[0] == pytest.approx(ruling.command.frees, rel=0.1)
+    return ruling
+
+
+def conda_cache(machine):
+    machine.file("~/.conda/pkgs/urls.txt", "")
+    machine.file("~/.conda/pkgs/gone-1-0.conda", MIB)
+    for name in ("gone", "used"):
+        record = {"name": name, "version": "1", "build": "0", "build_number": 0}
+        machine.file(f"~/.conda/pkgs/{name}-1-0/info/index.json", json.dumps(record))
+        library = machine.file(f"~/.conda/pkgs/{name}-1-0/lib/lib.so", 2 * MIB)
+    os.link(library, machine.folder("~/.conda/envs/work/lib") / "lib.so")
+    return library
+
+
+@needs("conda")
+def test_conda_keeps_what_an_environment_links_to(machine):
+    used = conda_cache(machine)
+    assert frees_what_it_says(machine).command.frees // MIB == 3
+    assert used.exists()
+
+
+def test_without_conda_its_cache_costs_one_line(machine):
+    conda_cache(machine)
+    machine.environ["PATH"] = str(machine.folder("/bin"))
+    assert "conda is not installed" in warning(machine.view(), language_tools.find)
+
+
+@needs("pnpm", "tar")
+def test_pnpm_prunes_what_no_project_links_to(machine):
+    machine.file("~/package/package.json", '{"name": "library", "version": "1.0.0"}')
+    machine.file("~/package/bundle.bin", 3 * MIB)
+    machine.file("~/site/package.json", "{}")
+    run(machine, "tar", "czf", "library.tgz", "package")
+    run(machine, "pnpm", "add", "--offline", "../library.tgz", cwd="~/site")
+    run(machine, "rm", "-r", "site")
+    assert frees_what_it_says(machine).rule == "pnpm.store"
+
+
+@needs("go")
+def test_go_cleans_its_build_cache(machine):
+    machine.file("~/.cache/go-build/ab/ab12-d", 2 * MIB)
+    assert frees_what_it_says(machine).rule == "go.build-cache"
+
+
+def test_without_go_its_cache_is_emptied(machine):
+    machine.file("~/go/pkg/mod/cache/download/x.zip", 2 * MIB)
+    machine.environ["PATH"] = str(machine.folder("/bin"))
+    [ruling] = offers(machine.view(), language_tools.find)
+    assert (ruling.action, ruling.rule) == (Action.EMPTY, "go.modules")
+
+
+def test_only_an_idle_toolchain_that_nothing_chooses_is_offered(machine):
+    program(machine, "rustup", "exit 1")
+    machine.file(
+        "~/.rustup/settings.toml", 'default_toolchain = "stable"\n[overrides]\n"/srv/a" = "1.70-x86_64"'
+    )
+    for name, days in (("stable", 90), ("1.70", 90), ("nightly", 90), ("beta", 1)):
+        machine.file(f"~/.rustup/toolchains/{name}-x86_64/bin/rustc")
+        machine.age(f"~/.rustup/toolchains/{name}-x86_64", days)
+    [ruling] = offers(machine.view(), language_tools.find)
+    assert ruling.command.argv[-3:] == ("toolchain", "uninstall", "nightly-x86_64")
