@@ -82,6 +82,8 @@ class Command:
     user: int | None = None
     pieces: tuple[Piece, ...] = ()
     """What goes, where that does not all lie under the ruling's path. `frees` leaves out the shared ones."""
+    needs_room: bool = False
+    """The tool must write to the same volume before it removes anything, so it runs after the others."""
     opaque: bool = False
     """No file shows what it frees, so that is measured on the volume."""
 

@@ -150,7 +150,8 @@ def _order(item: Item) -> tuple[int, bool, int, str]:
     ruling = item.ruling
     stage = {Action.TRIM: 1, Action.COMMAND: 2, Action.OFFLOAD: 3, Action.COMPRESS: 4}.get(ruling.action, 0)
     smallest_first = item.target.contents.bytes if ruling.action is Action.COMPRESS else -item.frees
-    return stage, ruling.tier == 2, smallest_first, item.path
+    later = ruling.tier == 2 or bool(ruling.command and ruling.command.needs_room)
+    return stage, later, smallest_first, item.path
 
 
 def _without_survivors(item: Item, going: set[str], touched: set[str]) -> Item:

@@ -23,6 +23,7 @@ from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.registry import PROVERS
+from genie_tui.engine.rules.shared_blocks import Retained, retained
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.contents import Contents, measure
 from genie_tui.engine.system.paths import exact, lineage, region
@@ -180,10 +181,16 @@ class Planner:
         target = Target(ruling, contents, ruling.destination or self.destination, ruling.packed)
         try:
             frees = self._estimate(target)
+            held = (
+                retained(self.view, contents, ruling.members) if frees and not ruling.command else Retained()
+            )
         except (Unsuitable, OSError) as error:
             if cause(error) == NOT_YOURS:
                 self.needs_root.append((ruling, contents.frees))
             return _refusal(ruling, cause(error))
+        if held.bytes:
+            frees = max(0, frees - held.bytes)
+            target = replace(target, ruling=replace(ruling, reasons=(*ruling.reasons, held.why)))
         seals = {survivor: self._seal(survivor) for survivor in ruling.survivors}
         item = Item(target, frees, tuple(filter(None, seals.values())), claims, signs)
         for lost in (survivor for survivor, seal in seals.items() if seal is None):

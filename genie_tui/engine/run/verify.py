@@ -36,7 +36,10 @@ class Before:
 
 def note_before(plan: Plan, view: View) -> Before:
     host, mounts = view.host, view.mounts
+    # Each volume by its outermost mount, since a tool may take down a bind mount of its own.
+    outermost_last = sorted(mounts.by_point.values(), key=lambda mount: -len(mount.point))
     points = {mounts.holding(item.path).device: mounts.holding(item.path).point for item in plan.items}
+    points |= {one.device: one.point for one in outermost_last if one.device in points and one.root == "/"}
     going = removed_by(plan.items)
     approved = region(going if view.survivors else ())  # a snapshot that the operator gave up is no survivor
     snapshots = [seal for path in view.survivors if not approved(path) and (seal := _seal(path))]
