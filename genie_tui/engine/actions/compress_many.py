@@ -103,11 +103,13 @@ class _Work:
             if pairs:
                 _sync(listed.fd, pairs)
                 self._swap(listed, pairs)
+                self.job.progress(sum(allocated(pair.info) for pair in pairs))
         for name in others:
             self._take_alone(listed, name)
 
     def _write(self, listed: Listed, entries: list[Entry], stack: ExitStack) -> tuple[list[_Pair], list[str]]:
         pairs, others, free = [], [], room(listed.path, self.job.host.uid) // 2
+        quiet = quietly(self.job)
         for name, info in entries:
             check_stop(self.job.stop)
             usual = (
@@ -124,7 +126,7 @@ class _Work:
                 stack.callback(os.close, source)
                 self._require_approved(listed, name, os.fstat(source))
                 archive = stack.enter_context(draft(listed.fd, info.st_ino))
-                gzipped.fill(archive.fd, source, info, name, self.job)
+                gzipped.fill(archive.fd, source, info, name, quiet)
                 pairs.append(_Pair(name, info, source, archive))
             except (OSError, Unsuitable):
                 others.append(name)  # which says why, or succeeds now that this round has made room
@@ -133,6 +135,9 @@ class _Work:
     def _swap(self, listed: Listed, pairs: list[_Pair]) -> None:
         """Name the archives that read back right, make those names durable, then remove the originals."""
         named: list[_Pair] = []
+        for pair in pairs:  # they are read back from the disk, and all at once
+            pair.archive.uncache()
+            os.posix_fadvise(pair.archive.fd, 0, 0, os.POSIX_FADV_WILLNEED)
         try:
             named += (pair for pair in pairs if self._name(listed, pair))
             sync_folder(listed.fd)
@@ -147,7 +152,6 @@ class _Work:
 
     def _name(self, listed: Listed, pair: _Pair) -> bool:
         try:
-            pair.archive.uncache()
             if gzipped.compare(pair.archive.fd, pair.source, self.job) is not Holds.SAME:
                 raise Unsuitable("the archive did not read back as the original")
             pair.archive.link(pair.name + ".gz")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from genie_tui.engine.system.host import Host
-from genie_tui.engine.system.paths import children, look, read_head
+from genie_tui.engine.system.paths import children, lineage, look, read_head
 from genie_tui.engine.system.writing import make_folders, resolve
 from genie_tui.engine.text import KIB
 
@@ -33,6 +33,11 @@ class Account:
 def only_for(host: Host, uid: int) -> int | None:
     """A list binds everything if it is root's or this user's, and otherwise only its writer's files."""
     return None if uid in (0, host.uid) else uid
+
+
+def belongs_to(uid: int, path: str) -> bool:
+    """A user's files are those that they own, and whatever lies in a folder of theirs."""
+    return any(info and info.st_uid == uid for info in map(look, lineage(path)))
 
 
 def accounts(host: Host) -> list[Account]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from genie_tui.engine.errors import BadInput, cause
-from genie_tui.engine.settings.accounts import only_for
+from genie_tui.engine.settings.accounts import belongs_to, only_for
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.settings.products import load_products
 from genie_tui.engine.settings.values import APPROVALS, PROTECTIONS, Origin
@@ -83,11 +83,21 @@ def _of_home(host: Host, home: Home) -> list["Layer"]:
         layers = _usual(path, origin)
     except BadInput:
         return []
-    left_out = () if only_for(host, home.uid) is None else PROTECTIONS
-    return [
-        replace(one, values={k: v for k, v in one.values.items() if k not in left_out}, errors=[], unknown=[])
-        for one in layers
-    ]
+    uid = only_for(host, home.uid)
+    return [replace(one, values=_confined(one, uid), errors=[], unknown=[]) for one in layers]
+
+
+def _confined(layer: "Layer", uid: int | None) -> dict[str, Any]:
+    """Another user's settings, less what would reach past that user's files."""
+    if uid is None:
+        return layer.values
+    values = {key: value for key, value in layer.values.items() if key not in PROTECTIONS}
+    if "backup_paths" in values:
+        theirs = (path for path in layer.listed("backup_paths") if belongs_to(uid, os.path.realpath(path)))
+        values["backup_paths"] = tuple(theirs)
+    if not belongs_to(uid, os.path.realpath(str(values.get("git_clones_path", "/")))):
+        values.pop("git_clones_path", None)
+    return values
 
 
 def _usual(path: str, origin: Origin) -> list["Layer"]:

@@ -2,13 +2,17 @@
 
 import json
 import os
+import time
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 
 from genie_tui.engine import Refused, Session, execute, load_settings, plan_paths
+from genie_tui.engine.run import guard
 from genie_tui.engine.run.executor import exclusive
 from genie_tui.engine.store.keep_list import keep
+from genie_tui.engine.store.manifest import Manifest
 from tests.support.agent_home import give
 from tests.support.verdicts import clean, plan, ruling, run
 
@@ -278,3 +282,35 @@ def test_a_glob_over_a_loop_of_links_finds_what_is_there(machine):
     (top / "link.key").symlink_to(real)
     machine.configure(protected_paths=[str(top) + "/*" * 30 + ".key"])
     assert kept(machine, real) and not kept(machine, "/data/other.key")
+
+
+@pytest.mark.parametrize(("listed", "left"), [("/srv/old/b", True), ("/srv/elsewhere", False)])
+def test_a_keep_added_during_a_long_thinning_holds(machine, monkeypatch, listed, left):
+    files = [machine.file(f"/srv/old/{name}/file", days=9) for name in "abc"]
+    machine.configure(retention=[{"path": str(machine.path("/srv/old")), "older_than_days": 7}])
+    begin = Manifest.begin
+
+    def keep_meanwhile(manifest, path):
+        begin(manifest, path)
+        keep(machine.host(), str(machine.path(listed)), "mine")
+        monkeypatch.setattr(guard, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+
+    monkeypatch.setattr(Manifest, "begin", keep_meanwhile)
+    assert (machine.genie("--clean").code, files[1].exists()) == (int(left), left)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize(
+    ("place", "text"),
+    [
+        ("/tmp/.aioson/context/hygiene-retention.md", "no table"),
+        ("/tmp/.aioson/context/hygiene-retention.md", "| . | retained | mine | today |"),
+        ("/home/ann/.hermes/config.yaml", "skills.config.genie: {backup_paths: [@/tmp], git_clones_path: @}"),
+        ("/home/ann/.hermes/config.yaml", "skills.config.genie: {git_clones_protected: '*', dry_run: true}"),
+    ],
+)
+def test_nothing_else_that_a_user_writes_stops_roots_cleaning(box, place, text):
+    junk, hers = box.file("/tmp/junk/file"), box.file(place, text.replace("@", str(box.root)))
+    give(hers.parents[1], ANN)
+    clean(box)
+    assert not junk.exists()

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import islice
 
 from genie_tui.engine.rules.judge.hooks import OwnKeepList
-from genie_tui.engine.settings.accounts import accounts
+from genie_tui.engine.settings.accounts import accounts, belongs_to, only_for
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.settings.protections import Doubt, Keep, Wishes, read_protections
 from genie_tui.engine.settings.values import is_glob
@@ -20,11 +20,8 @@ from genie_tui.engine.store.keep_list import read_keep_lists
 from genie_tui.engine.system.globbing import matches
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.locks import rivals
-from genie_tui.engine.system.paths import exact, lineage, look, within
+from genie_tui.engine.system.paths import exact, lineage, look, overlap, within
 from genie_tui.engine.text import show
-
-Retained = tuple[dict[str, str], str | None]
-"""A project's kept paths with where each is listed, and why its list cannot be trusted."""
 
 _REMARK = re.compile(r"""(?=[.:;,!?)\]>"'”’»]*+(?:\s|$))|(?<!/)(?=[:;,—]|\]\()""")
 _MOST_READINGS = 24
@@ -42,7 +39,7 @@ class Keeps:
         self._doubts = [*wishes.doubts, *(Doubt(one.sentence, one.uid, blind=True) for one in rivals(host))]
         self._paths: dict[str, list[Keep]] = {}
         self._globs: dict[str, list[Keep]] = {}
-        self._projects: dict[str, Retained] = {}
+        self._projects: dict[str, Wishes] = {}
         for keep in dict.fromkeys(wishes.keeps):
             self._add(keep)
 
@@ -81,18 +78,24 @@ class Keeps:
             for keep in keeps:
                 if _binds(keep.only_for, path, owners) and (not keep.clones_only or _in_clone(path, here)):
                     return here, keep.source
-        for kept, source in (row for rows, _ in self._around(path, ()) for row in rows.items()):
-            if within(path, kept):
-                return kept, source
+        for keep in (keep for project in self._around(path, ()) for keep in project.keeps):
+            if within(path, keep.pattern) and _binds(keep.only_for, path, owners):
+                return keep.pattern, keep.source
         return None
 
     def under(self, path: str, projects: list[str]) -> Iterator[str]:
         """The listed paths under a folder that can be found without a walk. `projects` lie under it too."""
-        from_projects = [kept for rows, _ in self._around(path, projects) for kept in rows]
+        from_projects = [keep.pattern for project in self._around(path, projects) for keep in project.keeps]
         first, last = (bisect_left(self._sorted, path.rstrip("/") + edge) for edge in "/0")
         for kept in [*self._sorted[first:last], *from_projects]:
             if within(kept, path) and look(kept):
                 yield kept
+
+    def added_since(self, earlier: "Keeps", path: str) -> bool:
+        """Whether a keep or a doubt that may concern a path has appeared since `earlier` was read."""
+        paths = (one for one in self._paths.keys() - earlier._paths.keys() if overlap(one, path))
+        doubts = set(self._doubts) - set(earlier._doubts)
+        return bool(any(paths) or self._globs.keys() - earlier._globs.keys() or doubts)
 
     def blindness(self, path: str, owners: Collection[int] = ()) -> str | None:
         """Why a path may not be changed at all: a list that could hold it is unreadable."""
@@ -102,34 +105,31 @@ class Keeps:
 
     def problem(self, path: str, projects: list[str], owners: Collection[int] = ()) -> str | None:
         """Why we cannot be sure that a path is not kept."""
-        doubts = (one.why for one in self._doubts if _binds(one.only_for, path, owners))
-        in_projects = (problem for _, problem in self._around(path, projects))
-        return next(doubts, None) or next(filter(None, in_projects), None)
+        doubts = [*self._doubts, *(one for project in self._around(path, projects) for one in project.doubts)]
+        return next((one.why for one in doubts if _binds(one.only_for, path, owners)), None)
 
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self._paths)
 
-    def _around(self, path: str, projects: Sequence[str]) -> list[Retained]:
+    def _around(self, path: str, projects: Sequence[str]) -> list[Wishes]:
         return [self._project(folder) for folder in (*lineage(path), *projects)]
 
-    def _project(self, folder: str) -> Retained:
+    def _project(self, folder: str) -> Wishes:
         if folder not in self._projects:
-            rows: dict[str, str] = {}
-            problem = None
+            wishes = Wishes()
             for own in self._own_lists:
-                if look(marker := os.path.join(folder, own.marker)):
+                if info := look(marker := os.path.join(folder, own.marker)):
                     paths, fault = own.read(marker, self._host.home)
-                    rows, problem = rows | dict.fromkeys(paths, own.source), problem or fault
-            self._projects[folder] = rows, problem
+                    uid = only_for(self._host, info.st_uid)
+                    wishes.keeps += [Keep(path, own.source, uid) for path in paths]
+                    wishes.doubts += [Doubt(fault, uid)] if fault else []
+            self._projects[folder] = wishes
         return self._projects[folder]
 
 
 def _binds(uid: int | None, path: str, owners: Collection[int]) -> bool:
-    """A user's files are those that they own, and whatever lies in a folder of theirs."""
-    return (
-        uid is None or uid in owners or any(info and info.st_uid == uid for info in map(look, lineage(path)))
-    )
+    return uid is None or uid in owners or belongs_to(uid, path)
 
 
 def _in_clone(path: str, named: str) -> bool:
