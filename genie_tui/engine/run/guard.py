@@ -121,6 +121,8 @@ class Guard:
         if started < self._opened_as_of:
             return self._opened
         view, before, ruling = self.view.refreshed(), self.view.processes.by_inode, target.ruling
+        if view.keeps.added_since(self.view.keeps, target.path):
+            raise Unsuitable("a keep list changed just now; run genie again")
         new = (hold for key, holds in view.processes.by_inode.items() if key not in before for hold in holds)
         self._opened = frozenset(h.inode for h in new if h.inode and h.process.pid != os.getpid())
         for objection in () if ruling.members else barriers(ruling, ruling.action, view, Seen()):
