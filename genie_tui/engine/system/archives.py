@@ -1,6 +1,7 @@
 """Lists and tests archives, dumps and compressed files, by reading each once."""
 
 import os
+import re
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +21,7 @@ _TAR_BLOCK = 512
 _TAR_FOLDER_DUMP = b"D"  # GNU tar writes these only with --listed-incremental
 _LONGEST_HEADER = 4 * MIB  # tarfile would read one of any length into memory
 _LONGEST_NAME = 512
+_DATA_NAME = re.compile(r"sql|dump|dmp|backup|\.(db|dat|bak)|/[^./]*$|^[^./]*$", re.IGNORECASE)
 _ZIP_ENCRYPTED = 1
 CUT_SHORT = "it is cut short"
 POSTGRES_TABLE_OF_CONTENTS = "toc.dat"
@@ -133,6 +135,11 @@ def _outline(stream: Stream, name: str) -> Outline | None:
     return found
 
 
+def _may_be_data(name: str, size: int) -> bool:
+    """Looking into each of a site's small files would triple the time. A database is whole pages."""
+    return size > 0 and (size > CHUNK or size % 512 == 0 or bool(_DATA_NAME.search(name)))
+
+
 def _inner(file: Source, name: str, pace: Pace, search_path: Sequence[str]) -> dict[str, Outline]:
     """The outline of one file in an archive, if it is a database or a dump."""
     import lzma
@@ -157,8 +164,10 @@ def _read_zip(file: IO[bytes], pace: Pace | None, search_path: Sequence[str]) ->
                 raise Untestable("it is encrypted")
             for entry in entries:
                 with archive.open(entry) as packed:
-                    outlines |= _inner(packed, _tidy(entry.filename), pace, search_path)
-                    Stream(streams.chunks_of(packed), pace).drain()
+                    stream = Stream(streams.chunks_of(packed), pace)
+                    if _may_be_data(entry.filename, entry.file_size):
+                        outlines |= _inner(stream, _tidy(entry.filename), pace, search_path)
+                    stream.drain()
     files = {_tidy(entry.filename): entry.file_size for entry in entries}
     return Reading("ok", files=files, outlines=outlines)
 
@@ -192,7 +201,7 @@ def _read_tar(stream: Stream, search_path: Sequence[str]) -> Reading:
                 incremental = True
             elif not entry.isdir():
                 files[name] = files.get(_tidy(entry.linkname), 0) if entry.islnk() else entry.size
-            if entry.isreg() and entry.size and not entry.issparse():
+            if entry.isreg() and not entry.issparse() and _may_be_data(name, entry.size):
                 outlines |= _inner(archive.extractfile(entry), name, stream.pace, search_path)
         end = archive.offset
     stream.drain()

@@ -50,6 +50,7 @@ class Stream:
         self.size = 0
         self.last_data = 0  # where the last byte that is not zero ends
         self._unread = b""
+        self._failure: Exception | None = None
         self._fill(HEAD)
         self.head = self._unread[:HEAD]
 
@@ -76,12 +77,22 @@ class Stream:
     def _fill(self, size: int) -> None:
         while len(self._unread) < size:
             self.pace()
-            if not (chunk := next(self._chunks, b"")):
+            if not (chunk := self._next()):
                 return
             if data := len(chunk.rstrip(b"\0")):
                 self.last_data = self.size + data
             self.size += len(chunk)
             self._unread += chunk
+
+    def _next(self) -> bytes:
+        """A failure is final. The reader of one file in an archive must not hide it from the archive's."""
+        if self._failure:
+            raise self._failure
+        try:
+            return next(self._chunks, b"")
+        except Exception as error:
+            self._failure = error
+            raise
 
 
 @contextlib.contextmanager
