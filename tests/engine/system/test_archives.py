@@ -79,3 +79,13 @@ def test_a_header_that_claims_to_be_huge_is_not_read_into_memory(machine, kind, 
 def test_a_file_longer_than_any_header_and_very_long_names_are_fine(machine):
     files = {"big": bytes(9 << 20), **{f"{'a/' * 300}{middle}/{'b/' * 300}c": b"x" for middle in "12"}}
     assert sorted(read(machine, tar(files)).files.values()) == [1, 1, 9 << 20]
+
+
+def test_damage_that_shows_while_a_dump_inside_is_being_read_condemns_the_archive(machine):
+    if not shutil.which("zstd"):
+        pytest.skip("needs zstd")
+    plain = tar({"db.sql": b"SELECT 1;\n" * 7000}, "")
+    data = subprocess.run(["zstd"], input=plain, capture_output=True, check=True).stdout
+    path = machine.host().search_path
+    assert read(machine, data, search_path=path).result == "ok"
+    assert read(machine, data + b"junk", search_path=path).result == "corrupt"
