@@ -1,10 +1,14 @@
-"""Builds the native scan worker where there is a C compiler. All else is in pyproject.toml."""
+"""What is built: the native scan worker, where there is a C compiler, and the catalog's JSON."""
 
 import os
+import subprocess
+import sys
 from glob import glob
+from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 NATIVE = "genie_tui/engine/scan/native"
 
@@ -20,7 +24,20 @@ class BuildWorker(build_ext):
         self.compiler.link_executable(objects, self.get_ext_fullpath(extension.name))
 
 
+class BuildWithCatalog(build_py):
+    """Saves the product files as JSON too, which every start then reads many times faster."""
+
+    def run(self):
+        super().run()
+        if self.editable_mode:
+            return
+        code = "import json, genie_tui.engine.catalog.shipped as s; print(json.dumps(s.parse_files()))"
+        parsed = subprocess.run([sys.executable, "-Bc", code], cwd=self.build_lib, capture_output=True)
+        if parsed.returncode == 0:  # a build without isolation may lack PyYAML
+            Path(self.build_lib, "genie_tui/engine/catalog/data/parsed.json").write_bytes(parsed.stdout)
+
+
 worker = Extension(
     f"{NATIVE.replace('/', '.')}.worker", [f"{NATIVE}/worker.c"], depends=glob(f"{NATIVE}/*.h"), optional=True
 )
-setup(ext_modules=[worker], cmdclass={"build_ext": BuildWorker})
+setup(ext_modules=[worker], cmdclass={"build_ext": BuildWorker, "build_py": BuildWithCatalog})

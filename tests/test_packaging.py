@@ -19,7 +19,10 @@ from genie_tui import __version__
 
 ROOT = Path(__file__).parent.parent
 PLACES = {"genie_tui": "genie_tui", "screens": "genie_tui/screens", "styles": "genie_tui/styles"}
-BUILT = {f"genie_tui/engine/scan/native/worker-{os.uname().machine}"}
+BUILT = {
+    f"genie_tui/engine/scan/native/worker-{os.uname().machine}",
+    "genie_tui/engine/catalog/data/parsed.json",
+}
 
 
 def run(*argv, cwd="/"):
@@ -56,7 +59,7 @@ def test_the_wheel_is_one_package_with_every_source_file_and_no_other(wheel):
         f"{place}/{file.relative_to(ROOT / folder)}"
         for folder, place in PLACES.items()
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".py", ".tcss", ".yaml", ".typed", ".c", ".h")
+        if file.suffix in (".py", ".tcss", ".yaml", ".typed", ".c", ".h", ".sh")
     }
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources | BUILT

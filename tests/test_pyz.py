@@ -5,23 +5,17 @@ import os
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
+from genie_tui.cli.portable.archive import DEPENDENCIES
+from tests.support.builds import TOOLS, need
 from tests.support.console import console
 from tests.support.machine import MIB
 from tests.support.sqlite import database
 
-BUILD = Path(__file__).parent.parent / "tools/build-pyz"
+BUILD = TOOLS / "build-pyz"
 BARE = [sys.executable, "-I", "-S"]
-
-
-@pytest.fixture(scope="module")
-def pyz(tmp_path_factory):
-    path = tmp_path_factory.mktemp("pyz") / "genie.pyz"
-    subprocess.run([sys.executable, BUILD, path], check=True, capture_output=True)
-    return path
 
 
 def genie(pyz, machine, *argv):
@@ -32,7 +26,7 @@ def genie(pyz, machine, *argv):
     return ran.stdout
 
 
-def test_it_is_small_and_holds_no_machine_code(pyz):
+def test_it_is_small_and_holds_no_compiled_module(pyz):
     assert pyz.stat().st_size <= 6_000_000
     assert os.access(pyz, os.X_OK)
     with zipfile.ZipFile(pyz) as archive:
@@ -80,9 +74,43 @@ def test_the_browser_runs_from_it(pyz, machine, bytecode):
         assert terminal.wait() == 0
 
 
-def test_an_old_python_gets_one_line(pyz):
-    pretend = "import runpy, sys; sys.version_info = (3, 10, 13); runpy.run_path(sys.argv[1])"
-    ran = subprocess.run([*BARE, "-c", pretend, pyz], capture_output=True, text=True)
+def test_the_native_worker_runs_from_it(pyz, machine):
+    need("gcc")
+    assert genie(pyz, machine, "--version").endswith("(native scan worker)\n")
+
+
+def test_it_holds_every_locked_dependency(pyz):
+    pins = subprocess.check_output(
+        [sys.executable, "-Bc", "import one_file; print(*one_file.runtime_pins())"], cwd=TOOLS
+    )
+    assert set(pins.decode().split()) == set(DEPENDENCIES)
+    with zipfile.ZipFile(pyz) as archive:
+        assert set(DEPENDENCIES.values()) <= {
+            name.split("/")[0].removesuffix(".py") for name in archive.namelist()
+        }
+
+
+def as_an_old_python(pyz, path, *argv):
+    """It sees no Python but those on `path`."""
+    pretend = (
+        "import os, runpy, sys; sys.version_info = (3, 10, 13); access = os.access\n"
+        "os.access = lambda file, mode: file.startswith(os.environ['PATH']) and access(file, mode)\n"
+        "del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    )
+    command = [*BARE, "-c", pretend, pyz, *argv]
+    return subprocess.run(command, env={"PATH": str(path)}, capture_output=True, text=True)
+
+
+def test_an_old_python_hands_over_to_a_newer_one_that_works(pyz, machine):
+    machine.file("/bin/python3.11", "#!/bin/sh\necho 'not installed' >&2; exit 127").chmod(0o755)
+    machine.path("/bin/python3.12").symlink_to(sys.executable)
+    ran = as_an_old_python(pyz, machine.path("/bin"), "--du", machine.file("/it's here").parent, "--json")
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert str(machine.path("/it's here")) in [row["path"] for row in json.loads(ran.stdout)["entries"]]
+
+
+def test_an_old_python_alone_gets_one_line(pyz, machine):
+    ran = as_an_old_python(pyz, machine.folder("/bin"))
     assert ran.returncode == 2
     assert ran.stderr.startswith("genie: needs Python 3.11 or newer")
     assert ran.stderr.count("\n") == 1

@@ -1,0 +1,1 @@
+"""genie as one file, and on other hosts through ssh."""
