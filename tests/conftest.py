@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, configuration, settings
 
+from tests.support.builds import pyz, standalone  # noqa: F401 (fixtures)
 from tests.support.fence import Fence
 from tests.support.machine import Machine
 

@@ -14,6 +14,7 @@ from genie_tui.engine.errors import BadInput
 from genie_tui.engine.insight.consumers import biggest_consumers
 from genie_tui.engine.insight.databases.find import candidates
 from genie_tui.engine.insight.findings.investigation import top_cause
+from genie_tui.engine.insight.findings.report import as_json
 from genie_tui.engine.model import Advice, Verdict
 from genie_tui.engine.plan.goal import choose
 from genie_tui.engine.plan.model import Item, assemble
@@ -51,6 +52,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
         filter(None, (top_cause(previewer.view, tree, advice=found.advice) for tree in trees)), None
     ):
         out.explain(f"Why: {cause.summary}.")
+        out.data["top_cause"] = as_json(cause)
     if safe and "clean" not in args.modes:
         out.heading(f"Can go safely: {_total(safe, in_inodes)} (genie --clean)")
         _say_choices(out, safe, (), in_inodes)

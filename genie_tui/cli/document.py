@@ -29,6 +29,7 @@ class Document(TypedDict, total=False):
     by_class: Row
     entries: list[Row]
     consumers: list[Row]
+    top_cause: Row
     proposals: list[Row]
     advice: list[Row]
     needs_root: list[Row]

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from genie_tui.cli.document import Status
 from genie_tui.cli.output import Output
-from genie_tui.cli.parser import NAMING, parse
+from genie_tui.cli.parser import NAMING, is_for_another_host, parse
 from genie_tui.engine.errors import BadInput, GenieError, Refused, Stopped, cause
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.load import load_settings
@@ -41,6 +41,10 @@ def main(argv: Sequence[str], detect: Callable[..., Host] = Host.detect, out: Ou
     out = out or Output()
     out.as_json = "--json" in argv
     try:
+        if is_for_another_host(argv):
+            from genie_tui.cli.portable import ssh
+
+            return ssh.run(argv, out)
         _run_modes(parse(argv), detect, out)
         code = 1 if out.status == "partial" else 4 * out.data.get("critical", False)
     except SystemExit:  # --help and --version

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NoReturn
 
 from genie_tui import __version__
@@ -23,6 +24,7 @@ _ONLY_WITH = {
     "approve": ("clean",),
     "exclude": ("browse", "du", "find", "assess", "investigate", "export"),
     "to": ("offload",),
+    "sudo": ("ssh",),
     "report": ("investigate",),
     "commit": ("maintain", "schedule"),
     "archive_skill": ("maintain",),
@@ -132,11 +134,18 @@ def build_parser() -> argparse.ArgumentParser:
     add("--yes", action="store_true", help="do not ask")
     add("--verbose", action="store_true", help="list everything, not only the answer")
     add("--json", action="store_true", help="print one JSON object")
+    add("--ssh", metavar="HOST", help="run this call on HOST, from its memory, through your ssh")
+    add("--sudo", action="store_true", help="with --ssh: run it as root there")
     add("--config", metavar="FILE", help="read these settings last")
     add("--completion", choices=("bash", "zsh"), help="print a shell completion script")
     add("--version", action=_Version, nargs=0, help="print the version, and which scan worker is in use")
     add("-h", "--help", action="help", help="print this help")
     return parser
+
+
+def is_for_another_host(argv: Sequence[str]) -> bool:
+    """Then the other host's genie parses the rest, --version and --help too."""
+    return any(word.partition("=")[0] == "--ssh" for word in takewhile("--".__ne__, argv))
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

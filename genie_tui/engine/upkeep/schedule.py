@@ -30,6 +30,8 @@ class ScheduledJob:
 
 def own_command(host: Host) -> tuple[list[str], dict[str, str]]:
     """How to start this very genie from anywhere, and the variables which that needs."""
+    if getattr(sys, "frozen", False):  # the standalone file
+        return [sys.executable], {}
     if archive := getattr(getattr(genie_tui.__spec__, "loader", None), "archive", None):
         return [sys.executable, os.path.abspath(archive)], {}
     if os.path.basename(sys.argv[0]) in ("genie", "genie-tui") and os.access(sys.argv[0], os.X_OK):
@@ -44,7 +46,7 @@ def own_command(host: Host) -> tuple[list[str], dict[str, str]]:
 
 def perishable(host: Host) -> str | None:
     """A part of genie's own command that lies where things get cleaned away, as under uvx."""
-    places = (*map(host.at, ("/tmp", "/var/tmp", "/dev/shm", "/run")), host.cache_dir)
+    places = (*map(host.at, ("/tmp", "/var/tmp", "/dev/shm", "/run", "/proc")), host.cache_dir)
     return next((word for word in own_command(host)[0] if any(within(word, top) for top in places)), None)
 
 
