@@ -187,7 +187,14 @@ class _Sieve:
         return tuple(claim for claim in self.claims.touching(path) if claim.path != path)
 
     def _take_alone(self, path: str, info: os.stat_result) -> None:
-        ruling, contents = self._judge(path, self.claims.touching(path))
+        claims = self.claims.touching(path)
+        # What may go without a proof needs no survivor, which could be another member of the list.
+        plain = tuple(
+            one for one in claims if not (one.path == path and one.survivors and one.verdict is Verdict.OWNER)
+        )
+        ruling, contents = self._judge(path, plain)
+        if plain != claims and ruling.verdict.strictness > self.batch.verdict.strictness:
+            ruling, contents = self._judge(path, claims)
         # The operator's own limit is their word on a backup that a newer one is proven to cover.
         covered = self.batch.rule == "retention" and ruling.series and ruling.verdict is not Verdict.NEVER
         if contents is None or not (covered or ruling.verdict.strictness <= self.batch.verdict.strictness):
