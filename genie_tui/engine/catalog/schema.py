@@ -27,6 +27,7 @@ ANCHORS = ("", "~", "$CACHE", "$HERMES", "$VELLUM", ANYWHERE, ROOT)
 _WAYS = ("paths", "variables", "settings", "markers")
 _SAYS = ("class", "verdict", "what", "consequence")
 _OPTIONS = ("category", "rule", "whole", "only_itself", "store", "binary", "trimmable")
+_KINDS, _VERDICTS = {kind.value: kind for kind in Kind}, {verdict.value: verdict for verdict in Verdict}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -122,8 +123,8 @@ def _place(row: _Value, product: str, has_root: bool, from_user: bool) -> Place:
     where = _where(row, has_root)
     if where == Where():
         raise Flaw(row.keys, "a place needs paths, markers or files")
-    kind = row["class"].choice({kind.value: kind for kind in Kind})
-    verdict = row["verdict"].choice({verdict.value: verdict for verdict in Verdict})
+    kind = row["class"].choice(_KINDS)
+    verdict = row["verdict"].choice(_VERDICTS)
     if verdict is Verdict.AUTO and from_user:
         raise row["verdict"].flaw("a product file cannot make anything auto; use owner")
     if verdict is Verdict.AUTO and (kind is not Kind.CACHE or any("*" in path for path in where.paths)):

@@ -3,7 +3,7 @@ family: Queues and coordination
 tested: etcd 3.4
 roots:
   paths: [/var/lib/etcd]
-  markers: [[member/snap, member/wal], '00[0-9a-f]{14}-*.wal']
+  markers: [member/snap/db, [member/snap, member/wal], '00[0-9a-f]{14}-*.wal']
 places:
   - paths: [$ROOT]
     class: live-db

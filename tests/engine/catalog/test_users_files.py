@@ -1,0 +1,117 @@
+import pytest
+
+from genie_tui.engine import BadInput, load_settings
+from tests.support.stores import assert_protected
+from tests.support.verdicts import clean, ruling
+
+FILE = "~/.config/genie/products/ledger.yaml"
+LEDGER = """\
+name: Ledger
+roots:
+  paths: [/var/lib/ledger]
+  markers: [LEDGER_ID]
+places:
+  - paths: [$ROOT]
+    class: live-db
+    verdict: never
+    what: Ledger's books
+    consequence: Run ledger compact.
+"""
+
+
+def place(where, verdict="owner", more=""):
+    row = f"{where}, class: cache, verdict: {verdict}, what: x, consequence: X.{more}"
+    return f"name: Mine\nplaces:\n  - {{{row}}}\n"
+
+
+@pytest.mark.parametrize("file", [FILE, "/etc/genie/products/ledger.yml"])
+def test_one_file_protects_a_store_on_every_route(machine, file):
+    machine.file("/tmp/work/books/LEDGER_ID")
+    part = machine.file("/tmp/work/books/2026/journal.log", "a line\n")
+    assert ruling(machine, part).verdict == "owner"
+    machine.file(file, LEDGER)
+    assert_protected(machine, part, "never", "Ledger")
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "paths: /tmp/work/books/",
+        "paths: [/tmp/work/books/*]",
+        "paths: ['/tmp/w*/books/**']",
+        "paths: ['**/books']",
+        "files: ['*.book']",
+        "files: [{name: '*.book', magic: BOOK}]",
+        "markers: [['[0-9]{4}.book']]",
+        "variables: [LEDGER_HOME]",
+        "settings: [{file: /etc/ledger.conf, key: data_dir}]",
+    ],
+)
+def test_each_way_to_name_a_place_protects_it(machine, where):
+    part = machine.file("/tmp/work/books/2026.book", "BOOK\n")
+    machine.environ["LEDGER_HOME"] = str(part.parent)
+    machine.file("/etc/ledger.conf", "# data_dir = /srv\ndata_dir = '/tmp/work/books'\n")
+    machine.file(FILE, place(where, "guarded"))
+    assert_protected(machine, part, "guarded", "Mine")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        (LEDGER.replace("[LEDGER_ID]", "[LEDGER_ID"), 4, "not valid YAML"),
+        (LEDGER.replace("markers", "marker"), 4, "did you mean markers"),
+        (LEDGER.replace("never", "auto"), 8, "cannot make anything auto"),
+        (LEDGER.replace("never", "keep"), 8, "not one of"),
+        (LEDGER.replace("    class: live-db\n", ""), 6, "'class' is missing"),
+        (LEDGER + "    paths: [/srv/other]\n", 11, "twice"),
+        (LEDGER.replace("[$ROOT]", "[books]"), 6, "must start with"),
+        (LEDGER.replace("[$ROOT]", "[/srv/books]"), 2, "would protect nothing"),
+        (LEDGER.replace("[/var/lib/ledger]", "/srv/a, /srv/b"), 3, "several paths"),
+        ("format: 2\n" + LEDGER, 1, "only format 1"),
+        ("name: &a [*a]\n", 1, "nested"),
+        (place("files: [{name: a, magic: '('}]"), 3, "regular expression"),
+        (place("paths: [~/.ssh]"), 3, "which is never"),
+        (place("paths: ['~/.s*']"), 3, "which is never"),
+        (place("paths: [/var/lib/mysql/shop]", "guarded"), 3, "which is never"),
+        (place("paths: ['/var/lib/*']"), 3, "which is never"),
+        (place("paths: ['**/.gnupg']"), 3, "which is never"),
+        (place("paths: ['**/*.pem']"), 3, "a key"),
+        (place("markers: [PG_VERSION]"), 3, "PostgreSQL"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_line_and_nothing_changes(machine, text, line, words):
+    junk, file = machine.file("~/.cache/pip/a"), machine.file(FILE, text)
+    ran = machine.genie("--clean")
+    assert ran.code == 2 and f"{file}, line {line}:" in ran.err and words in ran.err, ran.err
+    assert junk.exists()
+    with pytest.raises(BadInput):
+        load_settings(machine.host())
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        LEDGER.replace("\n", "\r\n").encode("utf-8-sig"),
+        LEDGER.encode("utf-16"),
+        LEDGER.replace("never", "Never").replace("live-db", "live DB").replace("name:", "Name:").encode(),
+        f"---\n{place('paths: [/srv/x]')}---\n{LEDGER}".encode(),
+    ],
+    ids=["Windows", "UTF-16", "letter case", "two products"],
+)
+def test_a_file_as_people_save_it(machine, saved):
+    machine.file(FILE, saved)
+    assert ruling(machine, machine.file("/var/lib/ledger/a")).verdict == "never"
+
+
+def test_a_users_cache_is_proposed_but_hides_nothing_inside_it(machine):
+    machine.file(
+        FILE, place("paths: ['/srv/thumbs/*']", more=", category: Thumbnails, whole: true, rule: pip.cache")
+    )
+    plain = machine.file("/srv/thumbs/a/1.png").parent
+    for name in ("b/site.key", "c/.git/HEAD", "shop-2026-01-05.sql.gz"):
+        machine.file(f"/srv/thumbs/{name}")
+    proposals = machine.genie("--assess", machine.path("/srv"), "--json").json["proposals"]
+    ours = [(one["path"], one["verdict"]) for one in proposals if one["rule"] == "user.pip.cache"]
+    assert ours == [(str(plain), "owner")]
+    clean(machine)
+    assert plain.exists()

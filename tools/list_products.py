@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+"""Write the lists in docs/products.md. Run it after changing a file in genie_tui/engine/catalog/data/."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from genie_tui.engine.catalog.model import Output, ProductFile, Sign, Where  # noqa: E402
+from genie_tui.engine.catalog.shipped import shipped  # noqa: E402
+
+FAMILIES = (
+    *("Database servers", "Embedded stores", "Queues and coordination", "Search and metrics"),
+    *("Backup repositories", "Containers and machines", "Language tools", "Models", "Browsers"),
+    *("CI runners and editors", "Agents", "The system"),
+)
+START = "## Tested with the real program\n"
+
+
+def page(old: str) -> str:
+    """The page's own introduction, then the lists."""
+    products = sorted(shipped().products, key=lambda one: (FAMILIES.index(one.family), one.name.lower()))
+    lines = [old.partition(START)[0] + START, "The tests use stores that these programs wrote:\n"]
+    lines += [f"- {one.tested}" for one in products if one.tested]
+    lines += ["\nThe markers of the other stores have not met the real program.\n"]
+    for family in FAMILIES:
+        lines += [f"## {family}\n"]
+        lines += [line for one in products if one.family == family for line in section(one)]
+    lines += [
+        "## Build output\n",
+        "These folders are `owner`, and are proposed unless git tracks files in them.\n",
+    ]
+    lines += ["| product | folders | beside |", "|---|---|---|"]
+    lines += [built(output) for one in products for output in one.outputs]
+    return "\n".join(lines) + "\n"
+
+
+def section(product: ProductFile) -> Iterator[str]:
+    if not product.places:
+        return
+    yield f"### {product.name}\n"
+    if roots := ways(product.roots):
+        yield f"`$ROOT` is {roots}.\n"
+    yield from ("| what | where | verdict | what is lost, or how to shrink it |", "|---|---|---|---|")
+    for place in product.places:
+        verdict = (
+            f"`{place.verdict}`"
+            + ", store" * place.store
+            + f", proposed as `{place.rule}`" * bool(place.rule)
+        )
+        cells = (place.what.replace("{name}", "NAME"), ways(place.where), verdict, place.consequence)
+        yield f"| {' | '.join(cell.replace('|', r'&#124;') for cell in cells)} |"
+    yield ""
+
+
+def built(output: Output) -> str:
+    return f"| {output.product} | {code(output.names)} | {code(file for file, _ in output.made_by)} |"
+
+
+def ways(where: Where) -> str:
+    markers = ", or ".join(" and ".join(map(sign, marker)) for marker in where.markers)
+    files = ", ".join(map(sign, where.files))
+    said = [code([*where.paths, *(f"${name}" for name in where.variables)])]
+    said += [f"`{one.key}` in `{one.file}`" for one in where.settings]
+    said += [markers and f"any folder that holds {markers}", files and f"any file {files}"]
+    return "; ".join(filter(None, said))
+
+
+def sign(one: Sign) -> str:
+    return code([one.name]) + " (by its first bytes)" * bool(one.magic)
+
+
+def code(globs: Iterable[str]) -> str:
+    short = (
+        re.sub(r"(\[[^]]+\])\1{2,}", lambda run: f"{run[1]}{{{len(run[0]) // len(run[1])}}}", one)
+        for one in globs
+    )
+    return ", ".join(f"`{one}`" for one in short)
+
+
+if __name__ == "__main__":
+    file = ROOT / "docs/products.md"
+    file.write_text(page(file.read_text()))
