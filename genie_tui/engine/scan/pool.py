@@ -15,7 +15,7 @@ from genie_tui.engine.scan.protocol import AGE_DAYS, HEADER, Answer, Job, Orders
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system import commands
 
-_BUDGET = 2500  # entries in one answer
+_BUDGET = 8000  # entries in one answer, at most
 _NICENESS = 7
 _PLAIN_MARSHAL = 2  # the version that the native worker reads
 _TRIAL = 2.0  # seconds

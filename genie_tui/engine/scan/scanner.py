@@ -157,7 +157,8 @@ class Scan:
             watch.look(worker.pid for worker in crew.workers)
             crew.waits_for_disk = watch.cold and not watch.fetched
             # Small batches at first, so that the first totals come soon and a cold disk is noticed early.
-            budget = _FIRST_BUDGET + self.tree.root.items // 16
+            # They stay small while it is slow, so that the folder on screen need not wait long.
+            budget = _FIRST_BUDGET + (_FIRST_BUDGET if crew.waits_for_disk else self.tree.root.items // 16)
             with self._lock:
                 while (queue := self._urgent or self._later) and not watch.holds_back:
                     if not crew.take(queue, budget):

@@ -5,9 +5,9 @@ import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from genie_tui.engine.scan.protocol import AGE_DAYS, AGES, Answer, Extra, Match
+from genie_tui.engine.scan.protocol import AGE_DAYS, AGES, Answer, Extra, Link, Match
 from genie_tui.engine.system.paths import within
 
 _BIG_FILES = 1000
@@ -34,8 +34,12 @@ class Node:
         self.items, self.newest, self.ages = items, newest, ages
         self.pending = pending  # folders not read yet; while there are any, the figures are partial
         self.children: dict[str, Node] | None = None
-        if parent is not None:
-            parent.adopt(self)
+        if parent is None:
+            return
+        if parent.children is None:  # `adopt`, spelled out, since a scan does this for every folder
+            parent.children = {name: self}
+        else:
+            parent.children[name] = self
 
     @property
     def bytes(self) -> int:
@@ -101,10 +105,11 @@ class Tree:
         """Grows with every change."""
         self._signs: list[str] = []
         self._sorted_signs: list[str] = []
+        self._signed: list[tuple[str, Node, list[str]]] = []
         self._biggest: list[BigFile] = []
         self._newest: list[tuple[float, BigFile]] = []
         # A hard-linked file counts in the first of its folders by name, so that every scan agrees.
-        self._links: dict[int, tuple[int, int, list[tuple[str, Node]]]] = {}
+        self._links: dict[int, list[Any]] = {}  # blocks, size, that folder, and then the others
 
     def find(self, path: str) -> Node | None:
         node: Node | None = self.root if within(path, self.path) else None
@@ -129,6 +134,17 @@ class Tree:
             self._sorted_signs = sorted(self._sorted_signs + self._signs[len(self._sorted_signs) :])
         top, signs = (path or self.path).rstrip("/"), self._sorted_signs
         return signs[bisect_left(signs, top + "/") : bisect_left(signs, top + "0")]
+
+    def signed_folders(self, path: str, least_bytes: int = 0) -> list[tuple[str, Node]]:
+        """The folders strictly under a path that hold a sign or are one, each once."""
+        found: dict[Node, str] = {}
+        for folder, node, signs in list(self._signed):
+            if node.bytes >= least_bytes and within(folder, path):
+                found[node] = folder
+                found |= {
+                    child: os.path.join(folder, child.name) for child in map(node.child, signs) if child
+                }
+        return [(at, node) for node, at in found.items() if at != path and node.bytes >= least_bytes]
 
     def crowded(self, path: str | None = None, most: int = 20) -> list[tuple[str, int]]:
         """The folders with the most names directly in them, and how many. The fullest is first."""
@@ -181,9 +197,11 @@ class Tree:
             row[0] = nodes[row[0]]
             nodes.append(Node(*row))
         current = all(map(self.holds, asked))
+        shifts: dict[Node, list[int]] = defaultdict(lambda: [0, 0])
         for extra in extras:
             if current or self.holds(nodes[extra[0]]):
-                self._note(nodes[extra[0]], extra)
+                self._note(nodes[extra[0]], extra, shifts)
+        _shift(shifts, nodes[len(asked) :])
         self.version += 1
         return [(nodes[index], path) for index, path in unreached if current or self.holds(nodes[index])]
 
@@ -192,32 +210,41 @@ class Tree:
         owned[0] += blocks
         owned[1] += items
 
-    def _note(self, node: Node, extra: Extra) -> None:
+    def _note(self, node: Node, extra: Extra, shifts: dict[Node, list[int]]) -> None:
         _, path, signs, big, links, matches, error = extra
         if matches:
             self.matches.append((path, node, matches))
         if error:
             self.unreadable[path] = error
-        prefix = path.rstrip("/") + "/"
-        if len(self._signs) < _SIGNS:
+        if signs and len(self._signs) < _SIGNS:
+            prefix = path.rstrip("/") + "/"
             self._signs += [prefix + name for name in signs]
+            self._signed.append((path, node, signs))
         for name, blocks, mtime in big:
-            self.note_file(BigFile(blocks * 512, mtime, prefix + name))
-        new_blocks = new_size = 0
-        here = (path, node)
+            self.note_file(BigFile(blocks * 512, mtime, os.path.join(path, name)))
+        if links:
+            self._link((path, node), links, shifts)
+
+    def _link(self, here: tuple[str, Node], links: list[Link], shifts: dict[Node, list[int]]) -> None:
+        """`shifts` gathers the blocks and the size that each folder gains or loses."""
+        known, owners, gain = self._links, self.owners, shifts[here[1]]
         for key, blocks, size, user in links:
-            self.own(user, blocks * (key not in self._links), 1)
-            blocks, size, folders = self._links.setdefault(key, (blocks, size, []))
-            if folders and folders[0][0] <= path:
-                folders.append(here)
+            owned = owners[user]
+            owned[1] += 1
+            if (file := known.get(key)) is None:
+                known[key] = [blocks, size, here]
+                owned[0] += blocks
+            elif file[2][0] <= here[0]:
+                file.append(here)
                 continue
-            if folders:
-                folders[0][1].add(-blocks, -size)
-            folders.insert(0, here)
-            new_blocks += blocks
-            new_size += size
-        if new_blocks or new_size:
-            node.add(new_blocks, new_size)
+            else:
+                blocks, size, loss = file[0], file[1], shifts[file[2][1]]
+                loss[0] -= blocks
+                loss[1] -= size
+                file.append(file[2])
+                file[2] = here
+            gain[0] += blocks
+            gain[1] += size
 
     def replace(self, path: str, info: os.stat_result | None, keep: list[str]) -> Node | None:
         """Forget a folder, but for the subfolders in `keep`. With `info`, put an unread one in its place."""
@@ -250,13 +277,27 @@ class Tree:
         self._biggest = sorted(file for file in self._biggest if stays(file.path))
         self._newest = sorted(entry for entry in self._newest if stays(entry[1].path))
         self.unreadable = {at: why for at, why in self.unreadable.items() if at != path and stays(at)}
-        for key, (blocks, size, folders) in list(self._links.items()):
-            left = sorted(
-                (folder for folder in folders if stays(folder[0].rstrip("/") + "/")),
-                key=lambda folder: folder[0],
-            )
+        self._signed = [folder for folder in self._signed if stays(folder[0].rstrip("/") + "/")]
+        for key, (blocks, size, *folders) in list(self._links.items()):
+            left = [folder for folder in folders if stays(folder[0].rstrip("/") + "/")]
             if not left:
                 del self._links[key]
-            elif left[0] is not folders[0]:
-                left[0][1].add(blocks, size)
-            folders[:] = left
+            elif len(left) < len(folders):
+                left.sort(key=lambda folder: folder[0])
+                if left[0] is not folders[0]:
+                    left[0][1].add(blocks, size)
+                self._links[key] = [blocks, size, *left]
+
+
+def _shift(shifts: dict[Node, list[int]], fresh: list[Node]) -> None:
+    """Change the folders and all above them. `fresh` ones, parents first, pass theirs up a level at a time."""
+    for node in reversed(fresh) if shifts else ():
+        if (change := shifts.pop(node, None)) and node.parent:
+            node.blocks += change[0]
+            node.apparent += change[1]
+            above = shifts[node.parent]
+            above[0] += change[0]
+            above[1] += change[1]
+    for node, (blocks, size) in shifts.items():
+        if blocks or size:
+            node.add(blocks, size)

@@ -45,6 +45,19 @@ def test_many_matches_of_one_glob_do_not_hide_another_sign(machine):
     assert str(marker) in signs
 
 
+def test_the_folders_that_hold_a_sign_or_are_one(machine):
+    machine.file("/data/repo/.git/big", MIB)
+    machine.file("/data/small/.git/file", 1)
+    machine.file("/data/plain/big", MIB)
+    top = str(machine.path("/data"))
+    with Scan(machine.host(), top, telling=[".git"]) as scan:
+        assert dict(scan.wait().signed_folders(top, MIB)).keys() == {f"{top}/repo", f"{top}/repo/.git"}
+        scan.rescan(f"{top}/repo")
+        assert scan.wait().signed_folders(f"{top}/repo") == [
+            (f"{top}/repo/.git", scan.tree.find(f"{top}/repo/.git"))
+        ]
+
+
 @pytest.mark.root
 def test_the_owners_shares_sum_to_the_total(machine):
     theirs = machine.file("/data/a/theirs", 2 * MIB)

@@ -64,6 +64,8 @@ static bool fits(const char *glob, const char *name) {
     while (*name) {
         if (*glob == '*') {
             after_star = ++glob, retry = name;
+        } else if (glob == after_star && *glob == '.' && *name != '.') { /* a short cut for `*.suffix` */
+            if (!(retry = name = strchr(name, '.'))) return false;
         } else if (!*glob || !accepts(&glob, next_character(&name))) {
             if (!after_star) return false;
             next_character(&retry);
