@@ -71,12 +71,7 @@ def say_level(
         split = previewer.by_class(full, tree) if previewer and row.is_folder else None
         by_class.update(say_entry(out, tree, full, row, ruling, split, row.name if at < ROWS else ""))
     # The folder's own blocks count here, and a file with two names in it counts once.
-    own = (
-        max(previewer.by_class(path, tree).items(), key=lambda one: one[1], default=None)
-        if previewer
-        else None
-    )
-    by_class[own[0] if own else Kind.OTHER] += node.bytes - by_class.total()
+    by_class[max(by_class, key=by_class.__getitem__, default=Kind.OTHER)] += node.bytes - by_class.total()
     out.data["by_class"] = {kind: amount for kind, amount in by_class.most_common() if amount}
     say_rest(out, rows[ROWS:])
     total = ">" * tree.incomplete(path) + size(node.bytes)

@@ -1,16 +1,13 @@
 """Puts the rules and the products together, and runs them."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 from genie_tui.engine.errors import Stopped, cause
 from genie_tui.engine.model import Note
-from genie_tui.engine.plan import orphans
 from genie_tui.engine.products.registry import PRODUCTS
 from genie_tui.engine.rules.judge.hooks import Finder, Found
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.registry import RULES
 from genie_tui.engine.session import Session
 
 
@@ -20,6 +17,11 @@ def look_at(session: Session, stop: Event | None = None) -> View:
 
 def run_finders(view: View, names: Sequence[str] = ()) -> list[Found]:
     """Run the named rules, or all of them, side by side: they mostly wait for the disk, git or a tool."""
+    # Imported here, since --du and the browser's first rows need a view and no rule.
+    from concurrent.futures import ThreadPoolExecutor
+
+    from genie_tui.engine.plan import orphans
+    from genie_tui.engine.rules.registry import RULES
 
     def run(rule: tuple[str, Finder]) -> list[Found]:
         name, find = rule
