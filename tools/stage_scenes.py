@@ -215,7 +215,8 @@ blob 50M .cache/pip/http-v2/a/b/wheel.body
 
 for n in 1 2 3 4 5; do
     server=.vscode-server/cli/servers/Stable-$(echo $n | sha1sum | cut -c-40)/server
-    blob 20M "$server/node"; blob 2M "$server/node_modules/ripgrep/rg"; echo '{}' >"$server/package.json"
+    blob 2M "$server/node_modules/ripgrep/rg"; echo '{}' >"$server/package.json"
+    cp /usr/bin/true "$server/node"; head -c 20M /dev/urandom >>"$server/node"
     aged $((150 - n * 30)) "$(dirname "$server")"
 done
 for n in $(seq 30); do text 2M .claude/debug/$(cat /proc/sys/kernel/random/uuid).txt; done
@@ -257,7 +258,7 @@ install -d -m 1733 /var/lib/php/sessions
 many /var/lib/php/sessions 'sess_%026.0f' $((share * 55)) 30
 many /var/lib/php/sessions 'sess_live%022.0f' 50 0
 many /var/spool/postfix/maildrop '%011.0f' $((share * 25)) 20
-many /tmp 'magick-%08.0f' $((share * 12)) 0
+head -c $((share * 12 * 24)) /dev/urandom | basenc --base64url -w 32 | sed 's,^,/tmp/magick-,' | xargs touch
 
 printf '/var/log/shop/* {\n daily\n rotate 9\n create\n}\n' >/etc/logrotate.d/shop
 echo started >/var/log/shop/app.log

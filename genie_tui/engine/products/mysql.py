@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from genie_tui.engine.model import Advice
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, needs_root, offers
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, is_a_copy, needs_root, offers
 from genie_tui.engine.system.paths import allocated, children, look, read_head, within
 from genie_tui.engine.system.processes import Use
 from genie_tui.engine.text import DAY, MIB, command_line, count, span
@@ -34,7 +34,7 @@ def find(view: View) -> Iterator[Found]:
 
 def _old_logs(view: View, index: str) -> Iterator[Advice]:
     folder = os.path.dirname(index)
-    if not (within(index, view.host.root) and view.wants(folder)):
+    if not (within(index, view.host.root) and view.wants(folder)) or is_a_copy(view, folder):
         return
     # The index may name them as a container sees them, or from the data folder.
     names = [os.path.basename(line) for line in os.fsdecode(read_head(index, 16 * MIB)).splitlines()]

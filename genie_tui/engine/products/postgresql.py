@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from genie_tui.engine.model import Advice
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.tool_commands import needs_root, offers, working_folders
+from genie_tui.engine.rules.tool_commands import is_a_copy, needs_root, offers, working_folders
 from genie_tui.engine.system.paths import allocated, children, look, read_head, within
 from genie_tui.engine.text import KIB, MIB, command_line, count, parse_size, show, size, span
 
@@ -44,7 +44,7 @@ def find(view: View) -> Iterator[Found]:
 
 def _held_wal(view: View, cluster: str) -> Iterator[Found]:
     wal = os.path.realpath(f"{cluster}/pg_wal")
-    if not view.wants(wal):
+    if not view.wants(wal) or is_a_copy(view, cluster):
         return
     if os.path.isdir(cluster) and not os.access(cluster, os.R_OK | os.X_OK):
         yield needs_root("PostgreSQL", cluster)

@@ -22,40 +22,79 @@ from genie_tui.engine.products.linux import snapshots as btrfs_snapshots
 from genie_tui.engine.rules.judge.hooks import OwnKeepList, Product
 from genie_tui.engine.system.host import Host
 
+
+def _ids(product: str, *rules: str) -> tuple[str, ...]:
+    return tuple(f"{product}.{rule}" for rule in rules)
+
+
+_OF_AN_ENGINE = ("stopped-containers", "unused-images", "dangling-images", "unused-volumes")
+_OF_MODELS = ("idle-models", "recent-models")
+
 PRODUCTS = (
     Product(
         "Hermes",
         (snapshots.find, logs.find, cron_output.find, sessions.find, checkpoints.find, databases.find),
+        _ids("hermes", "old-snapshots", "recent-snapshots", "old-logs", "log-archives", "cron-output")
+        + _ids("hermes", "cron-output-archives", "session-transcripts", "old-checkpoints"),
         databases=databases.DATABASES,
         survivors=snapshots.newest_snapshots,
     ),
     Product(
         "aioson",
         (aioson_folders.find, aioson_prunes.find),
+        _ids("aioson", "old-snapshots", "old-rollbacks", "oversized-logs", "retired-index", "scratch")
+        + _ids("aioson", "research", "other-files", "old-captures", "orphan-captures", "expired-runs"),
         databases=aioson_prunes.DATABASES,
         folder=".aioson",
         keep_list=OwnKeepList(".aioson", retained, "retained in aioson's hygiene-retention.md"),
     ),
-    Product("Vellum", (vellum.find,), databases=vellum.DATABASES),
     Product(
-        "Linux", (packages.find, journal.find, kernels.find, snaps.find, flatpaks.find, spools.failed_logins)
+        "Vellum",
+        (vellum.find,),
+        _ids("vellum", "profiler-runs", "old-logs", "scratch", "old-diagnostics"),
+        databases=vellum.DATABASES,
     ),
-    Product("btrfs", (btrfs_snapshots.find,)),
-    Product("PHP", (spools.php_sessions,)),
-    Product("Mail", (spools.mail,)),
-    Product("Docker", (docker.find,), describe=docker.describe),
-    Product("Podman", (podman.find,), describe=podman.describe),
+    Product("apt and dnf", (packages.find,), ("apt.downloads", "dnf.downloads")),
+    Product("journald", (journal.find,), ("journal.archives",)),
+    Product("kernels", (kernels.find,), ("kernel.old",)),
+    Product("snapd", (snaps.find,), _ids("snap", "old-revisions", "downloads")),
+    Product("Flatpak", (flatpaks.find,), ("flatpak.unused-runtimes",)),
+    Product("btrfs", (btrfs_snapshots.find,), ("btrfs.snapshots",)),
+    Product("logins", (spools.failed_logins,), ("logins.failed",)),
+    Product("PHP", (spools.php_sessions,), ("php.expired-sessions",)),
+    Product("mail", (spools.mail,), _ids("mail", "stuck-queue", "cron-output")),
+    Product(
+        "Docker", (docker.find,), _ids("docker", *_OF_AN_ENGINE, "build-cache"), describe=docker.describe
+    ),
+    Product("Podman", (podman.find,), _ids("podman", *_OF_AN_ENGINE), describe=podman.describe),
     Product("containerd", (kubernetes.find,)),
     Product("PostgreSQL", (postgresql.find,)),
     Product("MySQL", (mysql.find,)),
-    Product("Redis", (redis.find,)),
-    Product("language tools", (language_tools.find,)),
-    Product("Hugging Face", (models.hugging_face,), describe=models.describe_repository),
-    Product("PyTorch", (models.pytorch,)),
-    Product("Ollama", (models.ollama,)),
-    Product("CI runners", (ci_runners.github, ci_runners.gitlab)),
-    Product("coding agents", (coding_agents.old_logs, coding_agents.dead_sessions)),
-    Product("Git LFS", (git_lfs.find,)),
+    Product("Redis", (redis.find,), ("redis.unfinished-saves",)),
+    Product(
+        "language tools",
+        (language_tools.find,),
+        ("conda.unused-packages", "pnpm.store", "go.modules", "go.build-cache", "rustup.idle-toolchains"),
+    ),
+    Product(
+        "Hugging Face",
+        (models.hugging_face,),
+        _ids("huggingface", *_OF_MODELS),
+        describe=models.describe_repository,
+    ),
+    Product("PyTorch", (models.pytorch,), _ids("pytorch", *_OF_MODELS)),
+    Product("Ollama", (models.ollama,), _ids("ollama", *_OF_MODELS)),
+    Product(
+        "CI runners",
+        (ci_runners.github, ci_runners.gitlab),
+        (*_ids("github-runner", "checkouts", "scratch", "old-logs"), "gitlab-runner.checkouts"),
+    ),
+    Product(
+        "coding agents",
+        (coding_agents.old_logs, coding_agents.dead_sessions),
+        ("claude-code.old-logs", "claude-code.dead-sessions", "codex.old-logs", "openclaw.old-logs"),
+    ),
+    Product("Git LFS", (git_lfs.find,), ("git-lfs.old-objects",)),
 )
 
 

@@ -13,10 +13,12 @@ from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Node
 from genie_tui.engine.system import commands
+from genie_tui.engine.system.btrfs import is_frozen
 from genie_tui.engine.system.git.remote import owner_environment
 from genie_tui.engine.system.paths import look, within
 from genie_tui.engine.system.processes import Use
 from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.telltales import BACKUP_FOLDERS
 from genie_tui.engine.text import MIB, command_line, plain, show
 
 CATEGORY = "Tools' own clean-ups"
@@ -156,6 +158,12 @@ def offers(tool: str, view: View, stores: Iterable[Iterable[Found]]) -> Iterator
             yield Note(f"{tool}: {show(str(error.filename))} cannot be read ({cause(error)})", warning=True)
         except (LookupError, TypeError, ValueError, AttributeError):
             yield Note(f"{tool} gave a preview that genie does not understand", warning=True)
+
+
+def is_a_copy(view: View, path: str) -> bool:
+    """A server's files in a backup or a snapshot say nothing about the server that runs now."""
+    in_backup = not BACKUP_FOLDERS.isdisjoint(path.removeprefix(view.host.root).split("/"))
+    return in_backup or is_frozen(path, view.mounts)
 
 
 def working_folders(view: View, *programs: str) -> set[str]:

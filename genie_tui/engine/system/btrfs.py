@@ -1,7 +1,9 @@
 """The snapshots of a btrfs filesystem, as its own tool lists them. That needs root."""
 
+import fcntl
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from threading import Event
@@ -9,9 +11,10 @@ from threading import Event
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mount, Mounts
-from genie_tui.engine.system.paths import lineage, look, within
+from genie_tui.engine.system.paths import lineage, look, open_folder, within
 
 _TOP_INODE = 256  # of every subvolume
+_GET_FLAGS, _READ_ONLY = 0x80089419, 0x2
 _SECONDS = 5.0
 _ROW = re.compile(r"^ID (\d+) .* parent_uuid (\S+) +uuid (\S+) +path (.*)$", re.MULTILINE)
 
@@ -45,6 +48,21 @@ def snapshots(host: Host, mounts: Mounts, mount: Mount, stop: Event | None = Non
 
 def subvolume_of(path: str) -> str | None:
     return next(filter(_is_subvolume, lineage(path)), None)
+
+
+def is_frozen(path: str, mounts: Mounts) -> bool:
+    """Whether a path lies in a read-only subvolume, as most snapshots are. Its mount does not show that."""
+    if mounts.holding(path).fstype != "btrfs" or not (subvolume := subvolume_of(path)):
+        return False
+    try:
+        fd = open_folder(subvolume)
+        try:
+            flags = fcntl.ioctl(fd, _GET_FLAGS, bytes(8))
+        finally:
+            os.close(fd)
+    except OSError:
+        return False
+    return bool(int.from_bytes(flags, sys.byteorder) & _READ_ONLY)
 
 
 def _places(name: str, asked: Mount, same: list[Mount]) -> Iterator[str]:

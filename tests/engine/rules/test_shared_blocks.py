@@ -81,3 +81,11 @@ def test_snapshots_are_guarded_and_sized_by_what_only_they_keep(machine):
     assert report.complete and report.estimated_bytes == 10 * MIB
     assert report.measured_bytes == pytest.approx(10 * MIB, rel=0.1)
     assert sorted(os.listdir(top)) == ["live", "writable"]
+
+
+def test_nothing_inside_a_read_only_snapshot_is_offered(machine):
+    top = machine.mount("/data", "btrfs", "128M")
+    machine.file("/data/app/old")
+    run("btrfs", "subvolume", "snapshot", "-r", top, top / "monday")
+    [refused] = plan_paths(machine.session(), [str(top / "monday/app/old")]).refused
+    assert "read-only btrfs snapshot" in refused.reason

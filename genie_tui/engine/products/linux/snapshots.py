@@ -12,8 +12,8 @@ from genie_tui.engine.model import Command, Kind, Note, Piece, Verdict
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.shared_blocks import snapshots_on
-from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, answer, in_steps, installed, offer, offers
-from genie_tui.engine.system.btrfs import Snapshot
+from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, in_steps, installed, offer, offers
+from genie_tui.engine.system.btrfs import Snapshot, is_frozen
 from genie_tui.engine.system.extents import Extent, extents_of
 from genie_tui.engine.system.mounts import Mount
 from genie_tui.engine.system.paths import allocated, children, look, read_head, within
@@ -43,16 +43,14 @@ def _snapshots(view: View, mount: Mount) -> Iterator[Found]:
     shown = {one.path: one for one in taken if one.path and within(one.path, view.host.root)}
     if not any(map(view.wants, shown)):
         return
-    # A snapshot that can be written to may be a system or a machine in use.
-    listing = answer(view, [installed(view, "btrfs", mount.point), "subvolume", "list", "-r", mount.point])
-    frozen = {line.partition(" path ")[2] for line in listing.splitlines()}
     own, pieces, whole = _weigh(view, shown)
     for path, snapshot in shown.items():
         busy = any(
             within(one.root, f"/{snapshot.name}") for one in view.mounts.table if one.device == mount.device
         ) or view.processes.under(path)
         shared = sum(piece.bytes for piece in pieces[path])
-        if busy or snapshot.name not in frozen or (whole and own[path] + shared < WORTH_A_COMMAND):
+        # A snapshot that can be written to may be a system or a machine in use.
+        if busy or not is_frozen(path, view.mounts) or (whole and own[path] + shared < WORTH_A_COMMAND):
             continue
         why = "a btrfs snapshot" + (f" of {show(snapshot.source)}" if snapshot.source else "")
         why += f"; {size(shared)} more goes with the last snapshot that shares it" if shared else ""
