@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, configuration, settings
 
+from genie_tui.engine.model import Ruling
+from genie_tui.engine.plan import finders, proposals, rule_ids
 from tests.support.builds import pyz, standalone  # noqa: F401 (fixtures)
 from tests.support.fence import Fence
 from tests.support.machine import Machine
@@ -22,6 +24,22 @@ def fence(tmp_path):
     yield FENCE
     FENCE.folder = None
     assert not FENCE.trespasses
+
+
+@pytest.fixture(autouse=True)
+def listed_rules(monkeypatch):
+    """Fail any test in which a rule proposes something under an id that `--approve` does not know."""
+    unlisted = set()
+
+    def run_and_check(view):
+        found = finders.run_finders(view)
+        proposed = (one for one in found if isinstance(one, Ruling) and one.proposed)
+        unlisted.update({one.rule for one in proposed} - rule_ids.known(view))
+        return found
+
+    monkeypatch.setattr(proposals, "run_finders", run_and_check)
+    yield
+    assert not unlisted
 
 
 @pytest.fixture

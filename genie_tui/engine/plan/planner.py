@@ -25,6 +25,7 @@ from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.registry import PROVERS
 from genie_tui.engine.rules.shared_blocks import Retained, retained
 from genie_tui.engine.session import Session
+from genie_tui.engine.system.btrfs import is_frozen
 from genie_tui.engine.system.contents import Contents, measure
 from genie_tui.engine.system.paths import exact, lineage, region
 from genie_tui.engine.telltales import BACKUP_FOLDERS
@@ -206,6 +207,8 @@ class Planner:
     def _estimate(self, target: Target) -> int:
         if self.view.mounts.holding(target.path).read_only:
             raise Unsuitable("its volume is mounted read-only")
+        if is_frozen(os.path.dirname(target.path), self.view.mounts):
+            raise Unsuitable("it is in a read-only btrfs snapshot, which can only be removed whole")
         if not _may_change(target):
             raise Unsuitable(NOT_YOURS)
         if target.ruling.action is Action.OFFLOAD:

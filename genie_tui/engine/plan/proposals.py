@@ -8,7 +8,7 @@ from operator import attrgetter
 from threading import Event
 
 from genie_tui.engine.model import Action, Advice, Note, Ruling, Verdict, key_of
-from genie_tui.engine.plan import retention
+from genie_tui.engine.plan import retention, rule_ids
 from genie_tui.engine.plan.batches import batched
 from genie_tui.engine.plan.finders import run_finders
 from genie_tui.engine.plan.model import Item, Plan, assemble, removed_by
@@ -77,6 +77,7 @@ def survey(
     top, view = os.path.realpath(path or session.host.root), planner.view
     on_volume, standing = _on_volumes(view.mounts, volumes), session.settings.approved_rules
     approved = frozenset({*standing, retention.RULE})
+    rule_ids.check(view)
     retention.check(planner)
 
     def wants(place: str) -> bool:

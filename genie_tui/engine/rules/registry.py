@@ -31,5 +31,14 @@ RULES: dict[str, Finder] = {
     "deleted logs": deleted_open.find,
     "FILESYSTEM.md": filesystem_md.find,
 }
+RULE_IDS = (
+    *("backups.superseded", "backups.invalid", "backups.state-db", "backups.extra"),
+    *("clones.idle", "clones.worktree", "git.garbage", "build.output", "caches.tagged"),
+    *("logs.rotated", "logs.trim", "logs.deleted-open", "temp.stale", "temp.recent", "temp.var-tmp"),
+    *("uv.linked-cache", "uv.dead-environments", "npm.dead-environments", "npm.downloads"),
+    *("versions.old", "copies.identical", "leaks.temp-files", "leaks.rotated-logs"),
+    *("orphans.runtime", "orphans.cuda", "filesystem-md.listed"),
+)
+"""All that these rules can propose, beside the catalog's own ids."""
 PROVERS = ("backups", "clones", "leftovers")
 """The rules that can speak for something that turns up inside another proposal."""

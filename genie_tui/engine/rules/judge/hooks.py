@@ -54,6 +54,8 @@ class Databases:
 class Product:
     name: str
     finders: tuple[Finder, ...] = ()
+    rules: tuple[str, ...] = ()
+    """The ids of all that its finders can propose."""
     survivors: Callable[[Host], Mapping[str, float]] = lambda host: {}
     """The backups that every run must leave as they are, each with its time."""
     keep_list: OwnKeepList | None = None
