@@ -35,6 +35,8 @@ def retention_entry(
 
 def retention_setting(*entries: str) -> str:
     """The whole setting, for a file that does not have it yet."""
+    if not all(entries):
+        return "# No entry can name this folder: its name is not UTF-8.\n"
     return "".join(["retention:\n", *(f"  {entry}\n" for entry in entries)])
 
 

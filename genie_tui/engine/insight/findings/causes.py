@@ -1,7 +1,8 @@
 """Findings about the same bytes, merged into one entry for each cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from genie_tui.engine.insight.findings.model import Finding, ranked
 from genie_tui.engine.model import Advice
@@ -27,6 +28,14 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
         else:
             groups.append([finding])
     return ranked(map(_as_one, groups))
+
+
+def foremost(causes: Sequence[Finding]) -> Finding | None:
+    """Of ranked causes. Lack of inodes comes first, then one that says what is wrong, unless it is tiny."""
+    telling = (one for one in causes if one.kind not in _SYMPTOMS or one.fix)
+    inodes = (one for one in causes if one.kind == "inodes")
+    weighty = (one for one in telling if one.kind != "root-reserve" and 8 * one.bytes >= causes[0].bytes)
+    return next(chain(inodes, weighty, causes), None)
 
 
 def from_advice(advice: Advice) -> Finding:

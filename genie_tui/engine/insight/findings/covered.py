@@ -26,8 +26,6 @@ class Covered:
     """Sizes, with names relative to the mount point."""
     whole: bool
     """False when the figures are lower bounds."""
-    shown: bool
-    """The folder is mounted on itself, so its files can be seen although a scan does not enter it."""
 
 
 def mounts_on(point: str, under: str, mounts: Mounts) -> list[Mount]:
@@ -44,6 +42,7 @@ def covered_files(point: str, covering: list[Mount], stop: Event | None = None) 
     deadline = time.monotonic() + _PATIENCE
     try:
         tops = [(mount, f"/proc/self/fd/{fd}/{os.path.relpath(mount.point, point)}") for mount in covering]
+        tops = [(mount, top) for mount, top in tops if not _is_on_itself(mount, top)]
         return [found for mount, top in tops if (found := _weigh(mount, top, deadline, stop)).files]
     finally:
         os.close(fd)
@@ -73,6 +72,10 @@ def _weigh(mount: Mount, top: str, deadline: float, stop: Event | None) -> Cover
                 continue  # if it also has a name in plain sight, the scan has counted it
         total += allocated(info)
         biggest = sorted([*biggest, (allocated(info), path[len(top) + 1 :] or ".")], reverse=True)[:3]
-    above = look(mount.point) if files and not mount.may_hang else None
-    shown = bool(own and above and identity(own) == identity(above))
-    return Covered(mount, total, files, tuple(biggest), whole and not waiting, shown)
+    return Covered(mount, total, files, tuple(biggest), whole and not waiting)
+
+
+def _is_on_itself(mount: Mount, top: str) -> bool:
+    """Such a mount hides nothing, and the scan has counted its files."""
+    under, above = look(top), None if mount.may_hang else look(mount.point)
+    return bool(under and above and identity(under) == identity(above))

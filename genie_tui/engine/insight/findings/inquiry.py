@@ -18,6 +18,7 @@ from genie_tui.engine.session import Session
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.system.processes import Processes
+from genie_tui.engine.telltales import in_installed_package
 from genie_tui.engine.text import MIB
 
 T = TypeVar("T")
@@ -29,7 +30,6 @@ _STORES = (
     "/var/cache/apt",
     "/var/cache/dnf",
 )
-_PACKAGED = ("/site-packages/", "/dist-packages/", "/node_modules/", "/pkg/mod/", "/.cargo/registry/")
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Inquiry:
 
     def is_installed(self, path: str) -> bool:
         """Whether a package manager or a container engine put it there, and not the operator."""
-        if any(part in path for part in _PACKAGED):
+        if in_installed_package(path):
             return True
         shipped = any(within(path, folder) for folder in self._system_folders)
         return shipped and not any(

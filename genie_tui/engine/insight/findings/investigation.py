@@ -7,7 +7,7 @@ from functools import cached_property
 from threading import Event
 
 from genie_tui.engine.errors import GenieError, cause, check_stop
-from genie_tui.engine.insight.findings.causes import from_advice, merged
+from genie_tui.engine.insight.findings.causes import foremost, from_advice, merged
 from genie_tui.engine.insight.findings.clones import repositories
 from genie_tui.engine.insight.findings.concentration import concentration
 from genie_tui.engine.insight.findings.fixes import together
@@ -29,6 +29,7 @@ from genie_tui.engine.insight.findings.writers import real_writers
 from genie_tui.engine.insight.growth import Growth, Trend
 from genie_tui.engine.model import Advice
 from genie_tui.engine.rules.judge.hooks import Product
+from genie_tui.engine.rules.judge.stores import store_of
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
@@ -66,7 +67,6 @@ class Investigation:
     checks: tuple[Checked, ...] = ()
     working_on: str = ""
     """The topic that comes next; empty when all is done."""
-
     trend: Trend | None = None
     """Of the volume."""
     follow_ups: tuple[FollowUp, ...] = ()
@@ -88,7 +88,7 @@ def investigate(
     stop: Event | None = None,
     earlier: Growth | None = None,
     *,
-    products: tuple[Product, ...] = (),
+    products: tuple[Product, ...],
     advice: Iterable[Advice] = (),
 ) -> Iterator[Investigation]:
     """All that is known so far, after each line of inquiry; the last is complete. Changes nothing."""
@@ -120,14 +120,14 @@ def investigate(
 
 
 def top_cause(view: View, tree: Tree, advice: Iterable[Advice] = ()) -> Finding | None:
-    """The biggest cause that can be told without waiting or starting a program. For a finished scan."""
+    """The main cause that can be told without waiting or starting a program. For a finished scan."""
     try:
         inquiry = Inquiry(view, tree)
         results = [result for ask in _QUICK for result in ask(inquiry)]
     except OSError:
         return None
     causes = merged([*_advised(inquiry, advice), *(one for one in results if isinstance(one, Finding))])
-    return next((one for one in causes if one.bytes >= inquiry.big or one.kind == "inodes"), None)
+    return foremost([one for one in causes if one.bytes >= inquiry.big or one.kind == "inodes"])
 
 
 def _volume_trend(inquiry: Inquiry) -> Trend | None:
@@ -144,9 +144,8 @@ def _explained(inquiry: Inquiry, finding: Finding) -> Finding:
     with suppress(GenieError):
         amount, free = inquiry.bytes_at(path) or 0, inquiry.account.volume.free_bytes
         if (trend := inquiry.growth and inquiry.growth.trend(path, amount, free)) and trend.growing:
-            evidence += [f"Over the last {span(trend.seconds)}: {trend}"] * (
-                str(trend) not in finding.summary
-            )
+            if str(trend) not in finding.summary:
+                evidence.append(f"Over the last {span(trend.seconds)}: {trend}")
             facts["trend"] = trend_json(trend)
     writers = inquiry.writers.of(path)[:2]
     for writer in writers if finding.kind != "writer" else ():
@@ -154,14 +153,15 @@ def _explained(inquiry: Inquiry, finding: Finding) -> Finding:
     facts["writers"] = [
         {"writer": str(one), "sure": one.sure, "evidence": list(one.evidence)} for one in writers
     ]
-    if (
-        writers
-        and writers[0].active
-        and finding.kind in ("concentration", "growth")
-        and "pid" not in finding.facts
-    ):
-        finding = replace(finding, advice=f"If that is more than you expect, give {writers[0]} a limit.")
-    return replace(finding, evidence=(*evidence, *finding.evidence), facts={**facts, **finding.facts})
+    advice = finding.advice
+    if finding.kind in ("concentration", "growth") and "pid" not in finding.facts:
+        if store := store_of(path, inquiry.view):
+            advice = store.consequence
+        elif writers and writers[0].active:
+            advice = f"If that is more than you expect, give {writers[0]} a limit."
+    return replace(
+        finding, advice=advice, evidence=(*evidence, *finding.evidence), facts={**facts, **finding.facts}
+    )
 
 
 def trend_json(trend: Trend) -> dict[str, object]:

@@ -87,17 +87,14 @@ def reconcile(tree: Tree, processes: Processes | None = None, stop: Event | None
     known = [
         Share(
             "visible",
-            tree.root.bytes + sum(found.bytes for found in covered if found.shown),
+            tree.root.bytes,
             "visible files" if everything else f"visible files under {show(tree.path)}",
         ),
         Share("deleted-open", sum(file.bytes or 0 for file in deleted), "deleted, but still open"),
-        Share(
-            "under-mount", sum(c.bytes for c in covered if not c.shown), f"hidden under mount points{looked}"
-        ),
+        Share("under-mount", sum(c.bytes for c in covered), f"hidden under mount points{looked}"),
     ]
     left = _remainder(volume.used_bytes - sum(part.bytes for part in known), tree, volume)
-    hidden = tuple(found for found in covered if not found.shown)
-    return Reconciliation(volume, (*known, left), tuple(deleted), hidden, tuple(unchecked))
+    return Reconciliation(volume, (*known, left), tuple(deleted), tuple(covered), tuple(unchecked))
 
 
 def unseen_processes(processes: Processes) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ from genie_tui.engine.model import Action
 from genie_tui.engine.system.paths import lineage, look
 from genie_tui.engine.text import size
 
-_PERIODS = {"now": "growing now", "3 days": "changed lately", "last scan": "grew since last scan"}
 _GONE = ("deleted-open", "dead-retention", "growth")
 
 
@@ -72,11 +71,6 @@ class Finding:
     @property
     def subject(self) -> str:
         return self.fills or self.path
-
-    @property
-    def label(self) -> str:
-        """The kind in an operator's words."""
-        return _PERIODS.get(str(self.facts.get("period")), self.kind.replace("-", " "))
 
     @property
     def place(self) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from genie_tui.engine.insight.ages import histogram
 from genie_tui.engine.insight.findings import fixes, rotation
@@ -45,6 +46,7 @@ _COLLECTIONS = re.compile(
     re.IGNORECASE,
 )
 _SCRATCH = re.compile(r"/(tmp|temp|cache|scratch)$")
+_NUMBERED = re.compile(r"\d{4}|[0-9a-f]{8}|^\d+$")
 _ROTATED = re.compile(r"(\.\d+|-\d{8,10})(\.[a-z0-9]+)?$")
 
 
@@ -66,16 +68,21 @@ def age_cliffs(inquiry: Inquiry) -> Iterator[Finding | Checked]:
 
 
 def _candidates(inquiry: Inquiry) -> list[tuple[str, Node]]:
-    """The big folders whose bytes are not those of big subfolders, unless the subfolders form a series."""
+    """The big folders that are named like a pile, or whose bytes are in their own files or in a series."""
     found, waiting = [], [(inquiry.tree.path, inquiry.tree.root)]
     for path, node in waiting:
         if node.bytes < inquiry.big or _is_software(inquiry, path):
             continue
-        big = [child for child in node.subfolders() if child.bytes >= inquiry.big]
-        dated = sum(child.bytes for child in node.subfolders() if re.search(r"(19|20)\d\d", child.name))
-        own = node.bytes - sum(child.bytes for child in big)
-        wide = inquiry.view.is_wide(path)
-        if not wide and (2 * own >= node.bytes or 2 * dated >= node.bytes):
+        inner = node.subfolders()
+        big = [child for child in inner if child.bytes >= inquiry.big]
+        numbered = [child for child in inner if _NUMBERED.search(child.name)]
+        several = 2 * max((one.bytes for one in numbered), default=0) < node.bytes
+        crowd = numbered if several or node.name in _PILES else []
+        elsewhere = sum(one.bytes for one in (big if node.name in _PILES else inner))
+        if (
+            not inquiry.view.is_wide(path)
+            and 2 * min(elsewhere, node.bytes - sum(one.bytes for one in crowd)) <= node.bytes
+        ):
             found.append((path, node))
         else:
             waiting += [(os.path.join(path, child.name), child) for child in big]
@@ -135,7 +142,7 @@ def _pile(inquiry: Inquiry, path: str, node: Node, asked: bool) -> Finding | Non
     summary = f"Files pile up in {show(path)} ({size(node.bytes)}), and nothing seen removes them"
     scratch = members == every and _SCRATCH.search(path) and ruling.kind is not Kind.BACKUP
     fix = _tmpfiles_line(inquiry, path, members, days) if scratch else None
-    fix = fix or _limit(inquiry, path, match, members, days, ruling)
+    fix = fix or _limit(inquiry, path, _exact(match, members, every), members, days, ruling)
     return replace(finding, summary=summary, evidence=(finding.summary, *finding.evidence), fix=fix)
 
 
@@ -158,11 +165,21 @@ def _series(files: list[Entry]) -> tuple[str, list[Entry]]:
         by_ending.setdefault(os.path.splitext(file[0])[1], []).append(file)
     ending, alike = max(by_ending.items(), key=lambda group: weight(group[1]), default=("", []))
     named = [(glob, members, _FEWEST, 2) for glob, members in list(by_series(files).items())[:1]]
-    for glob, members, fewest, days in [*named, ("*" + ending, alike, 5 * _FEWEST, 4)]:
+    for glob, members, fewest, days in [*named, ("*" + ending, alike if ending else [], 5 * _FEWEST, 4)]:
         spread = len({info.st_mtime // DAY for _, info in members}) >= days
-        if len(members) >= fewest and spread and 2 * weight(members) >= weight(files):
+        most = 2 * weight(members) >= weight(files) and 4 * len(members) >= len(files)
+        if len(members) >= fewest and spread and most:
             return glob, members
     return "", []
+
+
+def _exact(glob: str, members: list[Entry], every: list[Entry]) -> str:
+    """A glob that takes a series and nothing else, such as `feed-template.xml`. Empty if there is none."""
+    wanted = {path for path, _ in members}
+    for one in (glob, glob.replace("*", "[0-9]*", 1)):
+        if {path for path, _ in every if fnmatchcase(os.path.basename(path), one)} == wanted:
+            return one
+    return ""
 
 
 def _cliff(inquiry: Inquiry, path: str, node: Node, over: list[Limit]) -> tuple[Finding, int]:
@@ -212,8 +229,8 @@ def _tmpfiles_line(inquiry: Inquiry, path: str, files: list[Entry], days: int) -
 def _limit(
     inquiry: Inquiry, path: str, match: str, files: list[Entry], days: int, ruling: Ruling
 ) -> Fix | None:
-    if recognise(path, inquiry.view, Claims()).verdict is Verdict.NEVER:
-        return None  # the setting refuses such a folder
+    if not match or recognise(path, inquiry.view, Claims()).verdict is Verdict.NEVER:
+        return None  # the setting refuses a folder that is protected
     due = [file for file in files if file[1].st_mtime <= inquiry.now - days * DAY]
     if ruling.kind is Kind.BACKUP:
         due = [file for file in sorted(files, key=lambda file: -file[1].st_mtime)[3:] if file in due]

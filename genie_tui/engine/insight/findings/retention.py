@@ -119,10 +119,16 @@ def _as_setting(inquiry: Inquiry, limit: Limit, kind: Kind) -> Fix | None:
 
 def _never_runs(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
     waiting = [file for file in (limit.due if limit.prune else limit.overdue) if file[0] not in taken]
-    replaced = limit.covered and all(path in taken for path, _ in limit.covered)
+    replaced = all(path in taken for path, _ in limit.covered)
+    if not limit.covered:  # such as an old copy of a table, beside the one that runs
+        replaced = any(one.folder == limit.folder and not one.why_never for one in inquiry.fact(limits))
     if replaced or not (limit.prune or weight(waiting) >= inquiry.big // 10):
         return None
     advice, fix = make_it_run(inquiry, limit)
+    if fix and limit.unchecked:
+        fix = replace(
+            fix, then=f"Read it first: genie could not tell all that it removes. {fix.then}".strip()
+        )
     finding = _finding(
         limit,
         f"{limit.name} never runs, so {show(limit.folder)} is not thinned: {limit.why_never}",

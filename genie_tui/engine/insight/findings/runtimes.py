@@ -23,6 +23,7 @@ def orphan_runtimes(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     view = inquiry.view
     view = view if inquiry.tree in view.trees else view.asking(view.wants, trees=(inquiry.tree,))
     left = [path for path in runtimes if not _in_use(inquiry, path) and not referrer(view, path)]
+    left = [path for path in left if not view.keeps.covering(path)]
     elsewhere = (
         ()
         if inquiry.tree.path == inquiry.host.root

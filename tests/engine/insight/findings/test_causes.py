@@ -4,6 +4,7 @@ import pytest
 
 from genie_tui.engine.insight.findings import investigation
 from genie_tui.engine.model import Advice
+from genie_tui.engine.products.registry import PRODUCTS
 from tests.support.findings import paths, scanned
 from tests.support.jobs import cron, script
 from tests.support.machine import DAY, MIB
@@ -17,7 +18,7 @@ def no_waiting(monkeypatch):
 
 
 def investigated(machine):
-    *_, last = investigation.investigate(machine.session(), scanned(machine))
+    *_, last = investigation.investigate(machine.session(), scanned(machine), products=PRODUCTS)
     return last
 
 
@@ -32,6 +33,7 @@ def test_one_file_is_one_cause_and_its_kinds_stay_in_the_findings(machine):
 
 def test_a_products_advice_can_be_the_top_cause(machine):
     machine.file("/srv/app/debug.log", LINES[: 2 * MIB])
+    machine.file("/srv/ballast", 12 * MIB)  # bigger, but its size explains nothing
     wal = machine.file("/srv/db/wal/1", 4 * MIB).parent
     advice = Advice(
         "PostgreSQL", str(wal), 4 * MIB, "Slot old holds 4 MiB of WAL. Its replica is lost.", "psql"

@@ -70,6 +70,20 @@ def test_stores_software_and_collections_are_not_to_be_thinned(machine, folder):
     assert found(machine, age_cliffs) == []
 
 
+def test_the_entry_takes_the_series_and_nothing_beside_it(machine):
+    pile(machine, "/srv/app/out")
+    machine.file("/srv/app/out/run-template.json", days=300)
+    (finding,) = found(machine, age_cliffs)
+    assert ('match: "run-[0-9]*.json"' in finding.fix.text, finding.remedy) == (True, None)
+
+
+def test_dated_subfolders_are_one_pile_and_a_mixed_tree_is_none(machine):
+    for day in range(14):
+        machine.file(f"/srv/app/jobs/2026-01-{day + 10}/result.bin", MIB // 8, days=day + 0.5)
+        machine.file(f"/srv/app/work/{'abcdefghijklmn'[day]}/{day}", MIB // 8, days=day + 0.5)
+    assert paths(machine, found(machine, age_cliffs)) == ["/srv/app/jobs"]
+
+
 def test_an_agents_memory_gets_no_advice_to_thin(box):
     pile(box, "~/.hermes/memories/notes")
     (finding,) = found(box, age_cliffs)

@@ -3,10 +3,11 @@ import os
 import pytest
 
 from genie_tui.engine.insight.findings import missing
+from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.missing import reconcile
 from genie_tui.engine.insight.findings.space import missing_space
 from genie_tui.engine.system.volumes import settled, volume_of
-from tests.support.findings import found, paths, said, scanned
+from tests.support.findings import found, only_findings, paths, said, scanned
 from tests.support.machine import MAP, MIB
 
 # A descriptor that waits in a socket keeps its file, and no process lists it.
@@ -109,6 +110,8 @@ def test_what_a_user_may_not_see_is_said(machine, monkeypatch):
     account = reconcile(tree)
     assert account.headline == "Up to 33.0 MiB is in unreadable folders"
     assert "what lies under 1 mount point (needs root)" in account.unchecked
+    (finding,) = only_findings(missing_space(Inquiry(machine.view(), tree)))
+    assert (finding.kind, finding.path) == ("unreadable", tree.path)  # no one folder is blamed
 
 
 @pytest.mark.root
