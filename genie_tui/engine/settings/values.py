@@ -27,7 +27,7 @@ _QUOTES = {"''", '""', "``", "‘’", "“”"}
 _LISTED = re.compile(r"""\s*+(?:"([^"]*+)"|'([^']*+)'|([^,]*+))\s*+(?:,|$)""")
 _SEPARATOR = re.compile(r"[,;\n]|(?<![\s:])[\s:]++(?=~?/)")
 LONGEST_PATH = 4096
-_MOST_BRACKETS = 64  # fnmatch takes quadratic time over them
+_MOST_WILDCARDS = 64  # fnmatch takes quadratic time over them
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Origin:
         """Replace `~`, `$NAME` and `${NAME}`. The result may still be relative."""
         if "\0" in typed:
             raise ValueError("a path cannot hold a NUL character")
-        if len(typed) > LONGEST_PATH or typed.count("[") > _MOST_BRACKETS:
+        if len(typed) > LONGEST_PATH or typed.count("[") + typed.count("*") > _MOST_WILDCARDS:
             raise ValueError(f"'{show(typed[:20])}...' is too long to be a path or a glob")
         start, typed = "", _as_file_name(typed)
         if typed.startswith("~"):

@@ -9,7 +9,7 @@ from functools import lru_cache
 from markdown_it import MarkdownIt
 
 from genie_tui.engine.settings.values import LONGEST_PATH, split_list, unquote
-from genie_tui.engine.store.never_touch_prose import read_prose
+from genie_tui.engine.store.never_touch_prose import MOST_LISTED, read_prose
 from genie_tui.engine.text import show
 
 NEVER_TOUCH = "never_touch"
@@ -28,7 +28,7 @@ _FLOW_FIELD = re.compile(r"""["']?\b(\w+)["']?\s*:\s*("[^"]*"|'[^']*'|[^,]*)""")
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:#.*)?""")
 _COMMENT = re.compile(r"(?:^|\s+)#.*")
 _LONG_GAP = re.compile(r"\s{65,}")
-_MOST_LINES, _MOST_ENTRIES = 50_000, 10_000
+_MOST_LINES, _MOST_ENTRIES = 50_000, 5_000
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,13 @@ def parse(text: str) -> Listing:
     lines, manifest = [_LONG_GAP.sub(" " * 64, line) for line in text.split("\n")], Listing()
     if "\0" in text:
         manifest.problems.append((text.count("\n", 0, text.index("\0")) + 1, "it is not text"))
-    prose = lines.copy()
+    prose, length = lines.copy(), 0
     for block in fenced_blocks(lines):
         inside = range(block.start, block.end)
         if is_manifest := any(_resembles_group(lines[index]) for index in inside):
             manifest.blocks.append(block)
+            if (length := length + sum(len(lines[index][:LONGEST_PATH]) for index in inside)) > MOST_LISTED:
+                raise ValueError(f"it has more than {MOST_LISTED:,} characters of YAML")
             reader = _Reader(manifest)
             for index in inside:
                 reader.take(index + 1, lines[index].expandtabs(2).rstrip())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from genie_tui.engine.settings.values import LONGEST_PATH
 
+MOST_LISTED = 200_000
 _PHRASE = re.compile(
     r"(?:never|do[ _-]?not|don['’]?t|not[ _-]to)[\s_-]*(?:ever )?(?:touch|delete|remove)", re.I
 )
@@ -17,7 +18,9 @@ _RULER = re.compile(r"[\s|:=*_-]*")
 _BULLET = re.compile(r"[\s>]*(?:[-*+•–—](?:\s+|(?=[~`]))|[-•](?=/)|\(?\d+[.)]\s*|<li>)(?:\[[ xX]\]\s*)?")
 _NOTHING = re.compile(r"\W*(?:none|nothing|empty|n/a)(?: yet| so far| here)?\W*", re.I)
 _CODE = re.compile(r"`+([^`]+)`+")
-_EMPHASIS = re.compile(r"(?<![\w/*~])(\*{1,3}|_{1,3})(?=[^\s*])(.{1,500}?)(?<=[^\s*])\1(?![\w*/])")
+_EMPHASIS = re.compile(
+    r"(?<![\w/*~])(\*{1,3}|_{1,3})(?=[^\s*])((?:(?!\s[*_]).){1,500}?)(?<=[^\s*])\1(?![\w*/])"
+)
 _TAG = re.compile(r"</?(?:b|i|em|strong|code|li|ul|ol|p|br|td|tr|h\d|details|summary)\s*/?>|file://")
 _ESCAPE = re.compile(r"\\([^\w/]|_)")
 _START = re.compile(r"""(?<![^\s(\[<"'“‘«|,;:=>])(?:/(?![\s/]|$)|~[\w.-]*/|\$\{?[A-Z_]+\}?/|\*+[/.])""")
@@ -34,8 +37,13 @@ class Prose:
 
 
 def read_prose(lines: Sequence[str]) -> Prose:
-    prose = Prose()
+    """Raises `ValueError` if there is too much to search."""
+    prose, length = Prose(), 0
     for section in _sections(lines, prose):
+        if (
+            length := length + sum(len(lines[number - 1][:LONGEST_PATH]) for number in section)
+        ) > MOST_LISTED:
+            raise ValueError(f"it has more than {MOST_LISTED:,} characters under Never touch")
         before, sentences = len(prose.paths) + len(prose.problems), list[tuple[int, str]]()
         for number in section:
             line, below = lines[number - 1], lines[number] if number < len(lines) else ""
