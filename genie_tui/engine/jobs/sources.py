@@ -17,7 +17,7 @@ from genie_tui.engine.jobs.shell_state import Shell
 from genie_tui.engine.jobs.steps import Step, fixed_part, locate, reaches
 from genie_tui.engine.jobs.units import Unit, read_units, system_folders, user_folders, words_of
 from genie_tui.engine.system.host import Home, Host
-from genie_tui.engine.system.paths import lineage, read_whole, within
+from genie_tui.engine.system.paths import lineage, look, read_whole, within
 from genie_tui.engine.text import MIB, count, plain, show
 
 _MAX_TABLE = 8 * MIB
@@ -84,6 +84,11 @@ class Jobs:
     def gaps(self) -> tuple[str, ...]:
         """Everything that could not be read or followed, for the jobs that are switched on."""
         return tuple(dict.fromkeys([*self.unread, *(gap for j in self.enabled for gap in j.gaps)]))
+
+    @property
+    def damaged(self) -> list[str]:
+        """`unread`, but for other users' tables, which are closed to anyone but root for good."""
+        return [one for one in self.unread if self.host.uid == 0 or not one.endswith("Permission denied")]
 
     @property
     def checked(self) -> str:
@@ -280,9 +285,9 @@ def _unit_job(tables: _Tables, unit: Unit, env: dict[str, str], cwd: str) -> Job
 
 def _hermes_jobs(tables: _Tables, home: Home) -> Iterator[Job]:
     path = os.path.join(home.path, "cron/jobs.json")
-    text = tables.load(path)
-    try:
-        table: Any = json.loads(text or "[]")
+    text, info = tables.load(path), look(path)
+    try:  # a full disk can leave the list with no bytes, which is not the same as no jobs
+        table: Any = json.loads(text if text or (info and not info.st_size) else "[]")
     except (ValueError, RecursionError):
         table = None
     entries = table.get("jobs", []) if isinstance(table, dict) else table

@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import socket
 import struct
 import sys
 from collections.abc import Iterable, Iterator
@@ -19,6 +20,10 @@ _STATX_ATTRIBUTES_OFFSET = 8
 _CHATTR = {0x10: "i", 0x20: "a"}
 _STATX_MNT_ID = 0x1000
 _STATX_MNT_ID_OFFSET = 144
+_NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY = 4, 20
+# A netlink header, then `unix_diag_req`: one socket by its inode, any state, any cookie, show its file.
+_ASK_ABOUT_SOCKET = struct.Struct("IHHII BBHIIIII")
+_SOCKET_FILE = struct.Struct("32x HH II")  # after the header and `unix_diag_msg`: length, type, inode, device
 
 
 def checked(result: int) -> int:
@@ -64,6 +69,20 @@ def locked_among(dir_fd: int, names: Iterable[str]) -> Iterator[tuple[str, str]]
     for name in names:
         if statx(dir_fd, os.fsencode(name), _AT_NOFOLLOW, 0, answer) == 0 and answer[low_byte] & 0x30:
             yield name, "".join(letter for bit, letter in _CHATTR.items() if answer[low_byte] & bit)
+
+
+def socket_file(number: int) -> tuple[int, int] | None:
+    """The device and inode of the file that a socket is bound to, if it is in our network namespace."""
+    header, every = (_ASK_ABOUT_SOCKET.size, _SOCK_DIAG_BY_FAMILY, 1, 0, 0), 0xFFFFFFFF
+    try:
+        with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
+            kernel.send(_ASK_ABOUT_SOCKET.pack(*header, socket.AF_UNIX, 0, 0, every, number, 2, every, every))
+            answer = kernel.recv(4096, socket.MSG_DONTWAIT)
+        _, kind, inode, device = _SOCKET_FILE.unpack_from(answer)
+    except (OSError, struct.error):
+        return None
+    found = struct.unpack_from("4xH", answer)[0] == _SOCK_DIAG_BY_FAMILY and kind == 1
+    return (os.makedev(device >> 20, device & 0xFFFFF), inode) if found else None
 
 
 def sync_filesystem(fd: int) -> None:

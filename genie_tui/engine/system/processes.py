@@ -12,6 +12,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from genie_tui.engine.system.commands import own_groups
+from genie_tui.engine.system.kernel import socket_file
 from genie_tui.engine.system.mounts import Mounts, read_mounts
 from genie_tui.engine.system.paths import PathIndex, look, read_head
 from genie_tui.engine.text import show
@@ -262,7 +263,9 @@ class _Reader:
         try:
             target = _target(process, link, base)
             if target in self._sockets:
-                return _socket_hold(process, self._sockets[target], _target(process, "cwd", base))
+                return _socket_hold(
+                    process, int(target[8:-1]), self._sockets[target], _target(process, "cwd", base)
+                )
             if target[0] != "/" or target == "/dev/null" or (target == "/" and use is Use.ROOT):
                 return None
             writing = fd is not None and bool(os.lstat(link, dir_fd=base).st_mode & stat.S_IWUSR)
@@ -326,9 +329,11 @@ def _bound_sockets(process: Process) -> dict[str, str] | None:
     return {f"socket:[{os.fsdecode(row[6])}]": os.fsdecode(row[7]) for row in named}
 
 
-def _socket_hold(process: Process, name: str, cwd: str) -> Hold:
+def _socket_hold(process: Process, number: int, name: str, cwd: str) -> Hold:
     """The name is the process's own, so it is looked up among its mounts first."""
     path = os.path.realpath(os.path.join(cwd, name))
     found = (look(f"{process.proc}/{'root' if name[0] == '/' else 'cwd'}/{name}"), look(path))
     info = next((one for one in found if one and stat.S_ISSOCK(one.st_mode)), None)
-    return Hold(process, Use.SOCKET, path, info and (info.st_dev, info.st_ino), deleted=info is None)
+    # It may have been renamed, or bound from another working folder.
+    inode = (info.st_dev, info.st_ino) if info else socket_file(number)
+    return Hold(process, Use.SOCKET, path, inode, deleted=inode is None)

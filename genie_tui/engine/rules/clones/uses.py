@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from genie_tui.engine.jobs.sources import Jobs
+from genie_tui.engine.model import Note
 from genie_tui.engine.rules.clones.places import FoundClone
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import commands
@@ -57,10 +58,8 @@ class Uses:
         found = {f"{text.who} refers to it": text.remedy for text in self.texts if named.search(text.text)}
         for reference in self.jobs.referring_to(path):
             found[f"{reference} refers to it"] = "remove that job"
-        for sentence in self.jobs.unread:
-            # Other users' tables are closed to us for good; our own is read through `crontab -l`.
-            if self.host.uid == 0 or not sentence.endswith("Permission denied"):
-                found[f"a job may refer to it, since {sentence}"] = "repair that file"
+        for sentence in self.jobs.damaged:
+            found[f"a job may refer to it, since {sentence}"] = "repair that file"
         return found | self._by_location(path)
 
     def _spellings(self, paths: set[str]) -> set[str]:
@@ -80,6 +79,11 @@ class Uses:
 def read_uses(view: View) -> Uses:
     texts = (*_processes(view), *_settings_files(view.host), *_own_crontab(view))
     return Uses(view.host, view.jobs, texts)
+
+
+def warn_of_damaged_jobs(view: View) -> Iterator[Note]:
+    for sentence in view.jobs.damaged:
+        yield Note(f"No clone is removed unasked while {sentence}.", warning=True)
 
 
 def _processes(view: View) -> Iterator[_Text]:

@@ -40,7 +40,7 @@ class Reliance:
     inside: Verdict | None = None
     """The verdict on what lies under the path. `owner` speaks only of clones and temp entries."""
     allows: tuple[Action, ...] = ()
-    """What may still be done to the path itself, since it stays where it is."""
+    """What may still be done to the path itself, since it stays. Only a cache or a log may be emptied."""
 
     def verdict_on(self, path: str, kind: Kind, action: Action) -> Verdict | None:
         """For a path that is this one, holds it, or lies in it."""
@@ -48,7 +48,8 @@ class Reliance:
             return (
                 None if self.inside is Verdict.OWNER and kind not in (Kind.CLONE, Kind.TEMP) else self.inside
             )
-        return None if path == self.path and action in self.allows else self.verdict
+        harmless = action in self.allows and (action is Action.TRIM or kind in (Kind.CACHE, Kind.LOG))
+        return None if harmless and path == self.path else self.verdict
 
 
 def reliances_under(path: str, view: View) -> list[Reliance]:

@@ -7,6 +7,8 @@ from genie_tui.engine.rules.clones.places import FoundClone
 from genie_tui.engine.rules.clones.uses import read_uses
 from genie_tui.engine.system.git.run import Repository
 from genie_tui.engine.system.processes import Process
+from tests.support.git import pushed_clone
+from tests.support.machine import DAY
 
 
 def place(view):
@@ -21,9 +23,8 @@ def place(view):
 def test_a_job_table_that_cannot_be_read_counts_unless_it_is_another_users(machine, uid, why, counts):
     view = machine.view()
     uses = read_uses(view)
-    uses = replace(
-        uses, host=replace(uses.host, uid=uid), jobs=replace(uses.jobs, unread=(f"a table: {why}",))
-    )
+    jobs = replace(uses.jobs, host=replace(uses.host, uid=uid), unread=(f"a table: {why}",))
+    uses = replace(uses, jobs=jobs)
     assert bool(uses.of(place(view))) == counts
 
 
@@ -50,3 +51,20 @@ def test_a_wrapper_a_supervisor_or_a_server_that_names_a_clone_uses_it(machine, 
     assert not read_uses(view).of(place(view))
     machine.file(file, f"exec {place(view).path}/run\n")
     assert list(read_uses(view).of(place(view))) == [f"{machine.path(file)} refers to it"]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("~/.hermes/cron/jobs.json", ""),
+        ("~/.hermes/cron/jobs.json", '{"jobs": [{'),
+        ("/etc/cron.d/job", "\0\0\0"),
+    ],
+)
+def test_a_damaged_job_file_gets_one_line_and_keeps_clones_but_not_junk(box, name, damage):
+    clone, junk, table = pushed_clone(box), box.file("/tmp/junk"), box.file(name, damage)
+    box.ahead = 2 * DAY
+    box.configure(min_usage_percent=0)
+    ran = box.genie("--clean")
+    assert ran.code == 0 and clone.exists() and not junk.exists()
+    assert (ran.out + ran.err).count(str(table)) == 1

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 
+from genie_tui.engine import Action
 from genie_tui.engine.rules.judge.barriers import in_use
 from genie_tui.engine.system.mounts import Mounts
 from tests.support.git import pushed_clone
@@ -211,7 +212,9 @@ def test_what_a_stopped_container_mounts_is_guarded(box, engine):
     assert ruling(box, site).verdict == "guarded" and not idle.exists()
 
 
-def test_a_services_log_folder_is_emptied_and_stays(machine):
+@pytest.mark.parametrize("packaged", ["", "/.\n/var/log/nginx\n"], ids=["made by hand", "packaged"])
+def test_a_services_log_folder_is_emptied_and_stays(machine, packaged):
+    machine.file("/var/lib/dpkg/info/nginx.list", packaged)
     log, other = machine.file("/var/log/nginx/shop/access.log"), machine.file("/srv/logs/access.log")
     ran = machine.genie("--remove", log.parents[1], "--remove", other.parent, "--yes")
     assert ran.code == 0 and "is emptied and stays" in ran.out + ran.err
@@ -272,3 +275,22 @@ def test_what_the_shell_that_runs_genie_has_exported_is_not_cleaned(machine):
     machine.environ["TMPDIR"] = str(named)
     clean(machine)
     assert ruling(machine, named).verdict == "owner" and not junk.exists()
+
+
+@pytest.mark.parametrize("afterwards", ["os.chdir('/')", "os.rename('s', 'new'); os.chdir('/')"])
+def test_a_socket_is_held_though_its_name_no_longer_leads_to_it(machine, afterwards):
+    folder = machine.folder("/srv/run")
+    server = machine.spawn(f"import socket; s = socket.socket(1); s.bind('s'); {afterwards}", cwd=folder)
+    assert "a socket of" in ruling(machine, folder).reason
+    server.kill(), server.wait()
+    assert ruling(machine, folder).verdict == "owner"
+
+
+def test_emptying_what_a_link_or_a_variable_names_is_guarded_unless_it_is_a_cache_or_a_log(machine):
+    release, scratch, logs = (
+        machine.file(f"{name}/file").parent for name in ("/srv/2", "/tmp/x", "/var/log/app")
+    )
+    machine.path("/srv/current").symlink_to("2")
+    machine.spawn("", env={"TMPDIR": str(scratch), "LOGS": str(logs)})
+    found = [ruling(machine, path, Action.EMPTY).verdict for path in (release, scratch, logs)]
+    assert found == ["guarded", "guarded", "owner"]
