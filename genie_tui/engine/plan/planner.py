@@ -155,7 +155,9 @@ class Planner:
         try:
             mounted = path in self.view.mounts.by_point and action is not Action.COMMAND
             if mounted or (claim is None and self._is_fixed(path)):
-                return judge(path, action, self.view, Claims(), Seen())
+                ruling = judge(path, action, self.view, Claims(), Seen())
+                if ruling.verdict is Verdict.NEVER:  # a package's folder may still be emptied
+                    return ruling
             return inspect(path, action, self.view, signs=() if claim and claim.whole else None)
         except OSError as error:
             return _refusal(Ruling(path, Kind.OTHER, Verdict.NEVER, (), ""), cause(error))

@@ -18,7 +18,7 @@ from genie_tui.engine.rules.clones.places import (
     protection,
 )
 from genie_tui.engine.rules.clones.probe import probe
-from genie_tui.engine.rules.clones.uses import read_uses
+from genie_tui.engine.rules.clones.uses import read_uses, warn_of_damaged_jobs
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.git.refs import alternates
@@ -47,6 +47,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
             clones[place.path] = place
     if clones:
         yield from _gated(view, list(clones.values()), known)
+        yield from warn_of_damaged_jobs(view)
 
 
 def _gated(view: View, clones: list[FoundClone], known: list[FoundClone]) -> Iterator[Ruling]:
