@@ -21,8 +21,9 @@ from genie_tui.engine.text import count, show
 
 _CROWDED = 1000  # a folder with this many names is always listed
 _MOST_NAMES = 30_000  # listed in all the others, fullest first
-_ROTATION = r"(?:\.[1-9]\d?|-20\d{6,8})(?:\.(?:gz|xz|bz2|zst))?"
-_ROTATED_AGAIN = re.compile(rf"(.*?[^\d.])(?:{_ROTATION}){{2,}}")
+_PACKED = r"(?:\.(?:gz|xz|bz2|zst))?"
+# Two counters or two dates. A date and a counter are one rotation, by time and by size.
+_ROTATED_AGAIN = re.compile(rf"(.*?[^\d.])(?:(?:\.[1-9]\d?{_PACKED}){{2,}}|(?:-20\d{{6,8}}{_PACKED}){{2,}})")
 
 
 def find(view: View) -> Iterator[Ruling]:
@@ -51,7 +52,7 @@ def _crowded(view: View) -> Iterator[str]:
 def _temp_files(view: View, folder: str, pattern: str, names: list[str]) -> Iterator[Ruling]:
     paths = [os.path.join(folder, name) for name in names]
     unheld = [path for path in paths if not why_in_use(view, path)]
-    if len(unheld) >= MANY and _is_loose(view, unheld[0]):
+    if len(unheld) >= MANY and _are_loose(view, unheld):
         what = f"{count(len(unheld), 'leftover')} named {show(pattern)}"
         yield replace(
             _list(view, folder, unheld, Kind.TEMP, what, _maker(view, pattern, paths)),
@@ -93,23 +94,20 @@ def _logs(view: View, folder: str, names: list[str]) -> Iterator[Ruling]:
         if rules[log] or is_log(log):
             groups.setdefault(rules[log], []).append(path)
     for rule, paths in groups.items():
-        if len(paths) >= MANY and _is_loose(view, paths[0]):
-            maker = (
-                f"{rule or 'whatever rotates this folder'} also matches the files that it has already rotated"
-            )
+        if len(paths) >= MANY and _are_loose(view, paths):
+            what = f"{count(len(paths), 'log')} rotated more than once"
+            maker = f"{rule or 'whatever rotates this folder'} also matches what it has already rotated"
             yield replace(
-                _list(
-                    view, folder, paths, Kind.LOG, f"{count(len(paths), 'log')} rotated more than once", maker
-                ),
+                _list(view, folder, paths, Kind.LOG, what, maker),
                 consequence="Deleted permanently. More will come until that pattern is narrowed.",
                 rule="leaks.rotated-logs",
             )
 
 
-def _is_loose(view: View, path: str) -> bool:
-    """A store, a backup or a cache has a rule of its own."""
-    ruling = recognise(path, view, Claims())
-    return ruling.verdict is Verdict.OWNER and not ruling.whole
+def _are_loose(view: View, paths: list[str]) -> bool:
+    """A store, a backup or a cache has a rule of its own. The plan judges each of the paths later."""
+    rulings = (recognise(path, view, Claims()) for path in paths[:MANY])
+    return any(ruling.verdict is Verdict.OWNER and not ruling.whole for ruling in rulings)
 
 
 def _list(view: View, folder: str, paths: list[str], kind: Kind, what: str, maker: str) -> Ruling:

@@ -95,6 +95,6 @@ def test_what_a_logrotate_rule_rotates_again_and_again(machine, glob, runaway):
 
 def test_version_numbers_and_addresses_are_no_rotations(machine):
     for number in range(1, 26):
-        for name in (f"/srv/app/libz.so.1.{number}", f"/var/log/hosts/10.1.1.{number}"):
-            machine.file(name, "text\n")
+        for name in ("/srv/app/libz.so.1", "/var/log/hosts/10.1.1", "/var/log/app/a.log-20260101"):
+            machine.file(f"{name}.{number}", "text\n")
     assert not items(machine, "leaks.rotated-logs")
