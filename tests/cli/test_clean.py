@@ -60,7 +60,7 @@ def test_with_a_path_only_what_lies_under_it_goes(machine):
 def test_a_volume_below_the_threshold_is_left_alone(machine):
     machine.mount("/tmp", size="4M"), machine.mount("~/.cache", size="4M")
     junk, wheel = machine.file("/tmp/junk", 3 * MIB), machine.file("~/.cache/pip/wheel", MIB)
-    machine.ahead = 2 * DAY
+    machine.ahead = 11 * DAY
     assert machine.genie("--clean", machine.path("~/.cache"), "--json").json["status"] == "no action needed"
     assert machine.genie("--clean").code == 0
     assert wheel.exists() and not junk.exists()
@@ -89,7 +89,7 @@ def test_free_takes_the_safest_set_that_is_enough(machine, wanted, left):
 def test_free_takes_only_safe_items_on_its_own_volume(machine):
     machine.mount("/tmp", size="4M"), machine.mount("~/.cache", size="64M")
     junk, wheel = machine.file("/tmp/junk", 4 * MIB - 8192), machine.file("~/.cache/pip/wheel", 2 * MIB)
-    machine.ahead = 2 * DAY
+    machine.ahead = 11 * DAY
     chosen = choose(survey(machine.session()).proposals, MIB, volume_of(str(junk))).items
     assert [item.path for item in chosen] == [str(junk)]
     machine.file("~/.cache/go-build/a", 9 * MIB)
@@ -108,7 +108,7 @@ def test_a_user_who_is_not_root_frees_only_what_is_theirs_and_is_told_the_limit(
     roots = machine.file("/tmp/roots")
     for folder, mode in (("/tmp", 0o1777), ("~/locked", 0o755), (shut.parent, 0o700)):
         os.chown(machine.path(folder), 0, 0), machine.path(folder).chmod(mode)
-    machine.ahead = 2 * DAY
+    machine.ahead = 11 * DAY
     ran = launch(machine, "--clean", user=NOBODY)
     assert ran.code == 0 and ran.out.count("Without root") == 1
     assert not own.exists() and not wheel.exists()

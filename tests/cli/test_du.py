@@ -8,7 +8,7 @@ from tests.support.machine import MIB
 
 def test_one_level_biggest_first_with_classes(machine):
     machine.file("~/.cache/pip/wheel", 3 * MIB)
-    machine.file("~/app.log", 2 * MIB)
+    machine.file("~/app.log", "a line.\n" * (MIB // 4))
     machine.file("~/backups/site-20240101.tar", MIB + 1)
     machine.file("~/repo/.git/HEAD", 60_000)
     machine.file("~/live/app.db", 20_000)

@@ -15,18 +15,15 @@ NOBODY = 65534
 
 @pytest.mark.root
 @pytest.mark.parametrize(("attribute", "locked"), [("+i", "0001"), ("+a", "0001"), ("+i", "sub")])
-def test_an_immutable_entry_stays_and_the_rest_goes(machine, attribute, locked):
+def test_an_immutable_entry_refuses_the_call_before_any_change(machine, attribute, locked):
     machine.mount("/srv", "ext4")
     top, other = junk(machine), machine.file("/srv/other")
     junk(machine, top / "sub", 1)
     subprocess.run(["chattr", attribute, top / locked], check=True)
+    before = machine.state("/srv")
     ran = machine.genie("--remove", top, "--remove", other, "--yes", "--json")
-    failed, done = ran.json["results"]
-    assert (ran.code, failed["outcome"], done["outcome"]) == (1, "failed", "done")
-    assert "lsattr" in failed["error"] and failed["freed_bytes"] >= 3 * 4096
-    assert os.listdir(top) == [locked]
-    listed = [file.path for file in read_run(machine.host(), "last").files]
-    assert len(listed) == 4 and not any(map(os.path.exists, listed))
+    assert (ran.code, machine.state("/srv")) == (3, before)
+    assert f"chattr -{attribute[1]}" in ran.json["error"]
 
 
 @pytest.mark.root
