@@ -67,12 +67,14 @@ class Growth:
         if not points or self._now - points[0][0] < HOUR:
             return None
         steps = [(t2 - t1, b2 - b1) for (t1, b1), (t2, b2) in pairwise([*points, (self._now, bytes_now)])]
-        falls = [step for step in steps if step[1] <= -MIB]
-        if len(falls) == 1 and falls[0] is not steps[-1] and steps[-1][1] > 0:
-            steps.remove(falls[0])  # one clean-up, after which it went on growing
-        rate = sum(gain for _, gain in steps) / max(HOUR, sum(seconds for seconds, _ in steps))
+        deep = max(MIB, *(gain for _, gain in steps))
+        falls = [at for at, (_, gain) in enumerate(steps) if gain <= -deep]
+        if len(falls) == 1:  # a clean-up: only what came after it tells whether the cause is gone
+            steps = steps[falls[0] + 1 :] or steps
+        seconds = max(HOUR, sum(length for length, _ in steps))
+        rate = sum(gain for _, gain in steps) / seconds
         full_in = free / rate if free and 0 < free < rate * _FORESEEABLE else None
-        return Trend(int(rate * DAY), self._now - points[0][0], len(points) + 1, full_in)
+        return Trend(int(rate * DAY), seconds, len(steps) + 1, full_in)
 
 
 class _Scan:

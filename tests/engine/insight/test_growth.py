@@ -104,11 +104,12 @@ def days_of(machine, *sizes):
     [
         ((2, 4, 6, 8), "+2.0 MiB a day, full in 6 days"),
         ((8, 10, 2, 4, 6), "+2.0 MiB a day, full in 6 days"),
+        ((4, 8, 12, 2, 2, 2), "not growing"),
         ((2, 4, 2, 4, 2), "not growing"),
         ((1, 5, 9, *[9] * 8), "not growing"),
     ],
 )
-def test_the_trend_is_of_the_last_week_and_sees_past_one_clean_up(machine, sizes, said):
+def test_the_trend_is_of_the_last_week_or_since_a_clean_up(machine, sizes, said):
     assert str(days_of(machine, *sizes)) == said
 
 

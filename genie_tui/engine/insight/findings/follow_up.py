@@ -72,7 +72,11 @@ def remember_fixes(session: Session, tree: Tree, findings: Sequence[Finding]) ->
         if (fix := finding.fix) and not (old and _is_in_place(old)):
             amount = bytes_at(tree, finding.subject) or 0
             change = fix.change if fix.change in fix.text else fix.text
-            kept[finding.subject] = Advised(finding.subject, amount, now, fix.path, change[:2000], fix.frees)
+            advised = Advised(
+                finding.subject, amount, now, fix.path, change[:2000].rpartition("\n")[0], fix.frees
+            )
+            if not _is_in_place(advised):  # if it looks so already, no later look could tell
+                kept[finding.subject] = advised
     newest = sorted(kept.values(), key=lambda one: one.time)[-_MOST:]
     if session.may_write and newest != earlier:
         with contextlib.suppress(OSError):

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 from genie_tui.engine.insight.findings.concentration import heavy_paths
 from genie_tui.engine.insight.findings.covered import Covered
 from genie_tui.engine.insight.findings.deleted import Deleted
 from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding, some
+from genie_tui.engine.rules.deleted_open import deleted_logs
 from genie_tui.engine.system.processes import Use
 from genie_tui.engine.text import KIB, MIB, command_line, count, show, size
 
@@ -17,7 +19,10 @@ _INODES_PERCENT = 90
 
 def missing_space(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     account = inquiry.account
-    yield from _deleted([file for file in account.deleted if inquiry.whole or inquiry.covers(file.path)])
+    logs = {log.hold.inode: name for name, log in deleted_logs(inquiry.processes).items()}
+    yield from _deleted(
+        [file for file in account.deleted if inquiry.whole or inquiry.covers(file.path)], logs
+    )
     yield from (_covered(inquiry, found) for found in account.covered if found.bytes >= _WORTH_A_LINE)
     yield from _remainder(inquiry)
     yield from _reserve(inquiry)
@@ -28,12 +33,13 @@ def missing_space(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     )
 
 
-def _deleted(files: list[Deleted]) -> Iterator[Finding]:
+def _deleted(files: list[Deleted], logs: dict[tuple[int, int] | None, str]) -> Iterator[Finding]:
     """One finding for each big file, and one for the small ones of a process when they add up."""
     small: dict[int, list[Deleted]] = {}
     for file in files:
         if (file.bytes or 0) >= _WORTH_A_LINE:
-            yield _held(file)
+            # The proposal to empty it goes by this name.
+            yield replace(_held(file), fills=logs.get(file.holds[0].inode, ""))
         else:
             small.setdefault(file.holds[0].process.pid, []).append(file)
     for pid, held in small.items():

@@ -59,7 +59,7 @@ def write_only(inquiry: Inquiry) -> Iterator[Finding | Checked]:
             found.append(fault)
         elif all(hold.writing for hold in holds) and not _rotated(inquiry, file.path):
             found.append(_finding(inquiry, file, signs))
-    yield from (replace(one, remedy=_trim(inquiry, one.path)) for one in _with_rules(inquiry, found))
+    yield from (_as_judged(inquiry, one) for one in _with_rules(inquiry, found))
     yield Checked(
         "logs that are never rotated",
         f"{count(len(recent), 'file')} over {size(inquiry.big)} changed in 3 days, logrotate, the jobs",
@@ -67,8 +67,14 @@ def write_only(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     )
 
 
-def _trim(inquiry: Inquiry, path: str) -> Remedy | None:
-    return None if isinstance(examine(path, inquiry.processes), str) else Remedy(Action.TRIM, (path,))
+def _as_judged(inquiry: Inquiry, finding: Finding) -> Finding:
+    """Records such as transcripts grow like logs, but a rotation would in time delete the only copy."""
+    ruling = ruling_on(inquiry, finding.path, Action.TRIM)
+    if ruling.verdict is Verdict.GUARDED:
+        advice = f"Do not rotate it like a log ({ruling.reason}). Limit it in the program that writes it."
+        return replace(finding, advice=advice, fix=None)
+    trims = not isinstance(examine(finding.path, inquiry.processes), str)
+    return replace(finding, remedy=Remedy(Action.TRIM, (finding.path,)) if trims else None)
 
 
 def _appended(inquiry: Inquiry, path: str, holds: list[Hold]) -> list[str]:

@@ -62,6 +62,7 @@ def real_writers(inquiry: Inquiry) -> Iterator[Finding | Checked]:
         for folder in sorted(filled)
         if (inquiry.bytes_at(folder) or 0) >= inquiry.big
         and not inquiry.view.is_wide(folder)
+        and not any(limit.works and limit.folder == folder for limit in inquiry.fact(limits))
         and not any(overlap(folder, backup) for backup in backups)
     ]
     for folder in [*backups, *others]:

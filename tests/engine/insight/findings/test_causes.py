@@ -5,6 +5,7 @@ import pytest
 from genie_tui.engine.insight.findings import investigation
 from genie_tui.engine.model import Advice
 from genie_tui.engine.products.registry import PRODUCTS
+from genie_tui.engine.rules import deleted_open
 from tests.support.findings import paths, scanned
 from tests.support.jobs import cron, script
 from tests.support.machine import DAY, MIB
@@ -29,6 +30,20 @@ def test_one_file_is_one_cause_and_its_kinds_stay_in_the_findings(machine):
     (cause,) = found.causes
     assert cause.summary == f"{log} has grown to 13.0 MiB, and nothing rotates it"
     assert (cause.remedy.action, cause.remedy.paths) == ("trim", (str(log),))
+
+
+def test_a_deleted_log_leads_to_the_proposal_that_empties_it(machine):
+    log = machine.file("/var/log/app.log", LINES)
+    machine.hold(log, "ab")
+    log.unlink()
+    cause = investigated(machine).causes[0]
+    assert [ruling.path for ruling in deleted_open.find(machine.view())] == [cause.subject]
+    assert (cause.path, cause.place) == (str(log), str(log.parent))
+
+
+def test_a_transcript_is_not_to_be_rotated(box):
+    box.file("~/.hermes/sessions/chat.jsonl", b'{"ts": 1, "said": "hello"}\n' * 100_000)
+    assert not any(one.fix or one.remedy or "Rotate" in one.advice for one in investigated(box).findings)
 
 
 def test_a_products_advice_can_be_the_top_cause(machine):
