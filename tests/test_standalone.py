@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from tests.support.builds import MACHINE, TOOLS, built, need
+from tests.support.scans import du
 from tests.support.sqlite import database
 
 BARE_AND_FULL = """
@@ -104,3 +105,24 @@ def test_a_package_with_another_hash_stops_the_build(tmp_path, standalone):
     ran = subprocess.run(command, capture_output=True, text=True)
     assert (ran.returncode, os.path.exists(tmp_path / "genie")) == (1, False)
     assert "packages.lock expects" in ran.stderr
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("limit", [2, 3, 4, 5])
+def test_a_limit_on_processes_gives_the_true_total_or_one_line(standalone, limit):
+    user = str(2_000_000_000 + os.getpid())  # one who runs nothing else
+    command = ["setpriv", "--reuid", user, "--regid", user, "--clear-groups", "prlimit", f"--nproc={limit}"]
+    with open(standalone, "rb") as file:
+        argv = [*command, f"/proc/self/fd/{file.fileno()}", "--du", "/usr/include", "--json"]
+        ran = subprocess.run(
+            argv,
+            env={"PATH": os.environ["PATH"]},
+            pass_fds=[file.fileno()],
+            capture_output=True,
+            text=True,
+            cwd="/",
+        )
+    if limit < 4:
+        assert (ran.returncode, ran.stderr.count("\n"), "ulimit -u" in ran.stderr) == (1, 1, True)
+    else:
+        assert json.loads(ran.stdout)["total_bytes"] == du("/usr/include")

@@ -16,7 +16,7 @@ from genie_tui.engine.catalog.shipped import shipped
 from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.ncdu_records import Record, Records, Unusable, refuse_if_too_big
-from genie_tui.engine.scan.protocol import AGE_DAYS, AGES, BIG_BLOCKS, BigFile, Extra, Link, Row
+from genie_tui.engine.scan.protocol import AGE_DAYS, BIG_BLOCKS, BigFile, Extra, Link, Row, pack_ages
 from genie_tui.engine.scan.tree import Node, Tree
 from genie_tui.engine.system.globs import Globs
 from genie_tui.engine.system.mounts import Mount
@@ -173,7 +173,7 @@ class _Builder:
     def close(self) -> None:
         done = self._open.pop()
         row = self._rows[done.number]
-        row[7] = AGES.pack(*done.ages) if any(done.ages) else b""
+        row[7] = pack_ages(done.ages)
         self.listings[done.number] = "/".join(done.names), bytes(done.figures)
         if done.signs or done.big or done.links or done.error:
             self._extras.append((done.number, self._path, done.signs, done.big, done.links, [], done.error))

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 HEADER = struct.Struct("I")
 AGE_DAYS = (90, 30, 14, 7, 1)
-AGES = struct.Struct(f"{2 * (len(AGE_DAYS) + 1)}q")
-"""Blocks and files for each age bucket, oldest first."""
+AGE = struct.Struct("=BIq")
+"""An age bucket's number, counted from the oldest, its files and its blocks."""
 BIG_BLOCKS = 2048  # 1 MiB
 SIGNS_PER_GLOB = 200
 """So many names in one folder are reported for each telling glob, and so many sockets."""
@@ -34,3 +34,10 @@ Extra = tuple[int, str, list[str], list[BigFile], list[Link], list[Match], str]
 Owner = tuple[int, int, int]  # user id, blocks, items; without the hard-linked files
 Answer = tuple[list[Row], list[Extra], list[tuple[int, str]], list[Owner]]
 """Rows, extras, the folders not reached, and owners."""
+
+
+def pack_ages(sums: list[int]) -> bytes:
+    """From blocks and files for each bucket. Empty ones are left out, since the tree keeps it all."""
+    return b"".join(
+        AGE.pack(at // 2, sums[at + 1], sums[at]) for at in range(0, len(sums), 2) if sums[at + 1]
+    )

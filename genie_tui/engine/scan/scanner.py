@@ -22,7 +22,6 @@ from genie_tui.engine.system.paths import look, open_folder, overlap
 from genie_tui.engine.text import DAY, show
 
 _FIRST_BUDGET = 100  # entries in one answer
-NO_THREAD = "no thread can be started: the limit on processes (ulimit -u) or on memory is reached"
 _SILENCE = 30.0  # seconds without a word before a worker counts as hung
 
 
@@ -126,9 +125,9 @@ class Scan:
         thread = threading.Thread(target=self._run, name="scan", daemon=True)
         try:
             thread.start()
-        except RuntimeError:
+        except RuntimeError as error:
             self._idle.set()
-            raise GenieError(NO_THREAD) from None
+            raise GenieError(cause(error)) from None
         return thread
 
     def _queue(self, tasks: list[Task]) -> None:

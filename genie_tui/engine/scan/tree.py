@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from genie_tui.engine.scan.protocol import AGE_DAYS, AGES, Answer, Extra, Link, Match
+from genie_tui.engine.scan.protocol import AGE, AGE_DAYS, Answer, Extra, Link, Match
 from genie_tui.engine.system.paths import within
 
 _BIG_FILES = 1000
@@ -165,10 +165,11 @@ class Tree:
 
     def ages(self, path: str) -> list[AgeBucket]:
         """The files under a folder by age, youngest first."""
-        rows = [AGES.unpack(node.ages) for _, node in self.folders(path) if node.ages]
-        sums = [sum(column) for column in zip(*rows, strict=True)] or AGES.unpack(bytes(AGES.size))
-        buckets = enumerate((*AGE_DAYS, 0))
-        return [AgeBucket(days, sums[2 * at] * 512, sums[2 * at + 1]) for at, days in buckets][::-1]
+        sums = [[days, 0, 0] for days in (*AGE_DAYS, 0)]
+        for bucket, files, blocks in AGE.iter_unpack(b"".join(node.ages for _, node in self.folders(path))):
+            sums[bucket][1] += blocks * 512
+            sums[bucket][2] += files
+        return [AgeBucket(*bucket) for bucket in reversed(sums)]
 
     def incomplete(self, path: str) -> bool:
         """Whether something under a path is unreadable, which makes its total a lower bound."""
@@ -290,7 +291,7 @@ class Tree:
 
 
 def _shift(shifts: dict[Node, list[int]], fresh: list[Node]) -> None:
-    """Change the folders and all above them. `fresh` ones, parents first, pass theirs up a level at a time."""
+    """Change the folders and all above them. `fresh` ones, parents first, pass theirs up level by level."""
     for node in reversed(fresh) if shifts else ():
         if (change := shifts.pop(node, None)) and node.parent:
             node.blocks += change[0]

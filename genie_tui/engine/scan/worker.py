@@ -15,7 +15,6 @@ from contextlib import ExitStack
 from itertools import islice
 
 from genie_tui.engine.scan.protocol import (
-    AGES,
     BIG_BLOCKS,
     HEADER,
     NAMES_AT_ONCE,
@@ -28,6 +27,7 @@ from genie_tui.engine.scan.protocol import (
     Match,
     Orders,
     Row,
+    pack_ages,
 )
 from genie_tui.engine.system.globs import Exclusions, Globs
 
@@ -154,7 +154,7 @@ class Batch:
             owned[0] += blocks
             owned[1] += 1
         row[2] += sum(ages[::2])
-        row[7] = AGES.pack(*ages) if any(ages) else b""
+        row[7] = pack_ages(ages)
         error = next((str(one.strerror) for one in errors[::-1] if one.errno != errno.ENOENT), "")
         if signs or big or links or matches or error:
             self.extras.append((index, path, signs, big, links, matches, error))

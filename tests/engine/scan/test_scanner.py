@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -201,6 +202,14 @@ def test_a_native_worker_that_never_works_is_replaced(machine, monkeypatch, scri
     with Scan(machine.host(), str(top), silence=1.5, telling=more_than_a_pipe_holds) as scan:
         assert (scan.wait().root.bytes, scan.tree.unreadable) == (du(top), {})
     assert pool.worker_in_use() == "Python scan worker; the native one does not answer"
+
+
+@pytest.mark.root
+def test_on_a_noexec_mount_the_native_worker_runs_from_memory(machine, monkeypatch, tmp_path_factory):
+    program = shutil.copy(compiled(tmp_path_factory)[0], machine.mount("/opt"))
+    subprocess.run(["mount", "-o", "remount,noexec", machine.path("/opt")], check=True)
+    monkeypatch.setattr(native, "PROGRAM", program)
+    assert pool.worker_in_use() == "native scan worker"
 
 
 def test_the_version_names_the_worker(machine, worker):

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import pkgutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -21,18 +20,16 @@ def start() -> "subprocess.Popen[bytes]":
         raise OSError(errno.EILSEQ, "file names are not in UTF-8 here")
     with suppress(OSError):  # it may be inside a one-file build, or on a mount that is noexec
         return _run(PROGRAM)
-    return _run(f"/proc/{os.readlink('/proc/self')}/fd/{_in_memory(os.path.basename(PROGRAM))}")
+    return _run(f"/proc/{os.readlink('/proc/self')}/fd/{_in_memory(PROGRAM)}")
 
 
 @cache
-def _in_memory(name: str) -> int:
+def _in_memory(path: str) -> int:
     """One copy serves every worker."""
     try:
-        program = pkgutil.get_data(__name__, name)
+        program = __spec__.loader.get_data(path)  # type: ignore[union-attr]
     except OSError:
-        program = None
-    if not program:
-        raise OSError(errno.ENOENT, f"none was built for {os.uname().machine}")
+        raise OSError(errno.ENOENT, f"none was built for {os.uname().machine}") from None
     fd = _memory_file()
     write_all(fd, program)
     return fd

@@ -23,9 +23,10 @@ enum { EDGES = 5, BIG_BLOCKS = 2048, SIGNS_PER_GLOB = 200, NAMES_AT_ONCE = 10000
 enum { HELD_FOLDERS = 16 };
 
 typedef struct {
-    int64_t parent, depth, blocks, size, items, newest, pending, ages[2 * (EDGES + 1)];
-    char *path;       /* until it has been read */
-    char *name;       /* none for a folder that was asked for */
+    int64_t parent, depth, blocks, size, items, newest, pending;
+    struct { int64_t blocks, files; } ages[EDGES + 1];
+    char *path;      /* until it has been read */
+    char *name;      /* none for a folder that was asked for */
     Buffer left_out; /* a job's names, sorted */
 } Row;
 
@@ -137,8 +138,8 @@ static void count_file(Row *row, const char *name, const struct stat *info) {
     }
     int bucket = 0;
     while (bucket < EDGES && edges[bucket] < info->st_mtime) bucket++;
-    row->ages[2 * bucket] += info->st_blocks;
-    row->ages[2 * bucket + 1]++;
+    row->ages[bucket].blocks += info->st_blocks;
+    row->ages[bucket].files++;
     row->blocks += info->st_blocks;
     row->size = capped_sum(row->size, info->st_size);
     own(info);
@@ -253,14 +254,21 @@ static void read_folder(int64_t index) {
 }
 
 static void put_row(Buffer *answer, const Row *row) {
-    int64_t figures[] = {row->blocks, row->size, row->items, row->newest, row->pending}, files = 0;
+    int64_t figures[] = {row->blocks, row->size, row->items, row->newest, row->pending};
     put_head(answer, '[', 8);
     put_number(answer, row->parent);
     put_text(answer, row->name ? row->name : "");
     for (int at = 0; at < 5; at++) put_number(answer, figures[at]);
-    for (int bucket = 0; bucket <= EDGES; bucket++) files += row->ages[2 * bucket + 1];
-    put_head(answer, 's', files ? sizeof row->ages : 0);
-    put(answer, row->ages, files ? sizeof row->ages : 0);
+    struct __attribute__((packed)) { uint8_t bucket; uint32_t files; int64_t blocks; } ages[EDGES + 1];
+    int used = 0;
+    for (int bucket = 0; bucket <= EDGES; bucket++) {
+        ages[used].bucket = bucket;
+        ages[used].files = row->ages[bucket].files;
+        ages[used].blocks = row->ages[bucket].blocks;
+        used += row->ages[bucket].files > 0;
+    }
+    put_head(answer, 's', used * sizeof *ages);
+    put(answer, ages, used * sizeof *ages);
 }
 
 static void answer_batch(void) {
