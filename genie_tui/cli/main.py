@@ -30,7 +30,11 @@ _LAST_WORDS = 0.25
 
 def run(detect: Callable[..., Host] = Host.detect) -> NoReturn:
     out = Output()
-    _stop_on_signals(out)
+    try:
+        _stop_on_signals(out)
+    except RuntimeError as error:
+        out.tell(f"genie: {cause(error)}")
+        os._exit(1)
     code = main(sys.argv[1:], detect, out)
     kill_all()
     # Everything is written. Tearing down a big tree, or joining a thread stuck on a dead mount, only delays.

@@ -26,6 +26,8 @@ def cause(error: BaseException) -> str:
     """The reason in an error, without Python's `[Errno 13]` and quoting."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
+    if isinstance(error, RuntimeError) and str(error) == "can't start new thread":
+        return "no thread can be started: the limit on processes (ulimit -u) or on memory is reached"
     return str(error) or type(error).__name__
 
 
