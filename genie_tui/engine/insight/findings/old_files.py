@@ -45,6 +45,7 @@ _COLLECTIONS = re.compile(
     r"/(uploads?|media|photos?|pictures|images|dcim|videos?|music|documents|attachments|mail(dir)?)(/|$)",
     re.IGNORECASE,
 )
+_INSTALL_PARTS = ("include", "share", "libexec", "man")
 _SCRATCH = re.compile(r"/(tmp|temp|cache|scratch)$")
 _NUMBERED = re.compile(r"\d{4}|[0-9a-f]{8}|^\d+$")
 _ROTATED = re.compile(r"(\.\d+|-\d{8,10})(\.[a-z0-9]+)?$")
@@ -79,12 +80,11 @@ def _candidates(inquiry: Inquiry) -> list[tuple[str, Node]]:
         several = 2 * max((one.bytes for one in numbered), default=0) < node.bytes
         crowd = numbered if several or node.name in _PILES else []
         elsewhere = sum(one.bytes for one in (big if node.name in _PILES else inner))
-        if (
-            not inquiry.view.is_wide(path)
-            and 2 * min(elsewhere, node.bytes - sum(one.bytes for one in crowd)) <= node.bytes
-        ):
+        wide = inquiry.view.is_wide(path)
+        is_series = not wide and 2 * sum(one.bytes for one in crowd) >= node.bytes
+        if is_series or (not wide and 2 * elsewhere < node.bytes):
             found.append((path, node))
-        else:
+        if not is_series:
             waiting += [(os.path.join(path, child.name), child) for child in big]
     return sorted(found, key=lambda entry: -entry[1].bytes)
 
@@ -93,7 +93,8 @@ def _is_software(inquiry: Inquiry, path: str) -> bool:
     node = inquiry.tree.find(path)
     if inquiry.is_installed(path + "/") or not {".git", *BUILD_OUTPUT}.isdisjoint(path.split("/")):
         return True
-    runtime = node and node.child("bin") and (node.child("lib") or node.child("lib64"))
+    # An application such as a Rails site has bin and lib too, beside its logs and exports.
+    runtime = node and node.child("bin") and node.child("lib") and any(map(node.child, _INSTALL_PARTS))
     return bool(runtime) and not inquiry.view.is_wide(path) and os.path.basename(path) != ".local"
 
 
@@ -137,7 +138,9 @@ def _pile(inquiry: Inquiry, path: str, node: Node, asked: bool) -> Finding | Non
         finding = replace(finding, remedy=Remedy(Action.THIN, (path,), days) if members == every else None)
     arriving = members and max(info.st_mtime for _, info in members) > inquiry.now - 8 * DAY
     broken = any(overlap(one.subject, path) for one in inquiry.fact(broken_limits))
-    if not arriving or broken or any(limit.covered or limit.unchecked for limit in over):
+    taken = {file for limit in over for file, _ in limit.covered}
+    limited = any(file in taken for file, _ in members) or any(limit.unchecked for limit in over)
+    if not arriving or broken or limited:
         return finding
     summary = f"Files pile up in {show(path)} ({size(node.bytes)}), and nothing seen removes them"
     scratch = members == every and _SCRATCH.search(path) and ruling.kind is not Kind.BACKUP

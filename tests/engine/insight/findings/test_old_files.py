@@ -84,6 +84,19 @@ def test_dated_subfolders_are_one_pile_and_a_mixed_tree_is_none(machine):
     assert paths(machine, found(machine, age_cliffs)) == ["/srv/app/jobs"]
 
 
+def test_a_pile_in_an_application_is_found_and_one_in_a_runtime_is_not(machine):
+    for top in ("/srv/site", "/opt/tool"):
+        machine.folder(f"{top}/bin")
+        machine.folder(f"{top}/lib")
+        pile(machine, f"{top}/out")
+    machine.folder("/opt/tool/include")
+    machine.file("/srv/site/model.bin", 4 * MIB)
+    machine.file("/srv/site/a.tmp")
+    cron(machine, "find /srv -name '*.tmp' -mtime +1 -delete")
+    (finding,) = found(machine, age_cliffs)
+    assert (paths(machine, [finding]), bool(finding.fix)) == (["/srv/site/out"], True)
+
+
 def test_an_agents_memory_gets_no_advice_to_thin(box):
     pile(box, "~/.hermes/memories/notes")
     (finding,) = found(box, age_cliffs)
