@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from threading import Event
+from threading import Event, Lock
 from typing import Any, TypeVar, cast
 
 import genie_tui
@@ -52,6 +52,7 @@ class View:
     proposing: bool = True
     """False when only named paths are being judged, so that no one needs a tool's preview."""
     _facts: dict[Callable[["View"], Any], Any] = field(default_factory=dict, init=False, repr=False)
+    _gathering: dict[object, Lock] = field(default_factory=dict, init=False, repr=False)
     _slow_facts: dict[object, tuple[Any, float, Processes]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -86,7 +87,9 @@ class View:
     def fact(self, gather: Callable[["View"], T]) -> T:
         """What a module-level function finds out about this view. It is called once."""
         if gather not in self._facts:
-            self._facts[gather] = gather(self)
+            with self._gathering.setdefault(gather, Lock()):  # the rules run side by side
+                if gather not in self._facts:
+                    self._facts[gather] = gather(self)
         return cast(T, self._facts[gather])
 
     def slow_fact(self, gather: Callable[..., T], *about: str) -> T:
