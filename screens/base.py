@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -17,8 +17,10 @@ from genie_tui.screens.keys import GENERAL, MOVE, shortcuts, table
 from genie_tui.screens.triage import Triage
 from genie_tui.screens.work import in_thread, leaving_on_a_fault
 from genie_tui.widgets.paint import clipped, key_hints, line, prose, rule
-from genie_tui.widgets.prompt import Prompt
 from genie_tui.widgets.rows import Lines, Pane, Rows
+
+if TYPE_CHECKING:
+    from genie_tui.widgets.prompt import Prompt
 
 Answer = TypeVar("Answer")
 Found = TypeVar("Found")
@@ -60,7 +62,7 @@ class ListScreen(Screen[Answer], inherit_bindings=False):
     WITH_PANE: ClassVar[bool] = False
     """On a wide terminal, `side` takes the place of `details`."""
 
-    def __init__(self, prompt: Prompt | None = None) -> None:
+    def __init__(self, prompt: "Prompt | None" = None) -> None:
         super().__init__()
         self.rows = Rows(self.WITH_CURSOR)
         self.stop = threading.Event()
@@ -232,7 +234,7 @@ class PageScreen(ListScreen[Answer]):
     WITH_CURSOR = False
     DETAIL_LINES = 0
 
-    def __init__(self, prompt: Prompt | None = None) -> None:
+    def __init__(self, prompt: "Prompt | None" = None) -> None:
         super().__init__(prompt)
         self._lines: list[Text] = []
         self._written_for = 0

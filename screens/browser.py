@@ -5,9 +5,9 @@ Other screens are imported at the key that opens them, so that the first rows ne
 
 import os
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from rich.text import Text
-from textual.widgets import Input
 
 from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.scan.listing import Entry
@@ -22,9 +22,14 @@ from genie_tui.screens.picture import Picture, picture_lines, read_picture
 from genie_tui.screens.previews import preview
 from genie_tui.screens.work import in_thread, study
 from genie_tui.widgets.paint import line
-from genie_tui.widgets.prompt import Prompt
+
+if TYPE_CHECKING:
+    from textual.widgets import Input
+
+    from genie_tui.widgets.prompt import Prompt
 
 _QUICK_FOLDER = 200_000  # bytes of folder entries, about 5,000 names: listed without a thread
+_MOST_DRAWN = 1000  # rows
 _LEAST_PICTURE = 10  # lines
 _OF_A_FOLDER = ("treemap", "ages", "owners", "find")
 _OF_AN_IMPORT = ("treemap", "ages", "big_files", "history", "find")
@@ -70,12 +75,13 @@ class BrowserScreen(EntriesScreen[None]):
     ]
 
     def __init__(self, folder: Folder, start: str) -> None:
-        self._filter = Prompt("Filter:", self._end_filter, is_open=False)
-        super().__init__(self._filter)
+        super().__init__()
+        self._filter: Prompt | None = None
         self.folder, self._start = folder, start
         self._on_top = True  # until the first key, the cursor rests on whatever is biggest
         self._loading: object = None
         self._picture = Picture()
+        self._drawn: dict[str, tuple[object, Text]] = {}  # each row, with all that it was drawn from
         self._runs = 0  # how many runs the listing has caught up with
 
     def on_mount(self) -> None:
@@ -104,7 +110,12 @@ class BrowserScreen(EntriesScreen[None]):
 
     def row(self, index: int) -> Text:
         path, entry = self.located(index)
-        return browser_text.row(self.folder, entry, self.previews.get(path), self.list_width)
+        triage, known, width = self.triage, self.previews.get(path), self.list_width
+        about = entry, known, path in triage.marks, triage.version, self.folder.layout, width
+        if self._drawn.get(path, (None,))[0] != about:
+            self._drawn = self._drawn if len(self._drawn) < _MOST_DRAWN else {}
+            self._drawn[path] = about, browser_text.row(self.folder, entry, known, width)
+        return self._drawn[path][1]
 
     def filler(self, height: int) -> list[Text]:
         """On a wide terminal, a short list has its treemap under it."""
@@ -130,10 +141,6 @@ class BrowserScreen(EntriesScreen[None]):
         if self._loading:
             return "Reading..."
         return "No name matches the filter." if self.folder.filter else "This folder is empty."
-
-    def hints(self) -> list[tuple[str, str]]:
-        typing = [("*.log", "a glob works too"), ("Enter", "keep the filter"), ("Esc", "clear it")]
-        return typing if self._filter.display else super().hints()
 
     def before_key(self) -> None:
         super().before_key()
@@ -227,7 +234,7 @@ class BrowserScreen(EntriesScreen[None]):
             self.go_to(self.folder.path)
 
     def action_back(self) -> None:
-        if self.folder.filter or self._filter.display:
+        if self.folder.filter or self.focused:
             self._end_filter("")
         else:
             self.action_up()
@@ -244,16 +251,24 @@ class BrowserScreen(EntriesScreen[None]):
         self.folder.apparent = not self.folder.apparent
         self._rearrange()
 
-    def action_filter(self) -> None:
+    async def action_filter(self) -> None:
+        from genie_tui.widgets.prompt import Prompt
+
+        if self._filter is None:
+            self._filter = Prompt("Filter:", self._end_filter, note="Enter keeps it, Esc clears it")
+            await self.mount(self._filter.add_class("over-the-keys"))
         self._filter.open(self.folder.filter)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if self._filter.display and event.value != self.folder.filter:
-            self.folder.filter = event.value
-            self._rearrange()
+    def on_input_changed(self, event: "Input.Changed") -> None:
+        if self.focused:
+            self._filter_by(event.value)
 
     def _end_filter(self, typed: str) -> None:
-        self._filter.close()
+        if self._filter:
+            self._filter.close()
+        self._filter_by(typed)
+
+    def _filter_by(self, typed: str) -> None:
         if typed != self.folder.filter:
             self.folder.filter = typed
             self._rearrange()

@@ -80,7 +80,8 @@ def row(folder: Folder, entry: Entry, preview: Preview | None, width: int) -> Te
     text.append_text(line((name, "bold yellow" if marked else "bold" * entry.is_folder)))
     about = (preview.what, remark(entry, path, triage.tree), preview.holder) if preview else ()
     if note := ", ".join(filter(None, about)):
-        text.pad_right(max(0, min(folder.longest_name, room * 2 // 5) - len(name)))
+        gap = min(folder.longest_name, room * 2 // 5) - len(name)  # notes line up, where they then still fit
+        text.pad_right(max(0, gap) * (len(name) + gap + len(note) + 2 <= room))
     return aside(text, note, width)
 
 

@@ -3,6 +3,7 @@
 import os
 from functools import partial
 from threading import Event
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -17,7 +18,9 @@ from genie_tui.screens.previews import Previews
 from genie_tui.screens.story import Story, read_story, story_lines, verdict_lines
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import fit, heading, line, prose
-from genie_tui.widgets.prompt import Prompt
+
+if TYPE_CHECKING:
+    from genie_tui.widgets.prompt import Prompt
 
 _LINGER = 0.05  # seconds on a row before its story is read; an arrow key may be held down
 
@@ -41,7 +44,7 @@ class EntriesScreen(ListScreen[Answer]):
     ]
     WITH_PANE = True
 
-    def __init__(self, prompt: Prompt | None = None) -> None:
+    def __init__(self, prompt: "Prompt | None" = None) -> None:
         super().__init__(prompt)
         self.previews = Previews(self.triage)
         self._stories: dict[str, Story] = {}

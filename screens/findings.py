@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 from rich.text import Text
 
+from genie_tui.engine.insight.findings.follow_up import remember_fixes
 from genie_tui.engine.insight.findings.investigation import Investigation, investigate
 from genie_tui.engine.insight.findings.missing import Reconciliation
 from genie_tui.engine.insight.findings.model import Finding
-from genie_tui.engine.insight.findings.report import account_rows
+from genie_tui.engine.insight.findings.report import account_rows, outlook
 from genie_tui.engine.model import Action
 from genie_tui.engine.plan.model import Item, assemble
 from genie_tui.engine.plan.planner import plan_paths
 from genie_tui.engine.settings.retention import Retention
 from genie_tui.engine.system.paths import within
 from genie_tui.engine.text import count, show, size
+from genie_tui.screens.ages import AgesScreen
 from genie_tui.screens.base import ListScreen, TextScreen
 from genie_tui.screens.confirmation import ConfirmationScreen, run_if_approved
 from genie_tui.screens.keys import HERE, table
@@ -48,7 +51,8 @@ class FindingsScreen(ListScreen[str | None]):
     BINDINGS = table(
         HERE,
         ("d", "remedy", "free it", "Confirm what genie can do about this cause now"),
-        ("i,right,l", "evidence", "evidence and cure", "Show the evidence, and how to stop it for good"),
+        ("i,right,l", "evidence", "evidence", "Show the evidence, and how to stop it for good"),
+        ("A", "thin", "thin", "Thin this folder by age, or keep its newest files"),
         ("enter", "jump", "go there", "Show this place in the list"),
         ("c", "checked", "what was checked", "Show what was checked"),
     )
@@ -75,6 +79,7 @@ class FindingsScreen(ListScreen[str | None]):
             ):
                 self._latest = state
                 self.announce()
+            remember_fixes(triage.session, tree, state.findings)
 
         self.background(work, lambda _: None)
 
@@ -106,7 +111,7 @@ class FindingsScreen(ListScreen[str | None]):
 
     def _entry(self, cause: Finding, chosen: bool) -> list[Text]:
         width = self.list_width
-        lead = line((f"{'>' if chosen else ' '}{size(cause.bytes):>11} ", "reverse" if chosen else ""), " ")
+        lead = line((f"{'>' if chosen else ' '}{self._figure(cause):>11} ", "reverse" if chosen else ""), " ")
         lines = hanging(lead, line((f"{terse(cause.summary)}.", "bold" * chosen)), width)
         lines += clipped(
             prose(cause.advice, width, _TEXT, "" if chosen else "dim"), 6 if chosen else 2, width
@@ -118,11 +123,17 @@ class FindingsScreen(ListScreen[str | None]):
         said = [line((key, "bold cyan"), (f" {does}. ", "green")) for key, does in offers if does]
         return lines + prose(line(*said), width, _TEXT)
 
+    def _figure(self, cause: Finding) -> str:
+        node = self.triage.tree.find(cause.subject)
+        return f"{node.items if node else 1:,}" if self.triage.by_inodes else size(cause.bytes)
+
     def _proposed(self, cause: Finding) -> list[Item]:
         """The proposals at a cause's place, if they would free a fair part of it."""
         survey = self.triage.survey
         items = [item for item in (survey.proposals if survey else ()) if within(item.path, cause.subject)]
-        return items if 10 * sum(item.frees for item in items) >= cause.bytes else []
+        node = self.triage.tree.find(cause.subject)
+        at_stake = node.items if node and self.triage.by_inodes else cause.bytes
+        return items if 10 * sum(map(self.triage.frees, items)) >= at_stake else []
 
     def _remedy_in_words(self, cause: Finding) -> str:
         if cause.remedy:
@@ -130,7 +141,7 @@ class FindingsScreen(ListScreen[str | None]):
                 cause.remedy.action, f"deletes the files over {count(cause.remedy.days, 'day')} old"
             )
         frees = sum(map(self.triage.frees, self._proposed(cause)))
-        return f"frees {self.triage.worded(frees)} of it" * bool(frees)
+        return f"frees {self.triage.worded(frees)} here" * bool(frees)
 
     def head(self) -> list[Text]:
         found = self._found
@@ -138,8 +149,8 @@ class FindingsScreen(ListScreen[str | None]):
         if self.working():
             status = line((f"checking: {found.working_on if found else 'the scan'}", "yellow"))
         title = line((f" What fills {fit(show(self.triage.tree.path), self.width - 45)}", "bold"))
-        trend = prose(f"Trend: {found.trend}.", self.width, style="yellow") if found and found.trend else []
-        return [spread(title, status, self.width), *trend, line()]
+        ahead = (prose(said, self.width, style="yellow") for said in (outlook(found) if found else ()))
+        return [spread(title, status, self.width), *clipped([*chain(*ahead)], 4, self.width), line()]
 
     def row_count(self) -> int:
         return len(self._lines)
@@ -193,8 +204,16 @@ class FindingsScreen(ListScreen[str | None]):
             run_if_approved(self, ConfirmationScreen(lambda _: assemble(proposed)), self.dismiss)
         else:
             self.tell(
-                "genie cannot free this one itself. Press i for what you can do, or Enter to go there.", ""
+                "genie cannot fix this one. Press i for what you can do, or Enter to go there.",
+                "",
             )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "thin" or bool(self.current and self.triage.tree.find(self.current.subject))
+
+    def action_thin(self) -> None:
+        if self.current:
+            self.app.push_screen(AgesScreen(self.current.subject))
 
     def action_evidence(self) -> None:
         if cause := self.current:

@@ -46,6 +46,11 @@ class Folder:
         """What the bars measure."""
         return attrgetter("items") if self.order == "count" else self.weight
 
+    @property
+    def layout(self) -> object:
+        """All that decides the columns and the bars' scale."""
+        return self.order, self.apparent, self.largest, self.longest_name
+
     def grew(self, row: Entry) -> int | None:
         growth = self.triage.growth
         return (

@@ -1,6 +1,7 @@
 """A list of paths from anywhere under one folder."""
 
 import os
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -10,7 +11,9 @@ from genie_tui.screens.browser_text import class_and_verdict, ending
 from genie_tui.screens.entries import EntriesScreen
 from genie_tui.screens.keys import HERE, table
 from genie_tui.widgets.paint import aside, fit, line
-from genie_tui.widgets.prompt import Prompt
+
+if TYPE_CHECKING:
+    from genie_tui.widgets.prompt import Prompt
 
 _AGE_FROM = 80  # columns
 
@@ -20,7 +23,7 @@ class PathsScreen(EntriesScreen[str | None]):
 
     BINDINGS = table(HERE, ("enter,right,l", "choose", "go to it", "Show this row in its folder"))
 
-    def __init__(self, folder: str = "", prompt: Prompt | None = None) -> None:
+    def __init__(self, folder: str = "", prompt: "Prompt | None" = None) -> None:
         super().__init__(prompt)
         self.folder = folder or self.triage.tree.path
         self.found: list[tuple[str, Entry]] = []

@@ -103,7 +103,11 @@ def _led(triage: Triage, items: Sequence[Item], lines: list[Text]) -> list[Text]
 
 def _one(item: Item, also_chosen: list[str], triage: Triage, width: int) -> list[Text]:
     ruling, contents = item.ruling, item.target.contents
-    files = len(ruling.members) or contents.files * (contents.is_folder and not ruling.command)
+    files = (
+        len(ruling.members) * (not ruling.what)
+        if ruling.members
+        else contents.files * (contents.is_folder and not ruling.command)
+    )
     what = ", ".join(filter(None, [ruling.what, count(files, "file") * bool(files)]))
     title = line((_verb(item) + " ", "bold cyan"), (show(item.path), "bold"), (f"  {what}", "dim"))
     lines = _led(triage, [item], prose(title, width, _TEXT))

@@ -12,6 +12,7 @@ from genie_tui.widgets.paint import ranked_classes
 
 _MOST = 5000
 _HOLDERS_LAST = 5.0  # seconds
+_REST = 9  # during a scan, judging rows again takes a tenth of the time at most, so that keys come first
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Previews:
     def __init__(self, triage: Triage) -> None:
         self._triage = triage
         self._known: dict[str, tuple[object, Preview | None]] = {}
-        self._swept = time.monotonic()
+        self._swept = self._rested_at = time.monotonic()
 
     def __len__(self) -> int:
         return len(self._known)
@@ -48,6 +49,8 @@ class Previews:
 
     def due(self, rows: Sequence[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
         """The rows whose preview is missing, or older than what is known now."""
+        if self._triage.scanning and time.monotonic() < self._rested_at:
+            return [row for row in rows if row[0] not in self._known]
         return [row for row in rows if self._known.get(row[0], (None,))[0] != self.stamp(row[1])]
 
     def stamp(self, entry: Entry) -> object:
@@ -55,6 +58,7 @@ class Previews:
         return self._triage.version, entry.partial and int(time.monotonic()) // 2
 
     def fetch(self, due: Sequence[tuple[str, Entry]]) -> None:
+        started = time.monotonic()
         if len(self._known) > _MOST:
             self._known = {}
         if self._triage.scan and time.monotonic() - self._swept > _HOLDERS_LAST:
@@ -65,6 +69,7 @@ class Previews:
             self._known[path] = stamp, self.get(path)  # so that a failure is not tried again at once
             self._known[path] = stamp, preview(self._triage, path, entry)
             self._triage.announce()
+        self._rested_at = time.monotonic() + _REST * (time.monotonic() - started)
 
 
 def preview(triage: Triage, path: str, entry: Entry) -> Preview:

@@ -74,6 +74,10 @@ class ProposalList:
             self._arrange()
         return index
 
+    def first_category(self, group: int) -> int:
+        """The first one under a group's heading that takes an answer."""
+        return next((at for at in range(group + 1, len(self.rows)) if self.rows[at].items), group)
+
     def after(self, index: int) -> int:
         """The next row to answer: after a path the next path, and after a heading the next category."""
         here = self.rows[index]
@@ -105,7 +109,9 @@ class ProposalList:
             title = f"{'-' if self.is_open(row) else '+'} {row.title}"
             return line(lead, (title, "bold"), (f"  {count(len(row.items), 'path')}", "dim"))
         ruling = row.items[0].ruling
-        how = count(len(ruling.members), "file") if ruling.members else _HOW.get(ruling.action, ruling.action)
+        how = _HOW.get(ruling.action, ruling.action)
+        if ruling.members and not ruling.what:
+            how += f", {count(len(ruling.members), 'file')}"
         note = ("guarded", "yellow") if ruling.verdict is Verdict.GUARDED else (how, "dim")
         text = line(lead, "  ", fit(show(ruling.path), room - len(note[0]) - 4), "  " * bool(note[0]), note)
         return aside(text, ruling.what, width)

@@ -146,14 +146,21 @@ class ProposalsScreen(ListScreen[None]):
         if not row.items:
             self.tell("genie does not run this one. Press Enter to see the command.", "")
         elif answer and row.group != SAFE and row.depth == GROUP:
-            self.action_move(1)
-        elif answer and row.group != SAFE and row.depth == CATEGORY and not self.list.is_open(row):
-            self.rows.top = self.list.fold(self.rows.cursor)
+            self.rows.cursor = self.list.first_category(self.rows.cursor)
+        elif answer and row.group != SAFE and row.depth == CATEGORY and not self._on_show(row):
+            self.rows.top = self.rows.cursor if self.list.is_open(row) else self.list.fold(self.rows.cursor)
             self.tell(f"Here are the paths. Press y again to say yes to all {len(row.items):,}.", "")
         else:
             self._wants_all_safe = self._wants_all_safe and (answer or row.group != SAFE)
             self.list.answer(row.items, answer)
             self.rows.cursor = self.list.after(self.rows.cursor)
+
+    def _on_show(self, category: Row) -> bool:
+        """Whether all its paths are on the screen, or as many as can be."""
+        rows = self.rows
+        return self.list.is_open(category) and (
+            rows.top == rows.cursor or rows.cursor + len(category.items) in rows.visible_rows
+        )
 
     def action_flip(self) -> None:
         if row := self.current:
@@ -162,6 +169,8 @@ class ProposalsScreen(ListScreen[None]):
     def action_all_safe(self) -> None:
         self._wants_all_safe = True  # also what is still being checked; the confirmation shows each
         self.list.answer(self.list.safe, True)
+        if not (self.list.safe or self.triage.surveying):
+            self.tell("Nothing here is proven safe. Press y on each category or path that may go.", "")
 
     def action_fold(self) -> None:
         if (row := self.current) and row.advice:

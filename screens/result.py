@@ -1,7 +1,7 @@
 """A run: its progress, which can be stopped, and then the proof."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from rich.text import Text
 
@@ -89,7 +89,8 @@ class ResultScreen(PageScreen[None]):
     def page(self) -> list[Text]:
         if (report := self.report) is None:
             return []
-        lines = outcome_lines(report.results, report.checks, self.width, self._unfolded)
+        inodes = {item.path: item.inodes for item in self.plan.items} if self.triage.by_inodes else None
+        lines = outcome_lines(report.results, report.checks, self.width, self._unfolded, inodes)
         if report.complete and (epilogue := self._epilogue(self.width)):
             lines += [*epilogue, line()]
         if report.measured_bytes is not None:
@@ -120,14 +121,21 @@ class ResultScreen(PageScreen[None]):
 
 
 def outcome_lines(
-    results: Sequence[Result], checks: Sequence[Check], width: int, unfolded: bool
+    results: Sequence[Result],
+    checks: Sequence[Check],
+    width: int,
+    unfolded: bool,
+    inodes: Mapping[str, int] | None = None,
 ) -> list[Text]:
-    """What went wrong comes first, so that it is never below the fold. Then the checks, then the rest."""
+    """What went wrong comes first, so that it is never below the fold. Then the checks, then the rest.
+
+    With `inodes`, a path that is done is listed with its count in place of its size.
+    """
     failed, astray = [one for one in checks if one.result == "failed"], [one for one in results if one.error]
     lines = []
     if failed or astray:
         lines += [heading(line(("What went wrong", "bold red")), width), *_check_lines(failed, width)]
-        lines += [*_result_lines(astray, _MOST, width), line()]
+        lines += [*_result_lines(astray, _MOST, width, None), line()]
     if others := [one for one in checks if one.result != "failed"]:
         tally = ", ".join(f"{number:,} {word}" for word, number in Counter(c.result for c in checks).items())
         unchecked, fine = ([one for one in others if (one.result == "ok") == ok] for ok in (False, True))
@@ -139,7 +147,7 @@ def outcome_lines(
         lines += [*_and_more(len(fine) - most, "that are ok", unfolded), line()]
     if done := [one for one in results if not one.error]:
         most = _MOST if unfolded or len(done) == _FEW + 1 else _FEW
-        lines += [heading("What was done", width), *_result_lines(done, most, width), line()]
+        lines += [heading("What was done", width), *_result_lines(done, most, width, inodes), line()]
     return lines
 
 
@@ -148,16 +156,23 @@ def _and_more(number: int, about: str, unfolded: bool) -> list[Text]:
     return [line((f" and {number:,} more {about}. {where}.", "dim"))] * (number > 0)
 
 
-def _result_lines(results: Sequence[Result], most: int, width: int) -> list[Text]:
+def _result_lines(
+    results: Sequence[Result], most: int, width: int, inodes: Mapping[str, int] | None
+) -> list[Text]:
     """One with a remark, such as how to restore it, goes before those that have none."""
-    ordered, lines = sorted(results, key=lambda one: (not one.remark, -one.freed_bytes)), []
+
+    def freed(result: Result) -> int:
+        return inodes.get(result.path, 0) if inodes else result.freed_bytes
+
+    figure: Callable[[int], str] = "{:,}".format if inodes else size
+    ordered, lines = sorted(results, key=lambda one: (not one.remark, -freed(one))), []
     for result in ordered[:most]:
         outcome = (f" {result.outcome:<7}", CHECK_STYLES.get(result.outcome, "yellow"))
-        lead = line(outcome, f" {size(result.freed_bytes):>10}  ", (f"{result.action:<9}", "dim"))
+        lead = line(outcome, f" {figure(freed(result)):>10}  ", (f"{result.action:<9}", "dim"))
         lines += hanging(lead, show(result.path), width)
         lines += [*prose(result.error or "", width, 11, "yellow"), *prose(result.remark, width, 11)]
     rest = ordered[most:]
-    about = f"that freed {size(sum(one.freed_bytes for one in rest))}"
+    about = f"that freed {figure(sum(map(freed, rest)))}"
     return lines + _and_more(len(rest), about, most == _MOST)
 
 

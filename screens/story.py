@@ -1,7 +1,6 @@
 """All that is known about one row. The details page and the side pane tell the same story."""
 
 import os
-import pwd
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +11,7 @@ from rich.text import Text
 from genie_tui.engine.model import Kind, Verdict
 from genie_tui.engine.scan.listing import Entry, one_level, remark
 from genie_tui.engine.system.paths import look
+from genie_tui.engine.system.users import user_name
 from genie_tui.engine.text import count, show, size, span, when
 from genie_tui.screens.previews import Preview
 from genie_tui.screens.triage import Triage
@@ -39,13 +39,6 @@ class Story:
     facts: tuple[tuple[str, str], ...] = ()
     children: tuple[tuple[Entry, Mapping[Kind, int]], ...] = ()
     last_lines: tuple[str, ...] = ()
-
-
-def user_name(uid: int) -> str:
-    try:
-        return show(pwd.getpwuid(uid).pw_name)
-    except KeyError:
-        return f"uid {uid}"
 
 
 def read_story(triage: Triage, path: str, entry: Entry) -> Story:
@@ -99,8 +92,8 @@ def verdict_lines(triage: Triage, path: str, entry: Entry, preview: Preview, wid
         lead = line(("Enter shows its tables and its unused space. ", "bold"))
     elif entry.is_folder and offered and not (ruling.verdict is Verdict.AUTO or ruling.proposed):
         lead = line(
-            (f"{triage.worded(safe)} in here is safe to free. " * bool(safe), "green"),
-            (f"{triage.worded(offered - safe)} is your decision. " * (offered > safe), "yellow"),
+            (f"{triage.worded(safe)} in here can go safely. " * bool(safe), "green"),
+            (f"{triage.worded(offered - safe)} can go if you decide so. " * (offered > safe), "yellow"),
         )
     return prose(
         line(lead, verdict_sentence(ruling, "The folder as a whole" * bool(entry.is_folder and lead))), width

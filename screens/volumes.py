@@ -54,7 +54,7 @@ class VolumesScreen(ListScreen[str | None]):
         mount, reserve = volume.mount, volume.unused_bytes - volume.free_bytes
         facts = [
             f"{show(mount.source)} at {show(mount.point)}: {size(volume.used_bytes)} used.",
-            "Critically full." * volume.critical,
+            "Critically full." * (volume.fullness >= self.triage.session.settings.critical_percent),
             "Read-only: nothing here can be changed." * mount.read_only,
             "Its files are held in memory." * mount.in_memory,
             f"{size(reserve)} more is unused, but held in reserve." * bool(reserve),

@@ -22,16 +22,12 @@ class Field(Input):
 class Prompt(Horizontal):
     """It is on the screen, and has the keys, only while it is open."""
 
-    def __init__(
-        self, label: str, on_enter: Callable[[str], None], typed: str = "", is_open: bool = True
-    ) -> None:
+    def __init__(self, label: str, on_enter: Callable[[str], None], typed: str = "", note: str = "") -> None:
         self.field = Field(typed, on_enter)
-        super().__init__(Static(Content(label)), self.field)
-        self.display = is_open
+        super().__init__(Static(Content(label)), self.field, Static(Content(note), classes="note"))
 
     def on_mount(self) -> None:
-        if self.display:
-            self.open(self.field.value)
+        self.open(self.field.value)
 
     def open(self, typed: str = "") -> None:
         self.display, self.field.value = True, typed

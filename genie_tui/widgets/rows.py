@@ -1,10 +1,12 @@
 """Line API widgets. They draw only what is visible, and send only the lines that changed."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
+from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
+from rich.text import Span, Text
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -15,6 +17,18 @@ from genie_tui.widgets.paint import clipped, line
 
 _PLAIN = Style()
 _CURSOR = Style(reverse=True)
+
+
+@lru_cache(512)  # most lines are the same from one drawing to the next
+def _rendered(console: Console, plain: str, spans: tuple[Span, ...], width: int, highlighted: bool) -> Strip:
+    parts = Text(plain, spans=list(spans), end="").render(console)
+    segments = [Segment(part.text, part.style or _PLAIN) for part in parts]
+    if highlighted:  # plain reverse reads in every palette; a bar says `not reverse` and stays as it is
+        segments = [
+            part if part.style and part.style.reverse is False else Segment(part.text, _CURSOR)
+            for part in segments
+        ]
+    return Strip(segments).adjust_cell_length(width, _CURSOR if highlighted else _PLAIN).simplify()
 
 
 class _Painted(Widget):
@@ -28,13 +42,7 @@ class _Painted(Widget):
         return self._shown[y] if y < len(self._shown) else Strip.blank(self.size.width, _PLAIN)
 
     def _strip(self, text: Text, width: int, highlighted: bool = False) -> Strip:
-        segments = [Segment(part.text, part.style or _PLAIN) for part in text.render(self.app.console)]
-        if highlighted:  # plain reverse reads in every palette; a bar says `not reverse` and stays as it is
-            segments = [
-                part if part.style and part.style.reverse is False else Segment(part.text, _CURSOR)
-                for part in segments
-            ]
-        return Strip(segments).adjust_cell_length(width, _CURSOR if highlighted else _PLAIN).simplify()
+        return _rendered(self.app.console, text.plain, tuple(text.spans), width, highlighted)
 
     def _show(self, strips: list[Strip]) -> None:
         earlier, self._shown = self._shown, strips
