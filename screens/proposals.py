@@ -147,7 +147,7 @@ class ProposalsScreen(ListScreen[None]):
             self.tell("genie does not run this one. Press Enter to see the command.", "")
         elif answer and row.group != SAFE and row.depth == GROUP:
             self.rows.cursor = self.list.first_category(self.rows.cursor)
-        elif answer and row.group != SAFE and row.depth == CATEGORY and not self._on_show(row):
+        elif answer and row.group != SAFE and row.depth == CATEGORY and not self._is_in_view(row):
             self.rows.top = self.rows.cursor if self.list.is_open(row) else self.list.fold(self.rows.cursor)
             self.tell(f"Here are the paths. Press y again to say yes to all {len(row.items):,}.", "")
         else:
@@ -155,7 +155,7 @@ class ProposalsScreen(ListScreen[None]):
             self.list.answer(row.items, answer)
             self.rows.cursor = self.list.after(self.rows.cursor)
 
-    def _on_show(self, category: Row) -> bool:
+    def _is_in_view(self, category: Row) -> bool:
         """Whether all its paths are on the screen, or as many as can be."""
         rows = self.rows
         return self.list.is_open(category) and (
