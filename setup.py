@@ -1,15 +1,16 @@
 """What is built: the native scan worker, where there is a C compiler, and the catalog's JSON."""
 
+import json
 import os
-import subprocess
-import sys
 from glob import glob
+from importlib.util import find_spec
 from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
+CATALOG = "genie_tui/engine/catalog/data"
 NATIVE = "genie_tui/engine/scan/native"
 
 
@@ -29,12 +30,13 @@ class BuildWithCatalog(build_py):
 
     def run(self):
         super().run()
-        if self.editable_mode:
+        if self.editable_mode or not find_spec("yaml"):  # a build without isolation may lack it
             return
-        code = "import json, genie_tui.engine.catalog.shipped as s; print(json.dumps(s.parse_files()))"
-        parsed = subprocess.run([sys.executable, "-Bc", code], cwd=self.build_lib, capture_output=True)
-        if parsed.returncode == 0:  # a build without isolation may lack PyYAML
-            Path(self.build_lib, "genie_tui/engine/catalog/data/parsed.json").write_bytes(parsed.stdout)
+        import yaml
+
+        files = sorted(Path(CATALOG).glob("*.yaml"))
+        parsed = {file.name: yaml.safe_load(file.read_bytes()) for file in files}
+        Path(self.build_lib, CATALOG, "parsed.json").write_text(json.dumps(parsed))
 
 
 worker = Extension(

@@ -1,5 +1,6 @@
 """The wheel and the lock file."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from genie_tui import __version__
+from genie_tui.engine.catalog.shipped import parse_files
 
 ROOT = Path(__file__).parent.parent
 PLACES = {"genie_tui": "genie_tui", "screens": "genie_tui/screens", "styles": "genie_tui/styles"}
@@ -63,6 +65,7 @@ def test_the_wheel_is_one_package_with_every_source_file_and_no_other(wheel):
     }
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources | BUILT
+        assert json.loads(archive.read("genie_tui/engine/catalog/data/parsed.json")) == parse_files()
 
 
 def test_without_a_compiler_it_builds_and_scans_in_python(tmp_path):

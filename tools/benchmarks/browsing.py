@@ -66,9 +66,11 @@ class Terminal:
 
     def memory(self) -> float:
         """PSS in MiB, over genie and its workers."""
-        total = 0
+        total, own = 0, Path(f"/proc/{self.process.pid}/cmdline").read_bytes()
         for pid in self.family():
             with suppress(OSError, TypeError):
+                if pid != self.process.pid and Path(f"/proc/{pid}/cmdline").read_bytes() == own:
+                    continue  # just started, and until its exec it shows genie's own memory again
                 total += int(re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1])
         return total / 1024
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.browsing import peak_memory
 from benchmarks.stage import Bench, Disk, age, build, disk, medians, run, say, say_growth, timed
@@ -47,35 +48,56 @@ def warm(bench: Bench) -> None:
 
 
 def cold(bench: Bench) -> None:
-    for kind, folders in (("ext4", 24_000), ("xfs", 6000), ("btrfs", 6000)):
-        with disk(kind) as volume:
-            age(volume.point, bench.scaled(folders))
-            title = f"Cold scan of an aged {kind} volume, {entries(volume.point):,} entries"
-            commands = contenders(bench, str(volume.point))
-            reads = {name: _reads(volume, argv) for name, argv in commands.items()}
-            (requests, size), (du_requests, du_size) = reads["genie"], reads["du"]
-            result = ", ".join(f"{name} {n:,} ({n / du_requests:.2f})" for name, (n, _) in reads.items())
-            in_bytes = f"du {du_size >> 20} MiB, genie {size >> 20} MiB ({size / du_size:.2f})"
-            if kind != "ext4":
-                say(f"{title}: read requests; bytes", f"{result}; {in_bytes}")
-                continue
-            say(f"{title}: read requests", result, "at most 0.25 of du", 4 * requests <= du_requests)
-            say("The same: bytes read", in_bytes, "at most twice du", size <= 2 * du_size)
-            with _throttled(volume) as prefix:
-                if prefix:
-                    took = medians(
-                        1, {n: timed([*prefix, *commands[n]], volume.forget) for n in ("du", "genie")}
-                    )
-                    result = f"du {took['du']:.1f} s, genie {took['genie']:.1f} s"
-                    say("The same, on a disk that allows 3,000 requests a second", result)
+    with disk() as volume:
+        age(volume.point, bench.scaled(24_000))
+        title = f"Cold scan of an aged ext4 volume of {entries(volume.point):,} entries: read requests"
+        commands = contenders(bench, str(volume.point))
+        costs = {name: _cost(volume, argv) for name, argv in commands.items()}
+        ours, du = costs["genie"], costs["du"]
+        result = ", ".join(
+            f"{name} {one.requests:,} ({one.requests / du.requests:.2f})" for name, one in costs.items()
+        )
+        say(title, result, "at most 0.25 of du", 4 * ours.requests <= du.requests)
+        result = f"du {du.bytes >> 20} MiB, genie {ours.bytes >> 20} MiB ({ours.bytes / du.bytes:.2f})"
+        say("The same: bytes read", result, "at most twice du", ours.bytes <= 2 * du.bytes)
+        with _throttled(volume) as prefix:
+            if prefix:
+                took = (
+                    f"{name} {_cost(volume, prefix + commands[name]).seconds:.1f} s"
+                    for name in ("du", "genie")
+                )
+                say("The same, on a disk that allows 3,000 requests a second", ", ".join(took))
 
 
-def _reads(volume: Disk, argv: list[str]) -> tuple[int, int]:
+def in_flight(bench: Bench) -> None:
+    """Where there is no bulk read. On ext4 the tree is a folder, and not the whole volume."""
+    for kind in ("xfs", "btrfs", "ext4"):
+        with disk(kind, in_memory=False) as volume:
+            (top := volume.point / "top").mkdir()
+            age(top, bench.scaled(12_000))
+            commands = contenders(bench, str(top))
+            rounds = [
+                {name: _cost(volume, commands[name]) for name in ("du", "genie")} for _ in range(bench.runs)
+            ]
+            typical = {name: sorted(one[name] for one in rounds)[len(rounds) // 2] for name in rounds[0]}
+            result = "; ".join(
+                f"{name} {one.seconds:.2f} s, with {one.waited / one.seconds:.1f} requests in flight"
+                for name, one in typical.items()
+            )
+            say(f"Cold scan of a folder of {entries(top):,} entries on {kind}", result)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    requests: int
+    bytes: int
+    waited: float
+
+
+def _cost(volume: Disk, argv: list[str]) -> Cost:
     volume.forget()
-    before = volume.reads()
-    timed(argv)()
-    after = volume.reads()
-    return after[0] - before[0], after[1] - before[1]
+    before, seconds, after = volume.reads(), timed(argv)(), volume.reads()
+    return Cost(seconds, after[0] - before[0], after[1] - before[1], after[2] - before[2])
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from pathlib import Path
 
 Measure = Callable[[], float]
 SCRATCH = Path("/mnt")  # covered with memory, for this process only
-_INSIDE = "GENIE_BENCH_PARENT_NAMESPACE"
+_IMAGE = "GENIE_BENCH_IMAGE"  # the descriptor of a nameless file on the real disk
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,13 @@ def isolated(genie: list[str], path: str, runs: int, scale: float) -> Iterator[B
         sys.exit("bench: needs root, to make its own volumes")
     if not shutil.which(genie[0]):
         sys.exit(f"bench: {genie[0]}: no such program; name it with --genie")
-    namespace = os.readlink("/proc/self/ns/mnt")
-    if os.environ.setdefault(_INSIDE, namespace) == namespace:
+    if _IMAGE not in os.environ:
+        image = os.open("/var/tmp", os.O_TMPFILE | os.O_RDWR, 0o600)
+        os.set_inheritable(image, True)
+        os.environ[_IMAGE] = str(image)
         os.execvp("unshare", ["unshare", "--mount", sys.executable, *sys.argv])
+    if os.readlink("/proc/self/ns/mnt") == os.readlink(f"/proc/{os.getppid()}/ns/mnt"):
+        sys.exit(f"bench: unset {_IMAGE}")
     for point in run("findmnt", "--list", "--noheadings", "--output", "TARGET").splitlines():
         if not point.startswith(("/proc", "/sys")):
             run("mount", "-o", "remount,bind,ro", point)
@@ -89,21 +93,25 @@ class Disk:
         run("blockdev", "--flushbufs", self.device)
         run("mount", "-o", "ro", self.device, self.point)
 
-    def reads(self) -> tuple[int, int]:
-        """Requests and bytes so far."""
+    def reads(self) -> tuple[int, int, float]:
+        """Requests and bytes so far, and the sum of the seconds that they took."""
         counts = Path("/sys/block", os.path.basename(self.device), "stat").read_text().split()
-        return int(counts[0]), int(counts[2]) * 512
+        return int(counts[0]), int(counts[2]) * 512, int(counts[3]) / 1000
 
 
 @contextmanager
-def disk(kind: str = "ext4") -> Iterator[Disk]:
-    image, point = SCRATCH / "image", SCRATCH / "volume"
+def disk(kind: str = "ext4", in_memory: bool = True) -> Iterator[Disk]:
+    """If not `in_memory`, each of its requests goes to the real disk."""
+    image = SCRATCH / "image" if in_memory else Path(f"/proc/{os.getpid()}/fd/{os.environ[_IMAGE]}")
+    point = SCRATCH / "volume"
     point.mkdir(exist_ok=True)
-    run("truncate", "-s", "40G", image)
+    run("truncate", "-s", "0", image)
+    run("truncate", "-s", "40G" if in_memory else "2G", image)
     options = ["-E", "lazy_itable_init=1,lazy_journal_init=1,assume_storage_prezeroed=1"] * (kind == "ext4")
     run(f"mkfs.{kind}", "-q", *options, image)
-    device = run("losetup", "--find", "--show", image).strip()
-    image.unlink()
+    device = run("losetup", "--find", "--show", f"--direct-io={'off' if in_memory else 'on'}", image).strip()
+    if in_memory:
+        image.unlink()
     try:
         run("mount", device, point)
         yield Disk(point, device)

@@ -53,7 +53,8 @@ def main() -> None:
         at = sys.argv.index("-c")
         code, sys.argv[:] = sys.argv[at + 1], ["-c", *sys.argv[at + 2 :]]
         exec(code, vars(sys.modules["__main__"]))
-        return
+        sys.stdout.flush()
+        os._exit(0)  # an orderly end stops threads through libgcc_s, which is no part of glibc
 
     from genie_tui.cli.main import run
 

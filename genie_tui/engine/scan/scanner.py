@@ -3,6 +3,7 @@
 import os
 import stat
 import threading
+import time
 from collections.abc import Iterable
 from types import TracebackType
 
@@ -22,6 +23,8 @@ from genie_tui.engine.system.paths import look, open_folder, overlap
 from genie_tui.engine.text import DAY, show
 
 _FIRST_BUDGET = 100  # entries in one answer
+_HEAD_START = 5000  # entries that a browsed scan reads before it waits for the first rows
+_SCREEN_START, _DRAWING = 1.0, 0.05  # the longest wait for the first listing, and then for its drawing
 _SILENCE = 30.0  # seconds without a word before a worker counts as hung
 
 
@@ -58,6 +61,7 @@ class Scan:
         self.mounts = boundaries(read_mounts(), real)
         self._failure: GenieError | None = None
         self._host, self._silence, self._browsed = host, silence, browsed
+        self._first_rows_by = time.monotonic() + _SCREEN_START * browsed
         self._lock = threading.Lock()
         self._idle, self._closed = threading.Event(), threading.Event()
         self._focus = real
@@ -85,6 +89,7 @@ class Scan:
 
     def entries(self, path: str) -> list[Entry]:
         entries = read_folder(path, self.mounts)
+        self._first_rows_by = min(self._first_rows_by, time.monotonic() + _DRAWING)
         if not self._excluded.globs:
             return entries
         return [entry for entry in entries if not self._excluded.cover(path, entry.name)]
@@ -158,8 +163,9 @@ class Scan:
             # Small batches at first, so that the first totals come soon and a cold disk is noticed early.
             # They stay small while it is slow, so that the folder on screen need not wait long.
             budget = _FIRST_BUDGET + (_FIRST_BUDGET if crew.waits_for_disk else self.tree.root.items // 16)
+            held = watch.holds_back or (self._screen_is_starting() and not watch.cold)
             with self._lock:
-                while (queue := self._urgent or self._later) and not watch.holds_back:
+                while (queue := self._urgent or self._later) and not held:
                     if not crew.take(queue, budget):
                         break
                 if not (queue or crew.busy):
@@ -168,6 +174,10 @@ class Scan:
             for outcome in crew.collect(watch.patience):
                 with self._lock:
                     self._take_in(outcome)
+
+    def _screen_is_starting(self) -> bool:
+        """Growing the tree would take the interpreter away from the screen before its first rows."""
+        return self.tree.root.items > _HEAD_START and time.monotonic() < self._first_rows_by
 
     def _orders(self) -> Orders:
         edges = [int(self._host.clock()) - days * DAY for days in AGE_DAYS]
