@@ -8,7 +8,7 @@ from functools import cached_property
 from genie_tui.engine import telltales
 from genie_tui.engine.catalog.model import ANYWHERE, ROOT, Marker, Output, Place, ProductFile, Sign, Where
 from genie_tui.engine.catalog.schema import ANCHORS
-from genie_tui.engine.model import Verdict
+from genie_tui.engine.model import Kind, Verdict
 from genie_tui.engine.system.globs import Globs, is_literal
 
 _EVERYDAY = {"*", "config", "README", "__pycache__"}  # too many for a scan to remember
@@ -25,6 +25,7 @@ class Branch:
     """The patterns of the products that have a root here."""
     elsewhere: "Branch | None" = None
     """For a root's patterns: the same, for a root that is not at its usual path."""
+    _any_glob: Globs | None = None
 
     def grow(self, names: list[str]) -> "Branch":
         branch = self
@@ -35,7 +36,11 @@ class Branch:
 
     def follow(self, name: str) -> list["Branch"]:
         """Globs first, so that an exact name has the last word."""
-        found = [branch for glob, branch in self.globs.items() if fnmatch.fnmatchcase(name, glob)]
+        found = []
+        if self.globs:
+            self._any_glob = self._any_glob or Globs(self.globs)
+            if self._any_glob.match(name) is not None:
+                found = [branch for glob, branch in self.globs.items() if fnmatch.fnmatchcase(name, glob)]
         if name in self.names:
             found.append(self.names[name])
         return [one for branch in found for one in (branch, *branch.roots)] if found else found
@@ -75,6 +80,7 @@ class Catalog:
             if place.where != Where(place.where.paths):
                 alone = Branch(places=[_elsewhere(place, inside_root=False)])
                 self.findable.append(Findable(product.name, place.where, alone, False))
+        usual.places = usual.places or [_mere_root(product)]
         for anchor, *names in (path.split("/") for path in product.roots.paths):
             self.tops[anchor].grow(names).roots.append(usual)
         if product.roots != Where():
@@ -130,6 +136,15 @@ class Catalog:
         own += [name for output in self.outputs for name in output.names]
         general = [*sorted(telltales.NAMES), *("*" + suffix for suffix in telltales.SUFFIXES)]
         return tuple(name for name in dict.fromkeys([*general, *own]) if name not in _EVERYDAY)
+
+
+def _mere_root(product: ProductFile) -> Place:
+    """A root that its file says nothing about still has a name. What is inside decides the verdict."""
+    kinds = {place.kind for place in product.places if not place.protects}
+    kind, what = Kind.CACHE if kinds == {Kind.CACHE} else Kind.OTHER, f"{product.name}'s folder"
+    return Place(
+        product.name, Where(), kind, Verdict.OWNER, what, "All that is in it goes.", only_itself=True
+    )
 
 
 def _elsewhere(place: Place, inside_root: bool) -> Place:

@@ -5,19 +5,24 @@ Such a place could have no effect, since the strictest source decides. The user 
 
 import fnmatch
 import os
+import re
 from collections.abc import Iterator
 
 from genie_tui.engine.catalog.model import ANYWHERE, ROOT, Marker, Place, ProductFile
-from genie_tui.engine.catalog.roots import Anchors
+from genie_tui.engine.catalog.roots import Anchors, anchors_of
 from genie_tui.engine.catalog.schema import Flaw
 from genie_tui.engine.catalog.shipped import shipped
 from genie_tui.engine.model import Verdict
+from genie_tui.engine.system.host import Host
 from genie_tui.engine.telltales import DATABASE_SUFFIXES, is_key_name
 from genie_tui.engine.text import show
 
 
-def refuse_loosening(product: ProductFile, anchors: Anchors) -> None:
+def refuse_loosening(product: ProductFile, host: Host) -> None:
     """Raises `Flaw`."""
+    anchors = anchors_of(host)  # a file is just as wrong on a machine that lacks the agent
+    anchors = {anchor: folders or [host.at(anchor)] for anchor, folders in anchors.items()}
+    anchors["$HERMES"].append(host.hermes_root)
     for at, place in enumerate(product.places):
         for typed, what, verdict in _built_in(product, place, anchors):
             if verdict.strictness > place.verdict.strictness:
@@ -35,6 +40,8 @@ def _built_in(product: ProductFile, place: Place, anchors: Anchors) -> Iterator[
         for names in _spelt(path, anchors)
     ]
     for typed in _paths(product, place):
+        if not place.protects and re.fullmatch("~|/[^/]+", typed):
+            yield typed, "a home or a top-level folder", Verdict.NEVER
         for names in _spelt(typed, anchors):
             yield from ((typed, other.what, other.verdict) for other in _overlapping(names, patterns))
     for name in [*(sign.name for sign in place.where.files), *map(os.path.basename, _paths(product, place))]:

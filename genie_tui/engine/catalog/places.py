@@ -5,14 +5,14 @@ import fnmatch
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from genie_tui.engine.catalog.index import Branch, Catalog
 from genie_tui.engine.catalog.markers import Markers
 from genie_tui.engine.catalog.model import ANYWHERE, Match
 from genie_tui.engine.catalog.roots import anchors_of, may_be_root, moved, on_disk
-from genie_tui.engine.model import Verdict
+from genie_tui.engine.model import Kind, Verdict
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import exact, look, within
 
@@ -71,7 +71,7 @@ class Places:
 
     def _look_afresh(self, is_ours: Callable[[os.stat_result], bool]) -> None:
         self.markers = Markers(self.catalog, is_ours)
-        self._trail = lru_cache(256)(self._trail_to)
+        self._trail = lru_cache(1024)(self._trail_to)
 
     def matches(self, path: str) -> list[Match]:
         """The places at or above a path, outermost first. At one depth, the best match is last."""
@@ -86,6 +86,9 @@ class Places:
         return lambda name: tuple([id(below) for branch in branches for below in branch.follow(name)])
 
     def _trail_to(self, folder: str) -> _Trail:
+        above, _, name = folder.rpartition("/")
+        if folder and folder.count("/") < _NEAREST:
+            return self._step(self._trail(above), name, True)
         names = folder.split("/")[1:]
         trail = _Trail("", self._starts.get("/", []))
         for left, name in zip(range(len(names), 0, -1), names, strict=True):
@@ -123,6 +126,16 @@ class Places:
                 branches = [branch] * vital + [root.elsewhere for root in branch.roots if root.elsewhere]
                 found.setdefault(real, []).extend(_Lead(one, real) for one in branches)
         return found
+
+    @cached_property
+    def engine_stores(self) -> frozenset[str]:
+        """The resolved folders that container engines and hypervisors manage."""
+        places = ((match.path, match.place) for match in self.existing)
+        return frozenset(
+            os.path.realpath(path)
+            for path, place in places
+            if place.kind is Kind.PROTECTED and place.store and place.verdict is Verdict.NEVER
+        )
 
     def under(self, path: str) -> list[str]:
         """The places on disk under a resolved folder, also those that a linked folder has put there."""

@@ -208,8 +208,12 @@ def _sign(value: _Value, read_name: Callable[[_Value], str]) -> Sign:
 
 def _inner_path(value: _Value) -> str:
     path = os.path.normpath(value.glob())
-    if path.startswith("/") or not {".", "..", "~"}.isdisjoint(path.split("/")) or ", " in path:
-        raise value.flaw(f"'{show(value.text())}' must be one name in the folder, such as PG_VERSION")
+    if (
+        path.startswith("/")
+        or not {".", "..", "~"}.isdisjoint(path.split("/"))
+        or re.search(", |^[“‘„]", path)
+    ):
+        raise value.flaw(f"'{show(value.text())}' must be one name, such as PG_VERSION, with no curly quotes")
     return path
 
 

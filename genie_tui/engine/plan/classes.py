@@ -23,6 +23,8 @@ from genie_tui.engine.text import MIB
 
 _LOOKS_FOR_A_ROW = 24
 _LOOKS_FOR_A_LEVEL = 600  # shared among the rows of one folder, by size
+_SMALLEST_SHARE = 500  # in a big scan, a part under one in so many of its level changes no bar
+_BIG_SCAN = 5000  # names
 _SAMPLE = 500  # files of one folder
 
 _Part = tuple[int, str]
@@ -43,9 +45,11 @@ class Classes:
             return {self._inherited(top): allocated(info)} if info else {}
         total, level = node.bytes, (node.parent or node).bytes
         kinds, left = {top: self._inherited(top)}, {top: total}
-        closed = {top} if self._look(top)[1] else set()
-        landmarks = set() if closed else self._landmarks(top, tree)
-        waiting = [] if closed else [*landmarks, *_parts(top, node)]
+        least = level // _SMALLEST_SHARE if tree.root.items > _BIG_SCAN else 0
+        least = max(1, min(least, total // 4))
+        closed = {top} if self._look(top)[1] or not total else set()
+        landmarks = set() if closed else self._landmarks(top, tree, least)
+        waiting = [] if closed else [*landmarks, *_parts(top, node, least)]
         heapq.heapify(waiting)
         looks = _LOOKS_FOR_A_ROW + _LOOKS_FOR_A_LEVEL * total // max(level, total, 1)
         landmark_looks = looks  # their own budget, or one deep folder of big files would use it all
@@ -62,7 +66,7 @@ class Classes:
             if whole:
                 closed.add(path)
             elif looks and (folder := tree.find(path)):
-                for inner in _parts(path, folder):
+                for inner in _parts(path, folder, least):
                     heapq.heappush(waiting, inner)
         sums = Counter[Kind]()
         for path, amount in left.items():
@@ -84,20 +88,21 @@ class Classes:
             self._known[path] = ruling.kind, ruling.whole or known.is_store
         return self._known[path]
 
-    def _landmarks(self, top: str, tree: Tree) -> set[_Part]:
+    def _landmarks(self, top: str, tree: Tree, least: int) -> set[_Part]:
         """The folders, however deep, that are likely to be recognised."""
         view = self._view
-        signs = [sign for sign in tree.signs(top) if not in_installed_package(sign)]
         paths = {*view.places.under(top), *self._claims.under(top), *view.backup_roots}
-        paths |= {*signs, *(sign.rpartition("/")[0] for sign in signs)}
-        inside = (path for path in paths if path.startswith(top.rstrip("/") + "/"))
-        return {(-node.bytes, path) for path in inside if (node := tree.find(path))}
+        known = [(path, tree.find(path)) for path in paths if path != top and within(path, top)]
+        signed = [one for one in tree.signed_folders(top, least) if not in_installed_package(one[0])]
+        return {(-node.bytes, path) for path, node in (*known, *signed) if node and node.bytes >= least}
 
 
-def _parts(folder: str, node: Node) -> Iterator[_Part]:
+def _parts(folder: str, node: Node, least: int) -> Iterator[_Part]:
     """A folder's subfolders and files. Small files with one ending are one part, under the first's name."""
     prefix, subfolders = folder.rstrip("/") + "/", node.subfolders()
-    yield from ((-child.bytes, prefix + child.name) for child in subfolders)
+    yield from ((-child.bytes, prefix + child.name) for child in subfolders if child.bytes >= least)
+    if (in_files := node.bytes - sum(child.bytes for child in subfolders)) < least:
+        return
     try:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in islice(entries, _SAMPLE) if entry.is_file(follow_symlinks=False)]
@@ -112,6 +117,5 @@ def _parts(folder: str, node: Node) -> Iterator[_Part]:
             ending = name if alone else os.path.splitext(name)[1].rstrip("0123456789") + "/"
             groups.setdefault(ending, []).append((-allocated(info), prefix + name))
     sizes = {min(group)[1]: sum(size for size, _ in group) for group in groups.values()}
-    in_files = node.bytes - sum(child.bytes for child in subfolders)
     scale = in_files / max(1, -sum(sizes.values())) if sampled else 1
-    yield from ((int(size * scale), path) for path, size in sizes.items())
+    yield from ((int(size * scale), path) for path, size in sizes.items() if -size * scale >= least)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
-from genie_tui.engine.model import Action, Kind, Ruling
+from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.plan.classes import Classes
 from genie_tui.engine.plan.finders import look_at
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.files import is_telling
 from genie_tui.engine.rules.judge.inspection import Seen
+from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.tree import Tree
@@ -17,6 +19,7 @@ from genie_tui.engine.telltales import DATABASE_SUFFIXES, SIDECAR_SUFFIXES, in_i
 from genie_tui.engine.text import MIB
 
 _MOST_SIGNS = 150
+_MOST_MARKERS = 500
 _EACH_JUDGED = 500
 
 
@@ -43,21 +46,29 @@ class Previewer:
         """The verdict on deleting a path, going by what the scan has seen under it."""
         signs = tree.signs(path)
         if len(signs) > _MOST_SIGNS:
-            signs = sorted(signs, key=self._weight)[:_MOST_SIGNS]
+            fixed = recognise(path, self.view, self._claims).verdict is Verdict.NEVER
+            signs = [] if fixed else self._most_telling(signs)
         return judge(path, Action.DELETE, self.view, self._claims, Seen(tuple(signs)))
 
-    def _weight(self, sign: str) -> tuple[int, int]:
+    def _most_telling(self, signs: list[str]) -> list[str]:
         """Signs of a live database or a store first, then databases, then the shallowest."""
-        folder, name = os.path.split(sign)
-        places = self.view.places
-        sure = name.endswith(SIDECAR_SUFFIXES) or places.catalog.file_names.match(name) is not None
-        if (
-            not sure
-            and places.catalog.marker_names.match(name) is not None
-            and not in_installed_package(sign)
-        ):
-            sure = any(one.branch.protects for one in places.markers.at(folder))
-        return 0 if sure else 1 if name.endswith(DATABASE_SUFFIXES) else 2, sign.count("/")
+        places, signs = self.view.places, sorted(signs, key=lambda sign: sign.count("/"))
+        files, markers = places.catalog.file_names.match, places.catalog.marker_names.match
+        sure = [
+            one for one in signs if one.endswith(SIDECAR_SUFFIXES) or files(os.path.basename(one)) is not None
+        ]
+        keys = (
+            one
+            for one in signs
+            if markers(os.path.basename(one)) is not None and not in_installed_package(one)
+        )
+        stores = [
+            key
+            for key in islice(keys, _MOST_MARKERS)
+            if any(one.branch.protects for one in places.markers.at(os.path.dirname(key)))
+        ]
+        databases = [one for one in signs if one.endswith(DATABASE_SUFFIXES)]
+        return list(dict.fromkeys([*stores[: _MOST_SIGNS // 2], *sure, *databases, *signs]))[:_MOST_SIGNS]
 
     def by_class(self, path: str, tree: Tree) -> dict[Kind, int]:
         """The bytes at and under a path by class, biggest first. They sum to its size in the tree."""

@@ -132,3 +132,9 @@ def test_an_environment_with_unlisted_packages_gets_no_promise(machine):
     machine.folder(f"{packages}/torch-2.4.0.dist-info")
     warning = ruling(machine, "/srv/app/.venv").consequence
     assert "does not list (torch)" in warning and "pip install" not in warning
+
+
+def test_a_products_root_has_its_name_too(machine):
+    machine.file("~/.m2/repository/a.jar")
+    root = ruling(machine, "~/.m2")
+    assert (root.product, root.kind, root.verdict, root.what) == ("Maven", "cache", "owner", "Maven's folder")

@@ -27,7 +27,7 @@ LAYOUTS = {
         "LXD and Incus": "storage-pools/default/containers/web/rootfs/a.log database/local",
         "containerd": "io.containerd.content.v1.content/blobs/sha256/3f9a",
         "k3s": "agent/containerd/blobs/3f9a agent/kubelet.kubeconfig",
-        "Docker": "volumes/shop/_data/a.log buildkit/a containers/a",
+        "Docker": "volumes/shop/_data/a.log buildkit/a containers/a image/a",
         "Podman": "overlay/3f9a/diff/a.log storage.lock overlay-layers/layers.json",
     },
     "guarded": {
@@ -62,6 +62,7 @@ def test_a_store_is_known_by_its_own_files(machine, verdict, product):
         "config=[core] data/a snapshots/a",
         "MANIFEST setup.py 000003.log",
         "current/VERSION=1.2.0 member/list wal/paper.jpg",
+        "commitlog/writer.go data/a coordination/a quorum/a adder.vhd spectra.ibd",
         "report.000001 search.index",
         "segments_of_customers.csv temp-41.rdb",
     ],

@@ -3,7 +3,7 @@ family: Database servers
 roots:
   paths: [/var/lib/cassandra, /var/lib/scylla]
   markers:
-    - [commitlog, data]
+    - commitlog/CommitLog-*
     - [system_schema, system]
     - ['*-Data.db', '*-Statistics.db']
     - 'CommitLog-[0-9]*-[0-9]*.log'

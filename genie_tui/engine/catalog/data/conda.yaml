@@ -1,8 +1,8 @@
 name: conda
 family: Language tools
 roots:
-  paths: [~/miniconda*, ~/anaconda*, ~/miniforge*, ~/mambaforge, ~/micromamba, ~/.conda, ~/.mamba,
-          ~/.local/share/mamba, /opt/conda, /opt/miniconda*, /opt/miniforge*]
+  paths: [~/miniconda, ~/miniconda3, ~/anaconda3, ~/miniforge3, ~/mambaforge, ~/micromamba, ~/.conda,
+          ~/.mamba, ~/.local/share/mamba, /opt/conda, /opt/miniconda3, /opt/miniforge3]
   variables: [MAMBA_ROOT_PREFIX]
   markers: [[conda-meta, pkgs], pkgs/urls.txt]
 places:

@@ -6,7 +6,6 @@ places:
       - '*.qcow2'
       - '*.vmdk'
       - '*.vdi'
-      - '*.vhd'
       - '*.vhdx'
       - {name: '*', magic: 'QFI\xfb|KDMV|vhdxfile|conectix|.{64}\x7f\x10\xda\xbe'}
     class: protected

@@ -5,7 +5,7 @@ roots:
   settings:
     - {file: /etc/docker/daemon.json, key: data-root}
     - {file: ~/.config/docker/daemon.json, key: data-root}
-  markers: [[overlay2, image/*/imagedb], [buildkit, containers, volumes]]
+  markers: [[overlay2, image/*/imagedb], [buildkit, containers, volumes, image]]
 places:
   - paths: [$ROOT]
     class: protected

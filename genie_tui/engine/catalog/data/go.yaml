@@ -17,7 +17,7 @@ places:
     what: Go's module cache
     consequence: The next go build downloads the modules again.
 
-  - paths: [~/sdk/go*]
+  - paths: [~/sdk/go1.*]
     class: cache
     verdict: owner
     whole: true

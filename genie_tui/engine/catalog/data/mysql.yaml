@@ -12,8 +12,14 @@ places:
     consequence: Shrink it from inside the server (DROP, TRUNCATE or OPTIMIZE TABLE). Removing its files
       corrupts the database.
 
-  - files: ['ib_logfile[0-9]', '#ib_redo[0-9]*', aria_log.0*, aria_log_control, 'undo_0[0-9]{2}',
-            'undo0[0-9]{2}', '*.ibd']
+  - files:
+      - 'ib_logfile[0-9]'
+      - '#ib_redo[0-9]*'
+      - aria_log.0*
+      - aria_log_control
+      - 'undo_0[0-9]{2}'
+      - 'undo0[0-9]{2}'
+      - {name: '*.ibd', magic: '.{4}\0{4}.{16}\0\x08'}
     class: live-db
     verdict: never
     what: a MySQL or MariaDB redo log or table

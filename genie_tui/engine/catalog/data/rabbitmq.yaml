@@ -2,7 +2,7 @@ name: RabbitMQ
 family: Queues and coordination
 roots:
   paths: [/var/lib/rabbitmq]
-  markers: [msg_stores, [schema.DAT, '*.DCD'], nodes_running_at_shutdown, [coordination, quorum]]
+  markers: [msg_stores, [schema.DAT, '*.DCD'], nodes_running_at_shutdown, quorum/*/*.wal]
 places:
   - paths: [$ROOT]
     class: live-db

@@ -48,7 +48,7 @@ def places_of(path: str, view: View) -> list[Match]:
         for link in view.home_links_above(path)[:1]:
             matches += _by_other_name(path, link.target, link.path, view)
     for here, there in _bound(path, view):
-        for match in _by_other_name(path, here, there, view, there):
+        for match in nearest(list(_by_other_name(path, here, there, view, there))):
             if match.place.store or (match.place.protects and match.path != here):
                 matches.append(match)
     return matches
