@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from genie_tui.engine.catalog.shipped import shipped
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mount, Mounts, read_mounts
@@ -75,7 +76,8 @@ def cleaned_place(destination: str, host: Host, settings: Settings | None = None
             return f"{show(destination)} is in {what} ({show(place)}), a place that genie cleans"
     for folder in lineage(destination):
         name = os.path.basename(folder)
-        if name in {*BUILD_OUTPUT - {"target"}, ".aioson"} or look(os.path.join(folder, "CACHEDIR.TAG")):
+        of_a_product = shipped().loose_names.match(name) is not None
+        if of_a_product or name in BUILD_OUTPUT - {"target"} or look(os.path.join(folder, "CACHEDIR.TAG")):
             return f"{show(destination)} is in {show(folder)}, a place that genie cleans"
     return None
 

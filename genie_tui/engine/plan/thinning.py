@@ -11,12 +11,13 @@ from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.plan.model import Item, Plan, assemble
 from genie_tui.engine.plan.planner import Planner
+from genie_tui.engine.rules.judge.build_output import recipe_for
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.retention import Retention
 from genie_tui.engine.system.git.run import locate_bare
 from genie_tui.engine.system.paths import lineage, look
 from genie_tui.engine.system.walk import Blocked, Listed, walk
-from genie_tui.engine.telltales import BUILD_OUTPUT
+from genie_tui.engine.telltales import BUILD_OUTPUT, in_installed_package
 from genie_tui.engine.text import DAY, show
 
 MOST_FILES = 500_000
@@ -147,7 +148,9 @@ def _works_only_whole(folder: str, chosen: bool) -> str:
     if _is_history(folder) or any(look(os.path.join(folder, name)) for name in _VERSION_CONTROL):
         return _REPOSITORY
     name = os.path.basename(folder)
-    installed = name in (*BUILD_OUTPUT - {"__pycache__"}, "site-packages", "dist-packages")
+    installed = (
+        name in BUILD_OUTPUT - {"__pycache__"} or in_installed_package(f"/{name}/") or recipe_for(folder)
+    )
     return _INSTALLED if installed and not chosen else ""
 
 

@@ -15,7 +15,7 @@ from genie_tui.engine.text import MIB
 _MANAGED = (
     *("/bin", "/boot", "/etc", "/lib", "/lib64", "/nix", "/sbin", "/snap"),
     *("/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/usr/src"),
-    *("/var/lib/containerd", "/var/lib/containers", "/var/lib/docker", "/var/lib/flatpak", "/var/lib/snapd"),
+    *("/var/lib/flatpak", "/var/lib/snapd"),
 )
 _NOT_ENTERED = {".git", *BUILD_OUTPUT}
 
@@ -27,7 +27,7 @@ def big(view: View) -> int:
 
 def own_folders(view: View) -> dict[str, Node]:
     """Every folder, parents first, but for the system, installed packages and git's. Ask `view.fact`."""
-    managed, found = set(map(view.host.at, _MANAGED)), {}
+    managed, found = {*map(view.host.at, _MANAGED), *view.places.engine_stores}, {}
     waiting = [(tree.path, tree.root) for tree in view.trees]
     while waiting:
         path, node = waiting.pop()

@@ -7,7 +7,6 @@ from yaml import MappingNode, Node, SequenceNode
 
 from genie_tui.engine.catalog.loosening import refuse_loosening
 from genie_tui.engine.catalog.model import ProductFile
-from genie_tui.engine.catalog.roots import anchors_of
 from genie_tui.engine.catalog.schema import Flaw, Keys, parse_product
 from genie_tui.engine.errors import BadInput
 from genie_tui.engine.settings.document import compose, merged
@@ -26,7 +25,7 @@ def read_products(path: str, text: str, host: Host) -> tuple[ProductFile, ...]:
         for top in compose(path, text):
             lines = {(): top.start_mark.line + 1}
             products.append(parse_product(_plain(top, (), lines), from_user=True))
-            refuse_loosening(products[-1], anchors_of(host))
+            refuse_loosening(products[-1], host)
     except Flaw as flaw:
         known = (flaw.keys[:length] for length in range(len(flaw.keys), -1, -1))
         line = next(lines[keys] for keys in known if keys in lines)

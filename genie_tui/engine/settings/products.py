@@ -50,4 +50,6 @@ def _read(path: str, host: Host) -> tuple[ProductFile, ...]:
         text = decode(read_owned(path, _LARGEST))
     except (OSError, ValueError) as error:
         raise BadInput(f"cannot read the product file {show(path)}: {cause(error)}") from None
+    if not text:  # as an editor leaves it on a full disk
+        raise BadInput(f"{show(path)}, line 1: the product file is empty; write it again, or remove it")
     return read_products(path, text, host)

@@ -8,6 +8,7 @@ from threading import Event
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
+from genie_tui.engine.rules.judge.log_names import is_log
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.git.run import Git, Repository, enclosing
 from genie_tui.engine.system.host import Home, Host
@@ -32,7 +33,6 @@ _HERMES_TEMP = re.compile(
 _DRAFT_OF = re.compile(r"\.(.+)_[a-z0-9_]{8}\.tmp")
 _BYTECODE = re.compile(r"(.+?)(?:\.(?:cpython|pypy)[\w.-]+)?\.py[co]")
 _IN_TOOL_CACHE = re.compile(r"CACHEDIR\.TAG|\.gitignore|README\.md|v|content|missing_stubs|\d+(\.\d+)+")
-_LOG = re.compile(r"\.log(\.\d+)?$")
 
 
 @dataclass
@@ -100,7 +100,7 @@ def _tally(found: Inventory, listed: Listed, linked: set[int]) -> None:
                 continue
             linked.add(info.st_ino)
         found.bytes += allocated(info)
-        if is_file and allocated(info) > BIG_LOG and (_LOG.search(name) or listed.path.endswith("/logs")):
+        if is_file and allocated(info) > BIG_LOG and is_log(f"{listed.path}/{name}"):
             found.big_logs.append((f"{listed.path}/{name}", allocated(info)))
 
 

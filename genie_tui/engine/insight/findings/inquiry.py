@@ -23,13 +23,7 @@ from genie_tui.engine.text import MIB
 
 T = TypeVar("T")
 _SYSTEM = ("/usr", "/lib", "/lib64", "/bin", "/sbin", "/boot", "/snap", "/nix", "/var/lib/flatpak")
-_STORES = (
-    "/var/lib/docker",
-    "/var/lib/containerd",
-    "/var/lib/containers",
-    "/var/cache/apt",
-    "/var/cache/dnf",
-)
+_PACKAGE_CACHES = ("/var/cache/apt", "/var/cache/dnf")
 
 
 @dataclass(frozen=True)
@@ -132,7 +126,7 @@ class Inquiry:
 
     @cached_property
     def _system_folders(self) -> list[str]:
-        return [self.host.at(folder) for folder in (*_SYSTEM, *_STORES)]
+        return [*map(self.host.at, (*_SYSTEM, *_PACKAGE_CACHES)), *self.view.places.engine_stores]
 
 
 Question = Callable[[Inquiry], Iterable[Finding | Checked]]

@@ -21,7 +21,7 @@ _NO_ONES_WORK = frozenset(
     {"bin", "boot", "dev", "etc", "lib", "lib32", "lib64", "nix", "proc", "run", "sbin", "snap", "sys", "usr"}
 )
 _WORK_IN_THE_SYSTEM = ("/usr/local/src", "/usr/src", "/var/tmp", "/var/www")
-_SYSTEM = ("/usr", "/etc", "/lib", "/boot", "/snap", "/nix", "/var/lib/docker", "/var/lib/containerd")
+_SYSTEM = ("/usr", "/etc", "/lib", "/boot", "/snap", "/nix")
 _HERMES_PROGRAMS = ("hermes-agent", "node", "node_modules", "bin", "lsp", "mcp-installs", "checkpoints")
 _NOT_WORKED_IN = frozenset({".cache", ".cargo", ".npm", *telltales.BUILD_OUTPUT, *telltales.BACKUP_FOLDERS})
 
@@ -120,6 +120,7 @@ def is_ours_to_judge(view: View, path: str) -> bool:
     host = view.host
     programs = [
         host.at("/opt/hermes"),
+        *view.places.engine_stores,
         *(f"{h.path}/{name}" for h in host.homes for name in _HERMES_PROGRAMS),
     ]
     if not within(path, host.root) or any(within(path, top) for top in (*map(host.at, _SYSTEM), *programs)):
