@@ -135,3 +135,9 @@ def test_an_offload_of_a_store_needs_its_loss_accepted(machine):
     for path in (part, part.parents[1]):
         (item,) = plan_paths(machine.session(), [str(path)], Action.OFFLOAD, str(disk)).items
         assert item.verdict == "guarded"
+
+
+def test_a_store_is_named_once(machine):
+    lay_out(machine, "/srv/app/db", LEVELDB)
+    assert ruling(machine, "/srv/app").reasons == ("holds db (a LevelDB database)",)
+    assert ruling(machine, "/srv/app/db").reasons == ("a LevelDB database",)

@@ -29,6 +29,14 @@ places:
     consequence: Removing WAL corrupts the database. Drop unused replication slots or mend archive_command,
       then run CHECKPOINT.
 
+  - paths: [$ROOT/log, $ROOT/pg_log]
+    class: protected
+    verdict: never
+    store: true
+    what: PostgreSQL's messages, in its data folder
+    consequence: Move log_directory out of the data folder, or reuse old files with log_filename and
+      log_truncate_on_rotation.
+
   - markers: ['PG_[0-9]*_20[0-9]{7}']
     class: live-db
     verdict: never

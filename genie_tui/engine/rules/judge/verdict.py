@@ -45,7 +45,7 @@ def _decide(path: str, action: Action, view: View, claims: Claims, seen: Seen) -
     in_use = known.is_store or any(objection.verdict is Verdict.GUARDED for objection in objections)
     survivors = list(own.survivors)
     if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and is_folder(path):
-        for inner in _inside(own, view, claims, seen):
+        for inner in _inside(known, view, claims, seen):
             survivors += inner.ruling.survivors
             objections += _objection(inner.ruling, own)
             in_use |= inner.is_store
@@ -104,9 +104,10 @@ def _as_asked(ruling: Ruling, why: str) -> Ruling:
     return ruling if ruling.verdict is Verdict.GUARDED else replace(ruling, reasons=(why,))
 
 
-def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Identity]:
+def _inside(known: Identity, view: View, claims: Claims, seen: Seen) -> Iterator[Identity]:
     """The rulings on what is recognised under a path, but for what a whole folder's ruling speaks for."""
-    top, host = own.path, view.host
+    own, host = known.ruling, view.host
+    top = own.path
     fixed = [*view.installation, *view.swap, *host.user_homes, *view.packaged_near(top)]
     fixed = [path for path in fixed if within(path, top) and look(path)] + view.places.under(top)
     telling = [
@@ -121,6 +122,7 @@ def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Ide
         telling.append(folder if name in _MARKS_ITS_FOLDER else sign)
         shown += [] if in_installed_package(sign) else view.places.shown_by(sign)
     vital, stores, spoken_for = set(fixed), set(shown), {top} if own.whole else set()
+    told = {top} if known.is_store else set()  # a store is named once, not for each of its parts
     for path in sorted({*fixed, *telling, *shown} - {top}):
         masked = not spoken_for.isdisjoint(lineage(path))
         if masked and path not in vital and path not in stores:
@@ -131,7 +133,9 @@ def _inside(own: Ruling, view: View, claims: Claims, seen: Seen) -> Iterator[Ide
         inner = identify(path, view, claims)
         if inner.ruling.whole:
             spoken_for.add(path)
-        if not masked or inner.is_store or inner.ruling.verdict is Verdict.NEVER:
+        counts = told.isdisjoint(lineage(path)) if inner.is_store else not masked
+        if counts or inner.ruling.verdict is Verdict.NEVER:
+            told |= {path} if inner.is_store else set()
             yield inner
     # A clone's own `.git` is never in `telling`; whatever ruled on the folder must have seen it.
     if not own.whole and own.kind is not Kind.CLONE and view.exists(top, ".git"):
