@@ -16,8 +16,9 @@ from genie_tui.engine.products.registry import database_owners
 from genie_tui.engine.session import Session
 from genie_tui.engine.system.processes import Processes, sweep
 from genie_tui.engine.system.sqlite.check import Integrity
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.text import MIB, count, show, size
 
+_WORTH_A_LINE = 50 * MIB
 _LISTED = 10  # databases in the quick figures, and parts of one database
 _EXPLAINED = 3
 
@@ -55,11 +56,13 @@ def quick(session: Session, out: Output, paths: Iterable[str]) -> None:
         if one.path not in listed
     ]
     out.add("databases", map(_row, databases))
-    if not databases:
+    live = [one for one in databases if advice.label(one) != advice.BACKUP_COPY]
+    owned = set(database_owners(session.host).known())
+    big = [one for one in live if one.file_bytes >= _WORTH_A_LINE or one.path in owned][:_LISTED]
+    shown = [one for one in live if out.verbose or one in big or advice.needs_attention(one)]
+    if not shown:
         return
     out.heading("Databases (genie --analyze DB sizes its tables)")
-    live = [one for one in databases if advice.label(one) != advice.BACKUP_COPY]
-    shown = [one for at, one in enumerate(live) if at < _LISTED or advice.needs_attention(one)]
     for at, database in enumerate(shown):
         out.say(f"  {size(database.file_bytes):>10}  {show(database.path)}")
         if database.measured:

@@ -18,7 +18,7 @@ from genie_tui.engine.insight.findings.report import as_json
 from genie_tui.engine.model import Advice, Verdict
 from genie_tui.engine.plan.goal import choose
 from genie_tui.engine.plan.model import Item, assemble
-from genie_tui.engine.plan.preview import Previewer
+from genie_tui.engine.plan.preview import Previewer, main_class
 from genie_tui.engine.plan.proposals import Survey, by_category, goes_unasked, survey
 from genie_tui.engine.products.registry import database_owners
 from genie_tui.engine.rules.backups.freshness import freshness_notes
@@ -143,9 +143,8 @@ def _say_consumers(trees: list[Tree], previewer: Previewer, out: Output, in_inod
         out.heading(f"Biggest in {show(tree.path)} ({size(tree.root.bytes)} in all)")
         for at, (path, amount, rest) in enumerate(biggest_consumers(tree)):
             ruling = previewer.ruling(path, tree)
+            main = main_class(previewer.by_class(path, tree) or {ruling.kind: amount})
             if out.verbose or at < _ROWS:
-                out.say(
-                    f"  {size(amount):>10}  {ruling.kind.label:<9} {'the rest of ' * rest}{named(ruling)}"
-                )
+                out.say(f"  {size(amount):>10}  {main.label:<9} {'the rest of ' * rest}{named(ruling)}")
             about = {"class": ruling.kind, "product": ruling.product, "what": ruling.what}
             out.add("consumers", [{"path": path, "bytes": amount, "rest": rest, **about}])

@@ -12,6 +12,7 @@ from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.plan.model import Item, Plan, assemble
 from genie_tui.engine.plan.planner import Planner
 from genie_tui.engine.rules.judge.build_output import recipe_for
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.session import Session
 from genie_tui.engine.settings.retention import Retention
 from genie_tui.engine.system.git.run import locate_bare
@@ -22,7 +23,7 @@ from genie_tui.engine.text import DAY, show
 
 MOST_FILES = 500_000
 _REPOSITORY = "in a repository, which needs its old files"
-_INSTALLED = "in installed packages or build output, which work only whole"
+_INSTALLED = "in installed software, a cache or build output, which works only whole"
 _LINKED = "hard-linked, so it would free nothing"
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _CONSEQUENCES = {
@@ -80,7 +81,7 @@ def thin(planner: Planner, limit: Retention, rule: str = "") -> tuple[Item | Non
     """One item for the files that are past a limit, and those of them that must stay. Raises `OSError`."""
     now, left_out = planner.view.now, _Tally()
     cutoff = now - limit.older_than_days * DAY
-    due = list(_past(limit, left_out, cutoff, planner.stop))
+    due = list(_past(limit, left_out, cutoff, planner.view))
     if len(due) > MOST_FILES:
         due.sort(reverse=True)
         for amount, path in due[MOST_FILES:]:
@@ -113,9 +114,9 @@ def thin(planner: Planner, limit: Retention, rule: str = "") -> tuple[Item | Non
     return None, left_out.biggest_first()
 
 
-def _past(limit: Retention, left_out: _Tally, cutoff: float, stop: Event | None) -> Iterator[tuple[int, str]]:
+def _past(limit: Retention, left_out: _Tally, cutoff: float, view: View) -> Iterator[tuple[int, str]]:
     """The size and path of each file that is past both limits."""
-    files: Iterable[_File] = _matching(limit, left_out, stop)
+    files: Iterable[_File] = _matching(limit, left_out, view)
     if limit.keep_newest:
         files = sorted(files, reverse=True)[limit.keep_newest :]
     for modified, path, amount, why_not in files:
@@ -125,17 +126,17 @@ def _past(limit: Retention, left_out: _Tally, cutoff: float, stop: Event | None)
             yield amount, path
 
 
-def _matching(limit: Retention, left_out: _Tally, stop: Event | None) -> Iterator[_File]:
+def _matching(limit: Retention, left_out: _Tally, view: View) -> Iterator[_File]:
     top = limit.path
     whole = {top: _REPOSITORY} if any(map(_is_history, lineage(top))) else {}
-    for step in walk(top, stop):
+    for step in walk(top, view.stop):
         if isinstance(step, Blocked):
             left_out.add(f"not entered: {step.why}", step.path, 0)
         if not isinstance(step, Listed):
             continue
         if step.path not in whole:
             above = whole.get(os.path.dirname(step.path))
-            whole[step.path] = above or _works_only_whole(step.path, step.path == top)
+            whole[step.path] = above or _works_only_whole(step.path, step.path == top, view)
         prefix, why_not = step.path.rstrip("/") + "/", whole[step.path]
         for name, info in step.entries:
             if stat.S_ISREG(info.st_mode) and limit.takes(name):
@@ -143,15 +144,15 @@ def _matching(limit: Retention, left_out: _Tally, stop: Event | None) -> Iterato
                 yield info.st_mtime, prefix + name, info.st_blocks * 512, why_not or linked
 
 
-def _works_only_whole(folder: str, chosen: bool) -> str:
+def _works_only_whole(folder: str, chosen: bool, view: View) -> str:
     """Each file here may be the owner's to delete, yet losing the old ones breaks the rest unnoticed."""
     if _is_history(folder) or any(look(os.path.join(folder, name)) for name in _VERSION_CONTROL):
         return _REPOSITORY
     name = os.path.basename(folder)
-    installed = (
-        name in BUILD_OUTPUT - {"__pycache__"} or in_installed_package(f"/{name}/") or recipe_for(folder)
-    )
-    return _INSTALLED if installed and not chosen else ""
+    packages = name in BUILD_OUTPUT - {"__pycache__"} or in_installed_package(f"/{name}/")
+    programs = name == "bin" or all(look(f"{folder}/{part}") for part in ("bin", "lib"))
+    known = (one.path == folder and one.place.kind is Kind.CACHE for one in view.places.matches(folder))
+    return _INSTALLED if not chosen and (packages or programs or recipe_for(folder) or any(known)) else ""
 
 
 def _is_history(folder: str) -> bool:

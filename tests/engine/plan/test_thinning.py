@@ -114,3 +114,16 @@ def test_any_age_or_the_newest_few(machine, days, keep, going):
         machine.file(f"/srv/app/{age}", days=age)
     plan, _ = plan_thinning(machine.session(), str(machine.path("/srv/app")), days, keep_newest=keep)
     assert names(plan) == going
+
+
+def test_thinning_a_home_leaves_its_installed_software(machine):
+    installed = (
+        ".rustup/toolchains/stable/share/a",
+        ".local/bin/tool",
+        "sdk/bin/cc",
+        "sdk/lib/a",
+        "sdk/etc/a",
+    )
+    for name in ("exports/old.csv", *installed):
+        machine.file(f"~/{name}", days=40)
+    assert names(thin(machine, machine.home)[0]) == ["old.csv"]

@@ -170,7 +170,11 @@ def trend_json(trend: Trend) -> dict[str, object]:
 
 
 def _advised(inquiry: Inquiry, advice: Iterable[Advice]) -> tuple[Finding, ...]:
-    return tuple(from_advice(one) for one in advice if inquiry.covers(one.path))
+    mounts = inquiry.view.mounts
+    here = (
+        one for one in advice if mounts.holding(one.path).device == mounts.holding(inquiry.tree.path).device
+    )
+    return tuple(from_advice(one) for one in here if inquiry.covers(one.path))
 
 
 def _with(state: Investigation, results: list[Finding | Checked]) -> Investigation:
