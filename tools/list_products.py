@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from genie_tui.engine.catalog.model import Output, ProductFile, Sign, Where  # noqa: E402
+from genie_tui.engine.catalog.model import BuildOutput, ProductFile, Sign, Where  # noqa: E402
 from genie_tui.engine.catalog.shipped import shipped  # noqa: E402
 from genie_tui.engine.products.registry import PRODUCTS  # noqa: E402
 from genie_tui.engine.rules.registry import RULE_IDS  # noqa: E402
@@ -61,7 +61,7 @@ def section(product: ProductFile) -> Iterator[str]:
     yield ""
 
 
-def built(output: Output) -> str:
+def built(output: BuildOutput) -> str:
     return f"| {output.product} | {code(output.names)} | {code(file for file, _ in output.made_by)} |"
 
 

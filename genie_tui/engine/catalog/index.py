@@ -6,7 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from genie_tui.engine import telltales
-from genie_tui.engine.catalog.model import ANYWHERE, ROOT, Marker, Output, Place, ProductFile, Sign, Where
+from genie_tui.engine.catalog.model import (
+    ANYWHERE,
+    ROOT,
+    BuildOutput,
+    Marker,
+    Place,
+    ProductFile,
+    Sign,
+    Where,
+)
 from genie_tui.engine.catalog.schema import ANCHORS
 from genie_tui.engine.model import Kind, Verdict
 from genie_tui.engine.system.globs import Globs, is_literal
@@ -104,7 +113,7 @@ class Catalog:
         return [(sign, one.branch.places[0]) for one in self.findable for sign in one.where.files]
 
     @cached_property
-    def outputs(self) -> list[Output]:
+    def outputs(self) -> list[BuildOutput]:
         return [output for product in self.products for output in product.outputs]
 
     @cached_property

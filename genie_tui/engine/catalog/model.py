@@ -79,7 +79,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Output:
+class BuildOutput:
     """Folders that a build makes, and the project files beside them from which it makes them again."""
 
     product: str
@@ -101,7 +101,7 @@ class ProductFile:
     """The real program whose files the tests use."""
     roots: Where
     places: tuple[Place, ...]
-    outputs: tuple[Output, ...]
+    outputs: tuple[BuildOutput, ...]
 
 
 @dataclass(frozen=True)

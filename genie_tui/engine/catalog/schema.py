@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from genie_tui.engine.catalog.model import (
     ANYWHERE,
     ROOT,
+    BuildOutput,
     Marker,
-    Output,
     Place,
     ProductFile,
     Setting,
@@ -223,8 +223,8 @@ def _name(value: _Value) -> str:
     return name
 
 
-def _output(row: _Value, product: str) -> Output:
+def _output(row: _Value, product: str) -> BuildOutput:
     row.mapping(("names", "made_by"), ("holds", "loses", "disposable"))
     names, holds = row["names"].each(_name), row["holds"].each(_inner_path)
     made_by = tuple(row["made_by"].data.items())
-    return Output(product, names, made_by, holds, row["loses"].sentence(), row["disposable"].flag())
+    return BuildOutput(product, names, made_by, holds, row["loses"].sentence(), row["disposable"].flag())

@@ -24,13 +24,13 @@ _UNITS = {
 }
 
 
-def lines_in_force(host: Host) -> list[tmpfiles.Line]:
+def lines_in_force(host: Host) -> list[tmpfiles.TmpfilesLine]:
     """The system's lines. A file hides one of its name in a later folder; a path's first line counts."""
     try:
         lines = [line for line in tmpfiles.lines(host) if "/user-tmpfiles.d/" not in line.source]
     except OSError:
         return []
-    found: dict[str, tmpfiles.Line] = {}
+    found: dict[str, tmpfiles.TmpfilesLine] = {}
     for line in lines:
         own = host.at(f"/etc/tmpfiles.d/{os.path.basename(line.source)}")
         if (line.source == own or not os.path.lexists(own)) and line.kind in "dDevqQCxX":
@@ -38,11 +38,13 @@ def lines_in_force(host: Host) -> list[tmpfiles.Line]:
     return list(found.values())
 
 
-def cleans(line: tmpfiles.Line) -> bool:
+def cleans(line: tmpfiles.TmpfilesLine) -> bool:
     return line.kind not in "xX" and line.age not in ("", "-")
 
 
-def selection(host: Host, line: tmpfiles.Line, lines: Sequence[tmpfiles.Line], now: float) -> Selection:
+def selection(
+    host: Host, line: tmpfiles.TmpfilesLine, lines: Sequence[tmpfiles.TmpfilesLine], now: float
+) -> Selection:
     """A path that another of the `lines` names is left to that line. Raises `NotUnderstood`."""
     match = _AGE.fullmatch(line.age)
     parts = re.findall(r"(\d+)([a-z]*)", match[3]) if match else []

@@ -35,7 +35,7 @@ _KEYWORDS = {*_TESTING, "then", "else", "do", "{", "}", "fi", "done", "esac", "t
 
 
 @dataclass
-class Reader:
+class ScriptReader:
     """Gathers all that one job runs and names."""
 
     host: Host

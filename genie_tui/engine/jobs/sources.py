@@ -11,7 +11,7 @@ from typing import Any
 
 from genie_tui.engine.errors import cause, check_stop
 from genie_tui.engine.jobs import crontab
-from genie_tui.engine.jobs.scripts import Reader
+from genie_tui.engine.jobs.scripts import ScriptReader
 from genie_tui.engine.jobs.shell import UNKNOWN
 from genie_tui.engine.jobs.shell_state import Shell
 from genie_tui.engine.jobs.steps import Step, fixed_part, locate, reaches
@@ -176,7 +176,9 @@ class _Tables:
         return {"USER": user, "HOME": locate(self.host, self._accounts.get(user, usual), None) or UNKNOWN}
 
 
-def _job(label: str, source: str, schedule: str, enabled: bool, env: dict[str, str], reader: Reader) -> Job:
+def _job(
+    label: str, source: str, schedule: str, enabled: bool, env: dict[str, str], reader: ScriptReader
+) -> Job:
     gaps = tuple(dict.fromkeys(reader.gaps))
     steps = tuple(reader.steps)
     return Job(label, source, plain(schedule), enabled, env, steps, reader.scripts, reader.mentions, gaps)
@@ -195,7 +197,7 @@ def _cron_jobs(tables: _Tables) -> Iterator[Job]:
     yield from _table_jobs(tables, host.at("/etc/anacrontab"), crontab.ANACRON_TABLE, "root")
     for folder, period in _PERIODIC.items():
         for path in tables.listing(host.at(folder)):
-            reader, env = Reader(host), tables.login("root")
+            reader, env = ScriptReader(host), tables.login("root")
             reader.script(path, (), Shell(path, dict(env), host.root))
             job = _job(f"cron job {show(path)}", path, period, True, env, reader)
             yield _ignored(job, crontab.why_script_is_ignored(host, path))
@@ -224,7 +226,7 @@ def _table_jobs(tables: _Tables, path: str, form: re.Pattern[str], owner: str) -
 
 
 def _entry_job(tables: _Tables, path: str, line: crontab.Line, owner: str) -> Job:
-    reader, env = Reader(tables.host), tables.login(line.user or owner) | line.variables
+    reader, env = ScriptReader(tables.host), tables.login(line.user or owner) | line.variables
     shell = Shell(path, dict(env), locate(tables.host, env["HOME"], None))
     reader.mention(" ".join(line.variables.values()), shell)
     reader.read(line.command.replace("\\%", "%"), shell, line.number)
@@ -236,7 +238,7 @@ def _at_jobs(tables: _Tables) -> Iterator[Job]:
     host = tables.host
     for path in (path for spool in _AT_SPOOLS for path in tables.listing(host.at(spool))):
         if not os.path.basename(path).startswith(".") and (text := tables.load(path)):
-            reader = Reader(host)
+            reader = ScriptReader(host)
             reader.read(_AT_DELIMITER.sub("", text), Shell(path, {}, host.root))
             yield _job(f"at job {show(path)}", path, "once", True, {}, reader)
 
@@ -268,7 +270,10 @@ def _unit_job(tables: _Tables, unit: Unit, env: dict[str, str], cwd: str) -> Job
     for value in unit.values("WorkingDirectory"):
         folder = locate(host, re.sub(r"^~", lambda _: env["HOME"], filled(value).lstrip("-")), None)
     shipped = within(unit.path, host.at("/usr/lib")) or within(unit.path, host.at("/lib"))
-    reader, shell = Reader(host, follow=unit.enabled or not shipped), Shell(unit.path, dict(env), folder)
+    reader, shell = (
+        ScriptReader(host, follow=unit.enabled or not shipped),
+        Shell(unit.path, dict(env), folder),
+    )
     reader.mention(" ".join([os.path.realpath(unit.path), *env.values()]), shell)
     for key, value, shell.source, line in unit.settings:
         if key.startswith("Exec"):
@@ -303,7 +308,7 @@ def _hermes_jobs(tables: _Tables, home: Home) -> Iterator[Job]:
 def _hermes_job(host: Host, home: Home, path: str, entry: dict[str, Any]) -> Job:
     owner_home = next((own for own in host.user_homes if within(home.path, own)), host.home)
     said = {key: _HALF_CHARACTER.sub("?", value) for key, value in entry.items() if isinstance(value, str)}
-    reader, env = Reader(host), {"HOME": owner_home, "HERMES_HOME": home.path}
+    reader, env = ScriptReader(host), {"HOME": owner_home, "HERMES_HOME": home.path}
     shell = Shell(path, dict(env), os.path.join(home.path, "scripts"))
 
     def located(key: str, folder: str | None) -> str | None:

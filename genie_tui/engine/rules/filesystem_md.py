@@ -12,8 +12,8 @@ from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.settings.values import is_glob
-from genie_tui.engine.store.filesystem_entries import TIERS, Entry
-from genie_tui.engine.store.filesystem_md import Source, sources
+from genie_tui.engine.store.filesystem_entries import TIERS, ListedPath
+from genie_tui.engine.store.filesystem_md import FilesystemMd, sources
 from genie_tui.engine.system.contents import measure
 from genie_tui.engine.system.globbing import matches
 from genie_tui.engine.system.host import Host
@@ -95,7 +95,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
                 yield Note(f"{show(source.path)}, line {entry.line}: entry left out: {error}", warning=True)
 
 
-def _named(host: Host, source: Source, entry: Entry) -> list[str]:
+def _named(host: Host, source: FilesystemMd, entry: ListedPath) -> list[str]:
     """The resolved paths that an entry's `path` stands for."""
     if not (typed := entry.fields.get("path")):
         raise ValueError("it has no path")
@@ -105,7 +105,7 @@ def _named(host: Host, source: Source, entry: Entry) -> list[str]:
     return [os.path.realpath(path) if os.path.isdir(path) else exact(path) for path in paths if look(path)]
 
 
-def _proposals(view: View, source: Source, entry: Entry, folders: list[str]) -> Iterator[Ruling]:
+def _proposals(view: View, source: FilesystemMd, entry: ListedPath, folders: list[str]) -> Iterator[Ruling]:
     action = entry.fields.get("action", "").lower()
     if action in _LEFT_TO_OTHERS:
         return
@@ -135,7 +135,7 @@ def _proposals(view: View, source: Source, entry: Entry, folders: list[str]) -> 
                 yield replace(template, path=path)
 
 
-def _age(entry: Entry) -> float:
+def _age(entry: ListedPath) -> float:
     for key, unit in _AGES.items():
         if typed := entry.fields.get(key):
             if not typed.replace(".", "", 1).isdecimal():
@@ -144,7 +144,7 @@ def _age(entry: Entry) -> float:
     return 0
 
 
-def _members(host: Host, source: Source, entry: Entry, folder: str) -> list[str]:
+def _members(host: Host, source: FilesystemMd, entry: ListedPath, folder: str) -> list[str]:
     """What an entry offers: the matches of its pattern, or what its action works on, or the path itself."""
     pattern = entry.fields.get("pattern", "")
     if not os.path.isdir(folder) or (not pattern and entry.fields.get("action", "") in ("", "delete")):

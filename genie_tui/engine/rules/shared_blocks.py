@@ -52,14 +52,14 @@ def retained(view: View, contents: Contents, members: Sequence[str] = ()) -> Ret
     )
 
 
-def snapshots_on(view: View, mount: Mount) -> list[btrfs.Snapshot]:
+def snapshots_on(view: View, mount: Mount) -> list[btrfs.BtrfsSnapshot]:
     known = view.fact(_snapshots_by_device)
     if mount.device not in known:
         known[mount.device] = btrfs.snapshots(view.host, view.mounts, mount, view.stop)
     return known[mount.device]
 
 
-def _snapshots_by_device(view: View) -> dict[str, list[btrfs.Snapshot]]:
+def _snapshots_by_device(view: View) -> dict[str, list[btrfs.BtrfsSnapshot]]:
     return {}
 
 

@@ -59,7 +59,7 @@ def fetch_metadata(mount: Mount, stop: Event) -> bool:
     with suppress(OSError, Doubt, Stopped, struct.error):
         fd = _open_device(mount)
         try:
-            Volume(fd, spare_memory() // 3, stop).fetch()
+            Device(fd, spare_memory() // 3, stop).fetch()
         finally:
             os.close(fd)
         return True
@@ -102,7 +102,7 @@ def read_layout(block: bytes) -> Layout:
     )  # fmt: skip
 
 
-class Volume:
+class Device:
     def __init__(self, fd: int, allowance: int, stop: Event) -> None:
         """`allowance` is how many bytes of cache it may take."""
         self._fd, self._allowance, self._stop = fd, allowance, stop

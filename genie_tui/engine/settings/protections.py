@@ -28,7 +28,7 @@ class Keep:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class KeepDoubt:
     """A reason to think that more is kept than genie knows."""
 
     why: str
@@ -40,7 +40,7 @@ class Doubt:
 @dataclass
 class Wishes:
     keeps: list[Keep] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    doubts: list[KeepDoubt] = field(default_factory=list)
     maps: list[ListFile] = field(default_factory=list)
     """Each FILESYSTEM.md that a settings file names, with whose it is."""
 
@@ -61,7 +61,9 @@ def read_protections(wishes: Wishes, host: Host, settings: Settings, users: list
         try:
             layer = read_settings_file(path, origin)
         except BadInput as error:
-            wishes.doubts += [] if hidden_by_right(host, path, uid) else [Doubt(str(error), uid, blind=True)]
+            wishes.doubts += (
+                [] if hidden_by_right(host, path, uid) else [KeepDoubt(str(error), uid, blind=True)]
+            )
             continue
         for key in PROTECTIONS:
             known = set(getattr(settings, key))
@@ -70,8 +72,10 @@ def read_protections(wishes: Wishes, host: Host, settings: Settings, users: list
                 for pattern in layer.listed(key)
                 if pattern not in known
             ]
-        wishes.doubts += [Doubt(line, uid, any(key in line for key in PROTECTIONS)) for line in layer.errors]
-        wishes.doubts += [Doubt(line, uid) for line in layer.unknown if line not in settings.unknown_keys]
+        wishes.doubts += [
+            KeepDoubt(line, uid, any(key in line for key in PROTECTIONS)) for line in layer.errors
+        ]
+        wishes.doubts += [KeepDoubt(line, uid) for line in layer.unknown if line not in settings.unknown_keys]
         if named := layer.values.get("filesystem_md"):
             wishes.maps.append((str(named), origin, uid))
 

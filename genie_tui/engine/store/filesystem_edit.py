@@ -8,7 +8,7 @@ from genie_tui.engine.store.filesystem_entries import (
     GROUPS,
     MAP_LABEL,
     Block,
-    Entry,
+    ListedPath,
     fenced_blocks,
     group_of,
     parse,
@@ -35,7 +35,7 @@ What lives where on this machine, for people and for genie. Write what you like 
 """
 
 
-def updated(data: bytes, entries: Sequence[Entry], directory_map: Sequence[str]) -> bytes:
+def updated(data: bytes, entries: Sequence[ListedPath], directory_map: Sequence[str]) -> bytes:
     """The file with these entries and this map, in its own encoding and line ends."""
     encoding = encoding_of(data)
     text = data.decode(encoding)
@@ -45,7 +45,7 @@ def updated(data: bytes, entries: Sequence[Entry], directory_map: Sequence[str])
     return renewed.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(encoding)
 
 
-def _add_entries(lines: list[str], blocks: list[Block], entries: Sequence[Entry]) -> None:
+def _add_entries(lines: list[str], blocks: list[Block], entries: Sequence[ListedPath]) -> None:
     grouped = {group: [entry for entry in entries if entry.group == group] for group in GROUPS}
     if not blocks:
         body = [line for group, own in grouped.items() for line in (f"{group}:", *_render(own, "  "))]
@@ -77,7 +77,7 @@ def _item_indent(lines: list[str], heading: int) -> str:
     return " " * (len(lines[heading]) - len(lines[heading].lstrip()) + 2)
 
 
-def _render(entries: Sequence[Entry], indent: str) -> list[str]:
+def _render(entries: Sequence[ListedPath], indent: str) -> list[str]:
     return [
         f"{indent}{' ' if position else '-'} {key}: {value if _PLAIN.fullmatch(value) else _quoted(value)}"
         for entry in entries

@@ -32,7 +32,7 @@ _MOST_LINES, _MOST_ENTRIES = 50_000, 5_000
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedPath:
     group: str
     line: int
     fields: dict[str, str] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Block:
 
 @dataclass
 class Listing:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ListedPath] = field(default_factory=list)
     problems: list[tuple[int, str]] = field(default_factory=list)
     """Line numbers, each with what could not be understood there."""
     blocks: list[Block] = field(default_factory=list)
@@ -117,7 +117,7 @@ def _resembles_group(line: str) -> bool:
 def _read_prose(manifest: Listing, lines: list[str]) -> None:
     """The original script also listed paths under a "Never touch" heading, and people add theirs there."""
     prose = read_prose(lines)
-    manifest.entries += [Entry(NEVER_TOUCH, number, {"path": path}) for number, path in prose.paths]
+    manifest.entries += [ListedPath(NEVER_TOUCH, number, {"path": path}) for number, path in prose.paths]
     manifest.problems += prose.problems
     manifest.problems += [
         (number, "never_touch is outside a ```yaml block")
@@ -130,7 +130,7 @@ def _read_prose(manifest: Listing, lines: list[str]) -> None:
 class _Reader:
     manifest: Listing
     group: str = ""
-    entry: Entry | None = None
+    entry: ListedPath | None = None
     prose: tuple[str, int] | None = None
     """The key and column of a description or reason, which may go on over more lines."""
 
@@ -216,8 +216,8 @@ class _Reader:
         else:
             entry.fields[key] = _scalar(typed)
 
-    def _start(self, number: int) -> Entry:
-        self.entry = Entry(self.group, number)
+    def _start(self, number: int) -> ListedPath:
+        self.entry = ListedPath(self.group, number)
         self.manifest.entries.append(self.entry)
         return self.entry
 

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 from genie_tui.engine.errors import cause
 from genie_tui.engine.settings.accounts import Account
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.settings.protections import Doubt, Keep, Wishes, hidden_by_right, home_binds, once_each
+from genie_tui.engine.settings.protections import (
+    Keep,
+    KeepDoubt,
+    Wishes,
+    hidden_by_right,
+    home_binds,
+    once_each,
+)
 from genie_tui.engine.settings.values import Origin, is_glob
 from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Home, Host
@@ -23,7 +30,7 @@ _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Source:
+class FilesystemMd:
     """A FILESYSTEM.md, and the agent home that it speaks for, if any."""
 
     path: str
@@ -47,19 +54,19 @@ def _read(path: str) -> "Listing":
     return parse(decode(read_owned(path, LARGEST)))
 
 
-def sources(host: Host, settings: Settings) -> list[Source]:
+def sources(host: Host, settings: Settings) -> list[FilesystemMd]:
     """Every FILESYSTEM.md that exists, once each, the active home's first."""
-    places: list[Source] = []
+    places: list[FilesystemMd] = []
     homes = sorted(host.homes, key=lambda home: (home.path != host.active_home, not home.managed))
     if settings.filesystem_md:
-        places.append(Source(settings.filesystem_md, host.home_of(host.active_home)))
+        places.append(FilesystemMd(settings.filesystem_md, host.home_of(host.active_home)))
     for home in homes:
         usual = (os.path.join(home.path, "references", NAME), os.path.join(home.path, NAME))
         places += [
-            Source(path, home) for path in (settings.for_home(home.path).filesystem_md, *usual) if path
+            FilesystemMd(path, home) for path in (settings.for_home(home.path).filesystem_md, *usual) if path
         ]
-    places.append(Source(os.path.join(host.config_dir, NAME), None))
-    found: dict[str, Source] = {}
+    places.append(FilesystemMd(os.path.join(host.config_dir, NAME), None))
+    found: dict[str, FilesystemMd] = {}
     for source in places:
         if os.path.lexists(source.path):
             found.setdefault(os.path.realpath(source.path), source)
@@ -83,7 +90,7 @@ def _add(wishes: Wishes, path: str, origin: Origin, uid: int | None) -> None:
         listing = _read(path)
     except (OSError, ValueError) as error:
         if not hidden_by_right(origin.host, path, uid):
-            wishes.doubts.append(Doubt(f"cannot read {show(path)}: {cause(error)}", uid, blind=True))
+            wishes.doubts.append(KeepDoubt(f"cannot read {show(path)}: {cause(error)}", uid, blind=True))
         return
     trouble, source = list(listing.problems), f"never_touch in {show(path)}"
     for entry in listing.entries:
@@ -95,7 +102,7 @@ def _add(wishes: Wishes, path: str, origin: Origin, uid: int | None) -> None:
                 trouble.append((entry.line, str(error)))
     first_of_each_line = dict(reversed(trouble))
     for line in sorted(first_of_each_line)[:_MOST_NAMED]:
-        wishes.doubts.append(Doubt(f"{show(path)}, line {line}: {first_of_each_line[line]}", uid))
+        wishes.doubts.append(KeepDoubt(f"{show(path)}, line {line}: {first_of_each_line[line]}", uid))
 
 
 def _meanings(origin: Origin, typed: str) -> list[str]:

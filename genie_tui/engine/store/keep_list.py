@@ -7,7 +7,7 @@ from typing import Any
 
 from genie_tui.engine.errors import GenieError, cause
 from genie_tui.engine.settings.accounts import Account, leave_signposts, only_for
-from genie_tui.engine.settings.protections import Doubt, Keep, Wishes, hidden_by_right
+from genie_tui.engine.settings.protections import Keep, KeepDoubt, Wishes, hidden_by_right
 from genie_tui.engine.store.folder import (
     existing_state_folders,
     is_private,
@@ -49,7 +49,7 @@ def read_keep_lists(wishes: Wishes, host: Host, users: list[Account]) -> None:
         except GenieError as error:
             owner = (info := look(folder)) and info.st_uid
             private = folder != host.state_dir and owner != host.uid and hidden_by_right(host, path, owner)
-            wishes.doubts += [] if private else [Doubt(str(error), binds, blind=True)]
+            wishes.doubts += [] if private else [KeepDoubt(str(error), binds, blind=True)]
 
 
 def keep(host: Host, path: str, why: str) -> str:

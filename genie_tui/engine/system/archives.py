@@ -14,7 +14,7 @@ from genie_tui.engine.system import streams
 from genie_tui.engine.system.dumps import SQLITE, Outline, form_of, outline
 from genie_tui.engine.system.paths import open_regular
 from genie_tui.engine.system.sqlite_schema import least_size
-from genie_tui.engine.system.streams import CHUNK, HEAD, Pace, Source, Stream, Untestable, format_of
+from genie_tui.engine.system.streams import CHUNK, HEAD, Pace, Readable, Stream, Untestable, format_of
 from genie_tui.engine.text import MIB, plain
 
 _TAR_BLOCK = 512
@@ -140,7 +140,7 @@ def _may_be_data(name: str, size: int) -> bool:
     return size > 0 and (size > CHUNK or size % 512 == 0 or bool(_DATA_NAME.search(name)))
 
 
-def _inner(file: Source, name: str, pace: Pace, search_path: Sequence[str]) -> dict[str, Outline]:
+def _inner(file: Readable, name: str, pace: Pace, search_path: Sequence[str]) -> dict[str, Outline]:
     """The outline of one file in an archive, if it is a database or a dump."""
     import lzma
 

@@ -20,7 +20,7 @@ _ROW = re.compile(r"^ID (\d+) .* parent_uuid (\S+) +uuid (\S+) +path (.*)$", re.
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class BtrfsSnapshot:
     name: str
     """Its path from the top of the filesystem, or from the mount that was asked."""
     path: str | None
@@ -29,7 +29,7 @@ class Snapshot:
     """The subvolume that it was taken of, if that is still there and a mount shows it."""
 
 
-def snapshots(host: Host, mounts: Mounts, mount: Mount, stop: Event | None = None) -> list[Snapshot]:
+def snapshots(host: Host, mounts: Mounts, mount: Mount, stop: Event | None = None) -> list[BtrfsSnapshot]:
     """Oldest first. Empty where the tool is missing or gives no answer."""
     if not (program := commands.find_program("btrfs", (*host.search_path, "/usr/sbin", "/sbin"))):
         return []
@@ -43,7 +43,7 @@ def snapshots(host: Host, mounts: Mounts, mount: Mount, stop: Event | None = Non
         return []
     paths = {uuid: next(_places(name, mount, same), None) for _, _, uuid, name in rows()}
     top = next((one.point for one in same if one.root == "/"), None)  # the list leaves that subvolume out
-    return [Snapshot(name, paths.get(uuid), paths.get(parent, top)) for _, parent, uuid, name in taken]
+    return [BtrfsSnapshot(name, paths.get(uuid), paths.get(parent, top)) for _, parent, uuid, name in taken]
 
 
 def subvolume_of(path: str) -> str | None:

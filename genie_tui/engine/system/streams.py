@@ -26,7 +26,7 @@ class Untestable(Exception):
     """Says nothing about the file itself."""
 
 
-class Source(Protocol):
+class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
@@ -37,7 +37,7 @@ def format_of(head: bytes) -> str | None:
     return next((name for name, magic in _MAGIC.items() if head.startswith(magic)), None)
 
 
-def chunks_of(file: Source) -> Generator[bytes, None, None]:
+def chunks_of(file: Readable) -> Generator[bytes, None, None]:
     while chunk := file.read(CHUNK):
         yield chunk
 
@@ -96,13 +96,13 @@ class Stream:
 
 
 @contextlib.contextmanager
-def unpacked(file: Source, pace: Pace, search_path: Sequence[str]) -> Iterator[Stream]:
+def unpacked(file: Readable, pace: Pace, search_path: Sequence[str]) -> Iterator[Stream]:
     """The file, less one layer of compression if it has one."""
     import bz2
     import gzip
     import lzma
 
-    openers: dict[str | None, Callable[[Any], Source]] = {
+    openers: dict[str | None, Callable[[Any], Readable]] = {
         "gzip": gzip.open,
         "bzip2": bz2.open,
         "xz": lzma.open,

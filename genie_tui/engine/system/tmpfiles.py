@@ -18,7 +18,7 @@ _SPECIFIERS = {"T": "/tmp", "V": "/var/tmp", "%": "%"}
 
 
 @dataclass(frozen=True)
-class Line:
+class TmpfilesLine:
     kind: str
     path: str
     """A pattern, counted from the host's root."""
@@ -49,7 +49,7 @@ def spared(host: Host, folder: str) -> Iterator[tuple[str, str]]:
             yield real, place
 
 
-def lines(host: Host) -> Iterator[Line]:
+def lines(host: Host) -> Iterator[TmpfilesLine]:
     """Those of every file, also of one that another hides. Raises `OSError` for an unreadable file."""
     own = [f"{home}/{name}" for home in host.user_homes for name in _USER]
     for folder in [*map(host.at, _SYSTEM), *own]:
@@ -66,7 +66,7 @@ def lines(host: Host) -> Iterator[Line]:
                 if kind[:1] not in "#" and path.startswith("/") and "\0" not in path:
                     path = os.path.normpath(path)
                     path = path[len(host.root.rstrip("/")) :] if within(path, host.root) else path
-                    yield Line(kind[0], path, age, file, number)
+                    yield TmpfilesLine(kind[0], path, age, file, number)
 
 
 def _words(line: str) -> list[str]:

@@ -18,8 +18,8 @@ from genie_tui.engine.scan.scanner import Scan
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
 from genie_tui.engine.store.filesystem_edit import INTRODUCTION, updated
-from genie_tui.engine.store.filesystem_entries import GROUPS, NEVER_TOUCH, Entry, Listing, parse
-from genie_tui.engine.store.filesystem_md import LARGEST, NAME, Source, sources
+from genie_tui.engine.store.filesystem_entries import GROUPS, NEVER_TOUCH, ListedPath, Listing, parse
+from genie_tui.engine.store.filesystem_md import LARGEST, NAME, FilesystemMd, sources
 from genie_tui.engine.system.encoding import decode
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import allocated, children, within
@@ -38,7 +38,7 @@ class Discovery:
     path: str
     old: bytes | None
     new: bytes
-    added: tuple[Entry, ...]
+    added: tuple[ListedPath, ...]
     kept: int
     """How many entries it had. All of them stay."""
     directory_map: tuple[str, ...]
@@ -101,13 +101,13 @@ def _require_writable(session: Session, path: str) -> None:
         require_verdict(session, real, Verdict.GUARDED)
 
 
-def _target(session: Session) -> Source:
+def _target(session: Session) -> FilesystemMd:
     host, home = session.host, session.host.home_of(session.host.active_home)
     if session.settings.filesystem_md:
-        return Source(session.settings.filesystem_md, home)
+        return FilesystemMd(session.settings.filesystem_md, home)
     usual = os.path.join(home.path, "references", NAME) if home else os.path.join(host.config_dir, NAME)
     existing = (source for source in sources(host, session.settings) if source.home == home)
-    return next(existing, Source(usual, home))
+    return next(existing, FilesystemMd(usual, home))
 
 
 def _measure(host: Host, stop: Event | None) -> dict[str, list[_Row]]:
@@ -140,13 +140,13 @@ def _map(rows: dict[str, list[_Row]]) -> Iterator[str]:
 
 
 def _new_entries(
-    session: Session, source: Source, before: Listing, rows: dict[str, list[_Row]]
-) -> Iterator[Entry]:
+    session: Session, source: FilesystemMd, before: Listing, rows: dict[str, list[_Row]]
+) -> Iterator[ListedPath]:
     host, origin = session.host, source.origin(session.host)
     listed = set(_listed_paths(host, source, before))
     names = {entry.fields.get("id") for entry in before.entries}
 
-    def entry(group: str, name: str, path: str, note: str) -> Iterator[Entry]:
+    def entry(group: str, name: str, path: str, note: str) -> Iterator[ListedPath]:
         if path in listed or not path.isprintable() or not os.path.lexists(path):
             return
         listed.add(path)
@@ -154,7 +154,7 @@ def _new_entries(
         names.add(name := next(free for free in numbered if free not in names))
         short = "~" + path[len(origin.user_home) :] if path.startswith(origin.user_home + "/") else path
         key = "reason" if group == NEVER_TOUCH else "description"
-        yield Entry(group, 0, {"id": name, "path": short.replace("$", "$$"), key: note})
+        yield ListedPath(group, 0, {"id": name, "path": short.replace("$", "$$"), key: note})
 
     places = built_in_places(host, session.settings)
     for place in places:
@@ -172,7 +172,7 @@ def _new_entries(
             yield from entry(NEVER_TOUCH, name.lstrip("."), f"{source.home.path}/{name}", "Live data")
 
 
-def _listed_paths(host: Host, source: Source, manifest: Listing) -> Iterator[str]:
+def _listed_paths(host: Host, source: FilesystemMd, manifest: Listing) -> Iterator[str]:
     origin = source.origin(host)
     for entry in manifest.entries:
         try:
@@ -183,7 +183,7 @@ def _listed_paths(host: Host, source: Source, manifest: Listing) -> Iterator[str
             continue  # it names nothing that could be listed twice
 
 
-def _key(entry: Entry) -> tuple[str, ...]:
+def _key(entry: ListedPath) -> tuple[str, ...]:
     return (entry.group, *(f"{key}: {value}" for key, value in entry.fields.items()))
 
 

@@ -36,7 +36,7 @@ _IN_TOOL_CACHE = re.compile(r"CACHEDIR\.TAG|\.gitignore|README\.md|v|content|mis
 
 
 @dataclass
-class Inventory:
+class HomeContents:
     files: int = 0
     bytes: int = 0
     litter: list[Ruling] = field(default_factory=list)
@@ -48,8 +48,8 @@ class Inventory:
     unreadable: list[str] = field(default_factory=list)
 
 
-def take_inventory(host: Host, home: Home, now: float, stop: Event | None = None) -> Inventory:
-    found, linked = Inventory(), set[int]()
+def take_inventory(host: Host, home: Home, now: float, stop: Event | None = None) -> HomeContents:
+    found, linked = HomeContents(), set[int]()
     other_homes = {other.path for other in host.homes} - {home.path}
     try:
         for step in walk(home.path, stop):
@@ -67,7 +67,7 @@ def take_inventory(host: Host, home: Home, now: float, stop: Event | None = None
     return found
 
 
-def describe(found: Inventory) -> Section:
+def describe(found: HomeContents) -> Section:
     section = Section("litter")
     section.lines.append(f"The home holds {count(found.files, 'file')}, {size(found.bytes)}")
     section.lines.append(f"Litter over 7 days old: {count(len(found.litter), 'item')}")
@@ -91,7 +91,7 @@ def describe(found: Inventory) -> Section:
     return section
 
 
-def _tally(found: Inventory, listed: Listed, linked: set[int]) -> None:
+def _tally(found: HomeContents, listed: Listed, linked: set[int]) -> None:
     for name, info in listed.entries:
         is_file = not stat.S_ISDIR(info.st_mode)
         found.files += is_file
@@ -104,7 +104,7 @@ def _tally(found: Inventory, listed: Listed, linked: set[int]) -> None:
             found.big_logs.append((f"{listed.path}/{name}", allocated(info)))
 
 
-def _pick(found: Inventory, listed: Listed, before: float, stop: Event | None) -> None:
+def _pick(found: HomeContents, listed: Listed, before: float, stop: Event | None) -> None:
     if not listed.entries:
         found.empty_folders.append(listed.path)
     for name, info in listed.entries:
@@ -153,7 +153,7 @@ def _source_of(name: str, folder: str) -> str | None:
     return f"{folder}/{match[1]}.py" if match and os.path.isfile(f"{folder}/{match[1]}.py") else None
 
 
-def _pick_bytecode(found: Inventory, folder: str, before: float) -> None:
+def _pick_bytecode(found: HomeContents, folder: str, before: float) -> None:
     """Bytecode with no source may be the only copy of a program, so the folder goes only if all can."""
     inside, sources = children(folder), dict[str, str]()
     for path, info in inside:

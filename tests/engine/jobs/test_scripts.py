@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from genie_tui.engine.jobs.scripts import MAX_BYTES, MAX_COMMANDS, MAX_DEPTH, Reader
+from genie_tui.engine.jobs.scripts import MAX_BYTES, MAX_COMMANDS, MAX_DEPTH, ScriptReader
 from genie_tui.engine.jobs.shell_state import Shell
 from genie_tui.engine.jobs.sources import read_jobs
 from tests.support.jobs import cron, script
@@ -122,7 +122,7 @@ def test_no_text_breaks_the_reader(machine):
     host, chance = machine.host(), random.Random(0)
     for _ in range(1500):
         text = "".join(chance.choices(PIECES, k=20))
-        Reader(host).read(text, Shell("script", {"HOME": host.home}, host.root))
+        ScriptReader(host).read(text, Shell("script", {"HOME": host.home}, host.root))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_no_text_breaks_the_reader(machine):
     ids=["commands", "defaults", "doubling"],
 )
 def test_deep_nesting_and_doubling_variables_are_bounded(machine, text, gap):
-    reader, shell = Reader(machine.host()), Shell("script", {}, None)
+    reader, shell = ScriptReader(machine.host()), Shell("script", {}, None)
     reader.read(text, shell)
     words = [*shell.variables.values(), *(word for step in reader.steps for word in step.words)]
     assert 0 < len(reader.steps) <= MAX_DEPTH + 1

@@ -116,7 +116,7 @@ def test_damaged_metadata_only_ends_the_hint(disk):
             os.pwrite(image.fileno(), bytes([chance.choice([0, 1, 255, chance.randrange(256)])]), at)
             doubts += 1
             with suppress(ext4.Doubt):
-                ext4.Volume(image.fileno(), 16 * MIB, Event()).fetch()
+                ext4.Device(image.fileno(), 16 * MIB, Event()).fetch()
                 doubts -= 1
             os.pwrite(image.fileno(), sound, at)
     assert 50 < doubts < 1400

@@ -34,7 +34,7 @@ class Prune:
 
 
 @dataclass(frozen=True, eq=False)
-class Limit:
+class PruneLimit:
     name: str
     """Such as `the prune in /opt/backup.sh:5`."""
     text: str
@@ -48,7 +48,7 @@ class Limit:
     unchecked: str = ""
     advice: str = ""
     """What to do if it fails, for a limit that is no job's command."""
-    line: tmpfiles.Line | None = None
+    line: tmpfiles.TmpfilesLine | None = None
     covered: Sequence[Entry] = ()
     """The files that it removes once they are old enough."""
     due: Sequence[Entry] = ()
@@ -59,16 +59,16 @@ class Limit:
     def works(self) -> bool:
         return bool(self.covered) and not (self.why_never or self.overdue)
 
-    def tried(self, chosen: Selection, entries: Sequence[Entry]) -> "Limit":
+    def tried(self, chosen: Selection, entries: Sequence[Entry]) -> "PruneLimit":
         covered, due, overdue = (chosen.removes(entries, at) for at in (EVER, 0, -self.period - _SLACK))
         cut_short = f"{self.name} was tried on only the first {MOST_ENTRIES:,} entries of {show(self.folder)}"
         unchecked = cut_short if len(entries) >= MOST_ENTRIES else ""
         return replace(self, chosen=chosen, covered=covered, due=due, overdue=overdue, unchecked=unchecked)
 
 
-def limits(inquiry: Inquiry) -> list[Limit]:
+def limits(inquiry: Inquiry) -> list[PruneLimit]:
     """Ask through `Inquiry.fact`. A limit on a folder that is small or was not scanned is not tried."""
-    found: dict[object, Limit] = {}
+    found: dict[object, PruneLimit] = {}
     for job in inquiry.jobs.enabled:
         for limit in _prunes(inquiry, job, job.steps, ""):
             found.setdefault((limit.name, limit.text, limit.folder), limit)
@@ -84,13 +84,13 @@ def _is_worth_trying(inquiry: Inquiry, folder: str) -> bool:
     return bool(node and node.bytes >= inquiry.big // 10 and os.path.isdir(folder))
 
 
-def _prunes(inquiry: Inquiry, job: Job, steps: tuple[Step, ...], why_never: str) -> Iterator[Limit]:
+def _prunes(inquiry: Inquiry, job: Job, steps: tuple[Step, ...], why_never: str) -> Iterator[PruneLimit]:
     for step, top in prunes_in(steps):
         if not inquiry.is_operators(step.source) or inquiry.view.mounts.may_hang(top):
             continue
         prune = Prune(job, step, steps[steps.index(step) + 1 :][:8], top)
         name, folder = f"the prune in {step.place}", os.path.realpath(top)
-        limit = Limit(name, str(step), folder, period_of(job.schedule), why_never, prune)
+        limit = PruneLimit(name, str(step), folder, period_of(job.schedule), why_never, prune)
         try:
             if _is_worth_trying(inquiry, folder):
                 chosen = selection(step, prune.following, top, inquiry.now)
@@ -133,7 +133,7 @@ def runs_tmpfiles(inquiry: Inquiry) -> bool:
     return any(step.program == "systemd-tmpfiles" and "--clean" in step.words for step in inquiry.jobs.steps)
 
 
-def _tmpfiles(inquiry: Inquiry) -> Iterator[Limit]:
+def _tmpfiles(inquiry: Inquiry) -> Iterator[PruneLimit]:
     lines = ageing.lines_in_force(inquiry.host)
     why_never = (
         "" if runs_tmpfiles(inquiry) or inquiry.jobs.unread else "no timer runs systemd-tmpfiles --clean"
@@ -144,7 +144,7 @@ def _tmpfiles(inquiry: Inquiry) -> Iterator[Limit]:
                 continue
             name, text = f"the tmpfiles.d line in {line.place}", plain(f"{line.kind} {line.path} {line.age}")
             advice = "See that it runs, and what it says: systemctl status systemd-tmpfiles-clean.timer"
-            limit = Limit(name, text, folder, DAY, why_never, advice=advice, line=line)
+            limit = PruneLimit(name, text, folder, DAY, why_never, advice=advice, line=line)
             try:
                 chosen = ageing.selection(inquiry.host, line, lines, inquiry.now)
                 yield limit.tried(chosen, entries_in(inquiry, folder))
@@ -154,9 +154,9 @@ def _tmpfiles(inquiry: Inquiry) -> Iterator[Limit]:
                 yield replace(limit, unchecked=f"{name}: {show(folder)} could not be read: {cause(error)}")
 
 
-def _setting(inquiry: Inquiry, entry: Retention) -> Limit:
+def _setting(inquiry: Inquiry, entry: Retention) -> PruneLimit:
     known = cleans_by_itself(inquiry) or inquiry.jobs.unread
-    limit = Limit(
+    limit = PruneLimit(
         f"the retention entry in {entry.origin}",
         f"{entry.then} {plain(entry.match)} when {entry.in_words}",
         entry.path,

@@ -14,7 +14,7 @@ from genie_tui.engine.text import MIB, count, show, size
 
 
 @dataclass(frozen=True)
-class Share:
+class Portion:
     name: str
     """`visible`, `deleted-open`, `under-mount`, `unreadable`, `not-scanned` or `rest`."""
     bytes: int
@@ -24,7 +24,7 @@ class Share:
 @dataclass(frozen=True)
 class Reconciliation:
     volume: Volume
-    parts: tuple[Share, ...]
+    parts: tuple[Portion, ...]
     deleted: tuple[Deleted, ...]
     covered: tuple[Covered, ...]
     unchecked: tuple[str, ...]
@@ -85,13 +85,13 @@ def reconcile(tree: Tree, processes: Processes | None = None, stop: Event | None
     unchecked += [f"part of what lies under {show(c.mount.point)}" for c in covered if not c.whole]
     everything = tree.path == volume.point
     known = [
-        Share(
+        Portion(
             "visible",
             tree.root.bytes,
             "visible files" if everything else f"visible files under {show(tree.path)}",
         ),
-        Share("deleted-open", sum(file.bytes or 0 for file in deleted), "deleted, but still open"),
-        Share("under-mount", sum(c.bytes for c in covered), f"hidden under mount points{looked}"),
+        Portion("deleted-open", sum(file.bytes or 0 for file in deleted), "deleted, but still open"),
+        Portion("under-mount", sum(c.bytes for c in covered), f"hidden under mount points{looked}"),
     ]
     left = _remainder(volume.used_bytes - sum(part.bytes for part in known), tree, volume)
     return Reconciliation(volume, (*known, left), tuple(deleted), tuple(covered), tuple(unchecked))
@@ -104,11 +104,13 @@ def unseen_processes(processes: Processes) -> tuple[str, ...]:
     return (f"the open files of {unseen} that this user may not inspect",) if processes.unreadable else ()
 
 
-def _remainder(left: int, tree: Tree, volume: Volume) -> Share:
+def _remainder(left: int, tree: Tree, volume: Volume) -> Portion:
     if left < 0:
-        return Share("rest", left, "overcounted: shared, compressed or just deleted")
+        return Portion("rest", left, "overcounted: shared, compressed or just deleted")
     if tree.path != volume.point or volume.mount.root != "/" or volume.mount.fstype == "overlay":
-        return Share("not-scanned", left, "elsewhere on this filesystem, not scanned")
+        return Portion("not-scanned", left, "elsewhere on this filesystem, not scanned")
     if tree.unreadable:
-        return Share("unreadable", left, f"{count(len(tree.unreadable), 'unreadable folder')}, and the rest")
-    return Share("rest", left, "the rest: filesystem records, changes since the scan")
+        return Portion(
+            "unreadable", left, f"{count(len(tree.unreadable), 'unreadable folder')}, and the rest"
+        )
+    return Portion("rest", left, "the rest: filesystem records, changes since the scan")

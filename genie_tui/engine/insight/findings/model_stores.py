@@ -13,7 +13,7 @@ from genie_tui.engine.text import MIB, count, show, size
 
 
 @dataclass(frozen=True)
-class Product:
+class ModelTool:
     name: str
     is_store: Callable[[Node], bool]
     blobs: Callable[[str], list[str]]
@@ -25,14 +25,14 @@ class Product:
 
 
 _PRODUCTS = (
-    Product(
+    ModelTool(
         "Ollama",
         lambda node: bool(node.child("blobs") and node.child("manifests")),
         lambda store: [f"{store}/blobs"],
         (("OLLAMA_MODELS", ""), ("HOME", ".ollama/models")),
         ("ollama serve",),
     ),
-    Product(
+    ModelTool(
         "Hugging Face",
         lambda node: (
             any(name.startswith("models--") for name in list(node.children or ())) and node.name != ".locks"
@@ -64,7 +64,7 @@ def model_stores(inquiry: Inquiry) -> Iterator[Finding | Checked]:
     yield Checked("duplicate model stores", f"{count(total, 'store')} of Ollama or Hugging Face models")
 
 
-def _compare(inquiry: Inquiry, product: Product, stores: dict[str, int]) -> Iterator[Finding]:
+def _compare(inquiry: Inquiry, product: ModelTool, stores: dict[str, int]) -> Iterator[Finding]:
     users: dict[str, list[str]] = {}
     for service, environment in _services(inquiry, product):
         for variable, below in product.variables:
@@ -100,12 +100,12 @@ def _compare(inquiry: Inquiry, product: Product, stores: dict[str, int]) -> Iter
         )
 
 
-def _blobs(product: Product, store: str) -> dict[str, tuple[int, int]]:
+def _blobs(product: ModelTool, store: str) -> dict[str, tuple[int, int]]:
     files = (entry for folder in product.blobs(store) for entry in children(folder))
     return {os.path.basename(path): (allocated(info), info.st_ino) for path, info in files}
 
 
-def _services(inquiry: Inquiry, product: Product) -> Iterator[tuple[str, Mapping[str, str]]]:
+def _services(inquiry: Inquiry, product: ModelTool) -> Iterator[tuple[str, Mapping[str, str]]]:
     """What uses the product, with its environment: running processes, then units and jobs."""
     for process in inquiry.processes.running:
         command = " ".join(map(os.path.basename, process.argv[:3]))

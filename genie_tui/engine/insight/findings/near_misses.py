@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.limits import Limit, Prune
+from genie_tui.engine.insight.findings.limits import Prune, PruneLimit
 from genie_tui.engine.insight.findings.piles import by_series, entries_in, files_among, weight
 from genie_tui.engine.jobs.disk_changes import written_by
 from genie_tui.engine.jobs.selections import Entry, NotUnderstood, selection
@@ -33,12 +33,12 @@ class Slip:
 @dataclass(frozen=True)
 class NearMiss:
     slip: Slip
-    mended: Limit
+    mended: PruneLimit
     missed: Sequence[Entry]
     """The files that only the mended command takes."""
 
 
-def near_miss(inquiry: Inquiry, limit: Limit, taken: set[str]) -> NearMiss | None:
+def near_miss(inquiry: Inquiry, limit: PruneLimit, taken: set[str]) -> NearMiss | None:
     """`taken` are the files that some working limit sees to."""
     prune = limit.prune
     if not prune or not limit.chosen:
@@ -54,7 +54,7 @@ def near_miss(inquiry: Inquiry, limit: Limit, taken: set[str]) -> NearMiss | Non
     return max(found, key=lambda miss: weight(miss.missed), default=None)
 
 
-def misspelt_folder(inquiry: Inquiry, limit: Limit) -> NearMiss | None:
+def misspelt_folder(inquiry: Inquiry, limit: PruneLimit) -> NearMiss | None:
     """For a prune whose folder is missing: the folder that was meant, if the same job writes it."""
     prune = limit.prune
     meant = prune and nearest_folder(prune.top)
@@ -79,7 +79,9 @@ def nearest_folder(missing: str) -> str | None:
     return next(filter(os.path.isdir, (os.path.normpath(os.path.join(path, rest)) for path in close)), None)
 
 
-def _mended(inquiry: Inquiry, limit: Limit, slip: Slip, top: str, entries: Sequence[Entry]) -> Limit:
+def _mended(
+    inquiry: Inquiry, limit: PruneLimit, slip: Slip, top: str, entries: Sequence[Entry]
+) -> PruneLimit:
     assert limit.prune
     step = limit.prune.step
     if slip.old.startswith("-"):
@@ -108,7 +110,7 @@ def _written(inquiry: Inquiry, prune: Prune, files: Sequence[Entry]) -> list[Ent
     return [file for file in files if not made.isdisjoint(lineage(file[0]))]
 
 
-def _slips(inquiry: Inquiry, prune: Prune, limit: Limit, left: list[Entry]) -> Iterator[Slip]:
+def _slips(inquiry: Inquiry, prune: Prune, limit: PruneLimit, left: list[Entry]) -> Iterator[Slip]:
     words, ours = prune.step.words, _written(inquiry, prune, left)
     globs = [value for option, value in pairwise(words) if option in ("-name", "-iname")]
     if prune.step.program == "ls":

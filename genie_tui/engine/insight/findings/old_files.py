@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from genie_tui.engine.insight.ages import histogram
 from genie_tui.engine.insight.findings import fixes, rotation
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.limits import Limit, limits, runs_tmpfiles
+from genie_tui.engine.insight.findings.limits import PruneLimit, limits, runs_tmpfiles
 from genie_tui.engine.insight.findings.model import Checked, Finding, Fix, Remedy, some
 from genie_tui.engine.insight.findings.piles import (
     by_series,
@@ -149,7 +149,7 @@ def _pile(inquiry: Inquiry, path: str, node: Node, asked: bool) -> Finding | Non
     return replace(finding, summary=summary, evidence=(finding.summary, *finding.evidence), fix=fix)
 
 
-def _has_settled(inquiry: Inquiry, limit: Limit) -> bool:
+def _has_settled(inquiry: Inquiry, limit: PruneLimit) -> bool:
     """Whether a limit works and has had files to remove, so that the folder grows no further."""
     if not limit.works or not limit.chosen:
         return False
@@ -185,7 +185,7 @@ def _exact(glob: str, members: list[Entry], every: list[Entry]) -> str:
     return ""
 
 
-def _cliff(inquiry: Inquiry, path: str, node: Node, over: list[Limit]) -> tuple[Finding, int]:
+def _cliff(inquiry: Inquiry, path: str, node: Node, over: list[PruneLimit]) -> tuple[Finding, int]:
     ages = histogram(inquiry.tree, path)
     frees = {limit.days: limit.bytes for limit in ages.limits}
     rows = [

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from genie_tui.engine.insight.findings import fixes
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.limits import Limit, Prune, limits
+from genie_tui.engine.insight.findings.limits import Prune, PruneLimit, limits
 from genie_tui.engine.insight.findings.model import Checked, Finding, Fix, Remedy, some
 from genie_tui.engine.insight.findings.near_misses import NearMiss, misspelt_folder, near_miss
 from genie_tui.engine.insight.findings.partial import partial_backups
@@ -48,7 +48,7 @@ def broken_limits(inquiry: Inquiry) -> list[Finding]:
     return [finding for limit in every if (finding := _fault(inquiry, limit, taken))]
 
 
-def _fault(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
+def _fault(inquiry: Inquiry, limit: PruneLimit, taken: set[str]) -> Finding | None:
     prune = limit.prune
     if prune and _is_missing(prune.top):
         return None if limit.why_never else _aimed_at_nothing(inquiry, limit, prune)
@@ -65,7 +65,7 @@ def _fault(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
     return _never_old(inquiry, limit)
 
 
-def _finding(limit: Limit, summary: str, advice: str, amount: int, *evidence: str) -> Finding:
+def _finding(limit: PruneLimit, summary: str, advice: str, amount: int, *evidence: str) -> Finding:
     prune = limit.prune
     return Finding(
         _KIND,
@@ -84,7 +84,7 @@ def _past(files: Sequence[Entry]) -> str:
     return f"{count(len(files), 'file')} ({size(weight(files))}) {verb} past its limit"
 
 
-def _with_cure(inquiry: Inquiry, finding: Finding, working: Limit, fix: Fix | None) -> Finding:
+def _with_cure(inquiry: Inquiry, finding: Finding, working: PruneLimit, fix: Fix | None) -> Finding:
     """`working` is the limit as it would be once mended. The judge and the newest backup come first."""
     due = working.due
     if not due:
@@ -102,7 +102,7 @@ def _with_cure(inquiry: Inquiry, finding: Finding, working: Limit, fix: Fix | No
     return replace(finding, fix=fix, remedy=remedy)
 
 
-def _as_setting(inquiry: Inquiry, limit: Limit, kind: Kind) -> Fix | None:
+def _as_setting(inquiry: Inquiry, limit: PruneLimit, kind: Kind) -> Fix | None:
     """The same limit, kept by genie, where the job's own text cannot be printed or mended."""
     series = by_series(limit.covered)
     if (
@@ -117,7 +117,7 @@ def _as_setting(inquiry: Inquiry, limit: Limit, kind: Kind) -> Fix | None:
     return fixes.setting(inquiry, entry, weight(limit.due))
 
 
-def _never_runs(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | None:
+def _never_runs(inquiry: Inquiry, limit: PruneLimit, taken: set[str]) -> Finding | None:
     waiting = [file for file in (limit.due if limit.prune else limit.overdue) if file[0] not in taken]
     replaced = all(path in taken for path, _ in limit.covered)
     if not limit.covered:  # such as an old copy of a table, beside the one that runs
@@ -139,7 +139,7 @@ def _never_runs(inquiry: Inquiry, limit: Limit, taken: set[str]) -> Finding | No
     return _with_cure(inquiry, finding, limit, fix)
 
 
-def _misses(inquiry: Inquiry, limit: Limit, miss: NearMiss) -> Finding:
+def _misses(inquiry: Inquiry, limit: PruneLimit, miss: NearMiss) -> Finding:
     assert limit.prune
     step, slip = limit.prune.step, miss.slip
     files = f"the {count(len(miss.missed), 'file')} in {show(miss.mended.folder)}"
@@ -154,14 +154,14 @@ def _misses(inquiry: Inquiry, limit: Limit, miss: NearMiss) -> Finding:
     return _with_cure(inquiry, finding, miss.mended, fixes.reworded(step, slip.old, slip.new))
 
 
-def _late(inquiry: Inquiry, limit: Limit) -> Finding:
+def _late(inquiry: Inquiry, limit: PruneLimit) -> Finding:
     why, advice = why_it_fails(inquiry, limit)
     summary = f"{limit.name} is not working: in {show(limit.folder)}, {_past(limit.due)}"
     finding = _finding(limit, summary, advice, weight(limit.covered), *filter(None, [why]))
     return _with_cure(inquiry, finding, limit, None)
 
 
-def _never_old(inquiry: Inquiry, limit: Limit) -> Finding | None:
+def _never_old(inquiry: Inquiry, limit: PruneLimit) -> Finding | None:
     """A tmpfiles.d line whose files never come of age, because something keeps touching them."""
     line = limit.line
     if not line or not limit.chosen or ":" in line.age or not inquiry.is_operators(line.source):
@@ -194,7 +194,7 @@ def _is_missing(path: str) -> bool:
     return False
 
 
-def _aimed_at_nothing(inquiry: Inquiry, limit: Limit, prune: Prune) -> Finding | None:
+def _aimed_at_nothing(inquiry: Inquiry, limit: PruneLimit, prune: Prune) -> Finding | None:
     job, top = prune.job, prune.top
     made = [path for step in job.steps if step.program == "mkdir" for path in operands(step)]
     outputs = [
@@ -223,7 +223,7 @@ def _aimed_at_nothing(inquiry: Inquiry, limit: Limit, prune: Prune) -> Finding |
     return _with_cure(inquiry, finding, miss.mended, fixes.reworded(prune.step, miss.slip.old, miss.slip.new))
 
 
-def _after_the_copy(inquiry: Inquiry, limit: Limit, prune: Prune) -> Finding | None:
+def _after_the_copy(inquiry: Inquiry, limit: PruneLimit, prune: Prune) -> Finding | None:
     """This order is sound while the prune is seen to work and the next copy has room."""
     blocked = blocking_copy(inquiry, limit)
     if not blocked or (limit.works and inquiry.account.volume.free_bytes > blocked[1]):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from genie_tui.engine.insight.findings import fixes
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.insight.findings.limits import Limit, limits
+from genie_tui.engine.insight.findings.limits import PruneLimit, limits
 from genie_tui.engine.insight.findings.model import Fix
 from genie_tui.engine.insight.findings.writers import real_folder
 from genie_tui.engine.jobs.disk_changes import copied_by, is_copy, written_by
@@ -18,7 +18,7 @@ from genie_tui.engine.text import MIB, command_line, show
 _DAEMONS = {"cron", "crond", "anacron", "fcron", "busybox", "supercronic"}
 
 
-def make_it_run(inquiry: Inquiry, limit: Limit) -> tuple[str, Fix | None]:
+def make_it_run(inquiry: Inquiry, limit: PruneLimit) -> tuple[str, Fix | None]:
     """The advice and the fix for a limit that is never run."""
     if not limit.prune:
         return limit.advice, None
@@ -48,7 +48,7 @@ def make_it_run(inquiry: Inquiry, limit: Limit) -> tuple[str, Fix | None]:
     return f"Run: {command_line(*mend, source)}" if mend else f"Correct {job.label}.", None
 
 
-def why_it_fails(inquiry: Inquiry, limit: Limit) -> tuple[str, str]:
+def why_it_fails(inquiry: Inquiry, limit: PruneLimit) -> tuple[str, str]:
     """Evidence, if there is any, and advice, for a limit that has files past it."""
     if not limit.prune:
         return "", limit.advice
@@ -72,7 +72,7 @@ def _may_remove(inquiry: Inquiry, user: str, folder: str) -> bool:
     return bool(info.st_mode & (stat.S_IWGRP | stat.S_IWOTH))
 
 
-def blocking_copy(inquiry: Inquiry, limit: Limit) -> tuple[Step, int] | None:
+def blocking_copy(inquiry: Inquiry, limit: PruneLimit) -> tuple[Step, int] | None:
     """A big copy that must succeed before any of a job's prunes of the folder runs, and the room it needs."""
     assert limit.prune
     others = (one.prune for one in inquiry.fact(limits) if one.folder == limit.folder)
@@ -80,7 +80,7 @@ def blocking_copy(inquiry: Inquiry, limit: Limit) -> tuple[Step, int] | None:
     return copies[0] if all(copies) else None
 
 
-def _copy_before(inquiry: Inquiry, limit: Limit, prune: Step) -> tuple[Step, int] | None:
+def _copy_before(inquiry: Inquiry, limit: PruneLimit, prune: Step) -> tuple[Step, int] | None:
     step = prune.after
     while step:
         if is_copy(step) and any(overlap(real_folder(path), limit.folder) for path in written_by(step)):

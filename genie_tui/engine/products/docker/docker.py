@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from genie_tui.engine.products.docker import docker_store
-from genie_tui.engine.products.docker.inventory import Container, Image, Inventory
+from genie_tui.engine.products.docker.inventory import Container, Holdings, Image
 from genie_tui.engine.products.docker.removals import BuildCache, Engine, Removals
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
@@ -99,7 +99,7 @@ def _from_report(view: View, engine: Engine, root: str) -> Iterator[Found]:
         Image(image, tuple(filter(None, map(_tag, same))), reported_bytes=_bytes(same[0]["UniqueSize"]))
         for image, same in rows.items()
     )
-    inventory = Inventory(images, tuple(map(_reported_container, usage.get("Containers") or ())))
+    inventory = Holdings(images, tuple(map(_reported_container, usage.get("Containers") or ())))
     removals = Removals(view, engine, inventory, _build_cache(usage, inventory))
     yield from removals.all()
     for row in usage.get("Volumes") or ():
@@ -128,7 +128,7 @@ def _usage(view: View, engine: Engine) -> Any:
     return preview(view, [*engine.argv, "system", "df", "--verbose", "--format", "{{json .}}"])
 
 
-def _build_cache(usage: Any, inventory: Inventory) -> BuildCache:
+def _build_cache(usage: Any, inventory: Holdings) -> BuildCache:
     idle = [record for record in usage["BuildCache"] or () if record["InUse"] != "true"]
     own = [_bytes(record["Size"]) for record in idle if record["Shared"] != "true"]
     # A record does not name the layer that it shares with an image, but it has that layer's size.

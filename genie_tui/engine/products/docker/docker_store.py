@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from genie_tui.engine.products.docker.inventory import Container, Image, Inventory, inside, read_json
+from genie_tui.engine.products.docker.inventory import Container, Holdings, Image, inside, read_json
 from genie_tui.engine.system.paths import children, look, read_head
 
 DRIVER = "overlay2"
@@ -18,7 +18,7 @@ def is_readable(root: str) -> bool:
     return bool(look(f"{records}/repositories.json") and children(f"{records}/layerdb/sha256"))
 
 
-def read(root: str) -> Inventory:
+def read(root: str) -> Holdings:
     """Raises `OSError`, `ValueError`, `LookupError` or `TypeError` for records in an unknown form."""
     records = f"{root}/image/{DRIVER}"
     folders, sizes = {}, {}
@@ -27,7 +27,7 @@ def read(root: str) -> Inventory:
             folders[os.path.basename(path)] = folder = inside(f"{root}/{DRIVER}", cache_id)
             sizes[folder] = int(_line(f"{path}/size") or 0)
     containers = tuple(_container(root, folder, config) for folder, config in _configs(root))
-    return Inventory(tuple(_images(records, folders, {one.image for one in containers})), containers, sizes)
+    return Holdings(tuple(_images(records, folders, {one.image for one in containers})), containers, sizes)
 
 
 def unused_volumes(root: str) -> list[str]:

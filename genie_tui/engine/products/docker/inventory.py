@@ -42,7 +42,7 @@ class Container:
 
 
 @dataclass(frozen=True)
-class Inventory:
+class Holdings:
     images: tuple[Image, ...] = ()
     """Without the untagged steps of a build, which go with the image that was built on them."""
     containers: tuple[Container, ...] = ()

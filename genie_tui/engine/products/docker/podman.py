@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from genie_tui.engine.products.docker.inventory import Container, Image, Inventory, inside, read_json
+from genie_tui.engine.products.docker.inventory import Container, Holdings, Image, inside, read_json
 from genie_tui.engine.products.docker.removals import BuildCache, Engine, Removals
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
@@ -97,7 +97,7 @@ def _podman(view: View, store: str, owner: int) -> tuple[str, ...]:
     return with_variables(argv, XDG_RUNTIME_DIR=runtime) if owner != host.uid and look(runtime) else argv
 
 
-def _read(view: View, store: str, driver: str) -> Inventory:
+def _read(view: View, store: str, driver: str) -> Holdings:
     def records(kind: str) -> list[Any]:
         paths = (f"{store}/{driver}-{kind}/{prefix}{kind}.json" for prefix in ("", "volatile-"))
         return [record for path in paths if look(path) for record in read_json(path) or ()]
@@ -135,7 +135,7 @@ def _read(view: View, store: str, driver: str) -> Inventory:
     in_use = {container.image for container in containers}
     images = [one for one in images if one.tags or one.id in in_use or built_on.isdisjoint(one.layers[:1])]
     sizes = {folder(layer): int(record.get("diff-size", 0)) for layer, record in layers.items()}
-    return Inventory(tuple(images), tuple(containers), sizes)
+    return Holdings(tuple(images), tuple(containers), sizes)
 
 
 def _pulled(image: Any) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.model import Command, Kind, Piece, Ruling, Verdict
-from genie_tui.engine.products.docker.inventory import Container, Image, Inventory
+from genie_tui.engine.products.docker.inventory import Container, Holdings, Image
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, folder_sizes, has_no_room, in_steps, offer
 from genie_tui.engine.text import count, show, size, span
@@ -34,7 +34,7 @@ class BuildCache:
 
 
 class Removals:
-    def __init__(self, view: View, engine: Engine, inventory: Inventory, cache: BuildCache) -> None:
+    def __init__(self, view: View, engine: Engine, inventory: Holdings, cache: BuildCache) -> None:
         self.view, self.engine, self.inventory, self.cache = view, engine, inventory, cache
         used = {container.image for container in inventory.containers}
         self.unused = [image for image in inventory.images if image.id not in used]

@@ -13,7 +13,7 @@ from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.shared_blocks import snapshots_on
 from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, in_steps, installed, offer, offers
-from genie_tui.engine.system.btrfs import Snapshot, is_frozen
+from genie_tui.engine.system.btrfs import BtrfsSnapshot, is_frozen
 from genie_tui.engine.system.extents import Extent, extents_of
 from genie_tui.engine.system.mounts import Mount
 from genie_tui.engine.system.paths import allocated, children, look, read_head, within
@@ -80,7 +80,9 @@ def _delete(view: View, path: str) -> tuple[str, ...]:
     return in_steps("&&", (btrfs, "subvolume", "delete", path), *syncs)
 
 
-def _weigh(view: View, snapshots: dict[str, Snapshot]) -> tuple[Counter[str], dict[str, list[Piece]], bool]:
+def _weigh(
+    view: View, snapshots: dict[str, BtrfsSnapshot]
+) -> tuple[Counter[str], dict[str, list[Piece]], bool]:
     """Each one's own bytes, what it shares with other snapshots alone, and whether all was measured."""
     own: Counter[str] = Counter()
     holders: dict[Extent, set[str]] = {}

@@ -6,7 +6,7 @@ import stat
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from genie_tui.engine.catalog.model import Output
+from genie_tui.engine.catalog.model import BuildOutput
 from genie_tui.engine.catalog.shipped import shipped
 from genie_tui.engine.system import globbing
 from genie_tui.engine.system.paths import is_folder, look
@@ -18,7 +18,7 @@ _BYTECODE = "Python compiles it again from the source beside it."
 
 @dataclass(frozen=True)
 class Recipe:
-    output: Output
+    output: BuildOutput
     project_file: str
     command: str
 

@@ -13,7 +13,7 @@ from itertools import islice
 from genie_tui.engine.rules.judge.hooks import OwnKeepList
 from genie_tui.engine.settings.accounts import accounts, belongs_to, only_for
 from genie_tui.engine.settings.model import Settings
-from genie_tui.engine.settings.protections import Doubt, Keep, Wishes, read_protections
+from genie_tui.engine.settings.protections import Keep, KeepDoubt, Wishes, read_protections
 from genie_tui.engine.settings.values import is_glob
 from genie_tui.engine.store.filesystem_md import read_never_touch
 from genie_tui.engine.store.keep_list import read_keep_lists
@@ -36,7 +36,10 @@ class Keeps:
         read_protections(wishes, host, settings, users)
         read_never_touch(wishes, host, settings, users)
         self._host, self._own_lists = host, own_lists
-        self._doubts = [*wishes.doubts, *(Doubt(one.sentence, one.uid, blind=True) for one in rivals(host))]
+        self._doubts = [
+            *wishes.doubts,
+            *(KeepDoubt(one.sentence, one.uid, blind=True) for one in rivals(host)),
+        ]
         self._paths: dict[str, list[Keep]] = {}
         self._globs: dict[str, list[Keep]] = {}
         self._projects: dict[str, Wishes] = {}
@@ -52,7 +55,7 @@ class Keeps:
                     paths |= _matching(spelling)
                 except ValueError as error:
                     self._doubts.append(
-                        Doubt(f"{show(keep.pattern)} ({keep.source}): {error}", keep.only_for)
+                        KeepDoubt(f"{show(keep.pattern)} ({keep.source}): {error}", keep.only_for)
                     )
             for path in paths:
                 self._paths.setdefault(path, []).append(keep)
@@ -123,7 +126,7 @@ class Keeps:
                     paths, fault = own.read(marker, self._host.home)
                     uid = only_for(self._host, info.st_uid)
                     wishes.keeps += [Keep(path, own.source, uid) for path in paths]
-                    wishes.doubts += [Doubt(fault, uid)] if fault else []
+                    wishes.doubts += [KeepDoubt(fault, uid)] if fault else []
             self._projects[folder] = wishes
         return self._projects[folder]
 
@@ -136,7 +139,7 @@ def _in_clone(path: str, named: str) -> bool:
     return any(look(f"{folder}/.git") for folder in lineage(path) if within(folder, named))
 
 
-def _warning(doubt: Doubt) -> str:
+def _warning(doubt: KeepDoubt) -> str:
     what = "nothing" if doubt.only_for is None else f"no file of uid {doubt.only_for}"
     return f"{doubt.why}. Until that changes, {what} is removed{'' if doubt.blind else ' unasked'}."
 
