@@ -132,3 +132,41 @@ def test_a_bad_entry_is_refused_with_its_line_and_nothing_goes(machine, entry):
     ran = clean(machine, {"path": "/srv/shop/exports", "keep_newest": 1}, entry)
     assert (ran.code, len(ages(files))) == (2, 9)
     assert "config.yaml, line 4" in ran.json["error"]
+
+
+@pytest.mark.parametrize(("content", "days"), [("", 0.1), ("<feed/>", -300)], ids=["empty", "future"])
+def test_what_a_full_disk_or_a_wrong_clock_left_pushes_out_no_good_file(machine, content, days):
+    files = feeds(machine)
+    for name in "ab":
+        machine.file(f"/srv/shop/exports/feed-{name}.xml", content, days)
+    clean(machine, {"path": "/srv/shop/exports", "keep_newest": 2})
+    assert ages(files) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("folder", "narrower"),
+    [
+        ("/srv/shop/legal", {"path": "/srv/shop/legal"}),
+        ("/srv/shop", {"path": "/srv/shop", "match": "feed-*"}),
+    ],
+)
+def test_the_narrower_of_two_entries_decides(machine, folder, narrower):
+    files, other = feeds(machine, folder), machine.file("/srv/shop/prices.csv", days=3)
+    clean(machine, {"path": "/srv/shop", "older_than_days": 1.5}, {**narrower, "older_than_days": 4.5})
+    assert (ages(files), other.exists()) == ([1, 2, 3, 4], False)
+
+
+@pytest.mark.parametrize("name", ["2020-01-0{day}/{part}.csv", "site-2020-01-0{day}.tar.gz.00{part}"])
+def test_the_newest_set_stays_whole(machine, name):
+    old, new = (
+        [machine.file(f"/srv/out/{name.format(day=day, part=part)}", "x", 9 - day) for part in (1, 2, 3)]
+        for day in (1, 2)
+    )
+    clean(machine, {"path": "/srv/out", "keep_newest": 1})
+    assert all(path.exists() for path in new) and not any(path.exists() for path in old)
+
+
+def test_each_series_of_backups_keeps_its_own_newest(machine):
+    shop, crm = dumps(machine, "~/backups", "shop", [1, 2, 3]), dumps(machine, "~/backups", "crm", [4, 5, 6])
+    clean(machine, {"path": str(machine.path("~/backups")).removeprefix(str(machine.root)), "keep_newest": 2})
+    assert ages(shop) == ages(crm) == [2, 3]

@@ -28,11 +28,13 @@ def check(planner: Planner) -> None:
 
 def apply(planner: Planner, top: str) -> Iterator[Item | Note]:
     """An item for each entry that has files past its limit under `top`."""
-    for entry in planner.session.settings.retention:
+    entries = planner.session.settings.retention
+    for entry in entries:
         if not within(entry.path, top):
             continue
+        narrower = [one for one in entries if one.narrowness > entry.narrowness]
         try:
-            item, left_out = thin(planner, entry, RULE)
+            item, left_out = thin(planner, entry, RULE, narrower)
             if not (item or left_out or _matches_anything(entry, planner)):
                 yield Note(
                     f"{entry.origin}: retention: no file in {show(entry.path)} matches {show(entry.match)}",

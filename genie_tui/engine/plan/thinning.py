@@ -3,14 +3,16 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from threading import Event
+from typing import NamedTuple
 
 from genie_tui.engine.errors import BadInput, cause
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.plan.model import Item, Plan, assemble
 from genie_tui.engine.plan.planner import Planner
+from genie_tui.engine.rules.judge import backup_names
 from genie_tui.engine.rules.judge.build_output import recipe_for
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.session import Session
@@ -25,6 +27,7 @@ MOST_FILES = 500_000
 _REPOSITORY = "in a repository, which needs its old files"
 _INSTALLED = "in installed software, a cache or build output, which works only whole"
 _LINKED = "hard-linked, so it would free nothing"
+_OF_A_SET = "of one dated set with a file that is among the newest"
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _CONSEQUENCES = {
     Action.DELETE: "These files are deleted permanently. The folder and its newer files stay.",
@@ -32,8 +35,14 @@ _CONSEQUENCES = {
     Action.OFFLOAD: "They move to an archive on another volume; history shows how to restore them.",
 }
 
-_File = tuple[float, str, int, str]
-"""Its mtime, path and size, and why it cannot go, if so."""
+
+class _File(NamedTuple):
+    modified: float
+    path: str
+    bytes: int
+    is_empty: bool
+    why_not: str
+    """Why it cannot go, if so."""
 
 
 @dataclass(frozen=True)
@@ -77,11 +86,21 @@ def plan_thinning(
     return assemble([item] if item else []), left_out
 
 
-def thin(planner: Planner, limit: Retention, rule: str = "") -> tuple[Item | None, tuple[LeftOut, ...]]:
-    """One item for the files that are past a limit, and those of them that must stay. Raises `OSError`."""
+def thin(
+    planner: Planner, limit: Retention, rule: str = "", narrower: Sequence[Retention] = ()
+) -> tuple[Item | None, tuple[LeftOut, ...]]:
+    """One item for the files that are past a limit, and those of them that must stay. Raises `OSError`.
+
+    Files that one of `narrower` covers are not this limit's business.
+    """
     now, left_out = planner.view.now, _Tally()
     cutoff = now - limit.older_than_days * DAY
-    due = list(_past(limit, left_out, cutoff, planner.view))
+    files: Iterable[_File] = _matching(limit, left_out, planner.view)
+    if narrower:
+        files = (file for file in files if not any(one.covers(file.path) for one in narrower))
+    if limit.keep_newest:
+        files = _beyond_newest(files, limit, now)
+    due = list(_past(files, left_out, cutoff))
     if len(due) > MOST_FILES:
         due.sort(reverse=True)
         for amount, path in due[MOST_FILES:]:
@@ -114,16 +133,44 @@ def thin(planner: Planner, limit: Retention, rule: str = "") -> tuple[Item | Non
     return None, left_out.biggest_first()
 
 
-def _past(limit: Retention, left_out: _Tally, cutoff: float, view: View) -> Iterator[tuple[int, str]]:
-    """The size and path of each file that is past both limits."""
-    files: Iterable[_File] = _matching(limit, left_out, view)
-    if limit.keep_newest:
-        files = sorted(files, reverse=True)[limit.keep_newest :]
-    for modified, path, amount, why_not in files:
-        if modified <= cutoff and why_not:
-            left_out.add(why_not, path, amount)
-        elif modified <= cutoff:
-            yield amount, path
+def _past(files: Iterable[_File], left_out: _Tally, cutoff: float) -> Iterator[tuple[int, str]]:
+    """The size and path of each file that is old enough and may go."""
+    for file in files:
+        if file.modified <= cutoff and file.why_not:
+            left_out.add(file.why_not, file.path, file.bytes)
+        elif file.modified <= cutoff:
+            yield file.bytes, file.path
+
+
+def _beyond_newest(files: Iterable[_File], limit: Retention, now: float) -> Iterator[_File]:
+    """The files that are not among the newest. Each series of backups is counted by itself.
+
+    A job that meets a full disk writes empty files, and a wrong clock dates files ahead. Neither
+    pushes out a good file.
+    """
+    ranked, counted = sorted(files, reverse=True), Counter[str]()
+    all_empty = all(file.is_empty for file in ranked)  # then they are marks, and their names are the data
+    sets = set[str]()
+    for file in ranked:
+        folder, name = os.path.split(file.path)
+        read = backup_names.read_name(name) if backup_names.looks_like_backup(name) else None
+        series = f"{folder}/{read.series}" if read else ""
+        if counted[series] < limit.keep_newest:
+            counted[series] += (all_empty or not file.is_empty) and file.modified <= now
+            sets.update(filter(None, [_set_of(file.path[len(limit.path) :])]))
+        elif sets and _set_of(file.path[len(limit.path) :]) in sets:
+            yield file._replace(why_not=_OF_A_SET)
+        else:
+            yield file
+
+
+def _set_of(relative: str) -> str:
+    """What the files of one dated folder, or the volumes of one archive, share. Empty for other files."""
+    folder, name = os.path.split(relative)
+    if backup_names.is_chain_link(name) and (stamp := backup_names.find_stamp(name)):
+        return f"{folder}/{name[: stamp.end]}"
+    stamp = backup_names.find_stamp(folder)
+    return folder[: stamp.end] if stamp else ""
 
 
 def _matching(limit: Retention, left_out: _Tally, view: View) -> Iterator[_File]:
@@ -141,7 +188,9 @@ def _matching(limit: Retention, left_out: _Tally, view: View) -> Iterator[_File]
         for name, info in step.entries:
             if stat.S_ISREG(info.st_mode) and limit.takes(name):
                 linked = _LINKED if info.st_nlink > 1 else ""
-                yield info.st_mtime, prefix + name, info.st_blocks * 512, why_not or linked
+                yield _File(
+                    info.st_mtime, prefix + name, info.st_blocks * 512, not info.st_size, why_not or linked
+                )
 
 
 def _works_only_whole(folder: str, chosen: bool, view: View) -> str:

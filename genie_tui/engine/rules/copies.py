@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from genie_tui.engine.model import Kind, Ruling
 from genie_tui.engine.rules.identical import as_copy, copies_among, same_size
+from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.references import why_needed
 from genie_tui.engine.rules.scanned import big_files, stands_alone
+from genie_tui.engine.rules.temp_names import TEMP_FOLDER_NAMES
 from genie_tui.engine.rules.versions import in_a_version
 from genie_tui.engine.system.git.run import tracks_anything
 from genie_tui.engine.system.paths import look, read_head
@@ -16,6 +19,9 @@ from genie_tui.engine.system.paths import look, read_head
 _PART_FOLDERS = frozenset(
     {"bin", "lib", "lib64", "libexec", "share", "resources", "blobs", "objects", "pkgs"}
 )
+# A site serves these by name, and its database lists them.
+_SERVED_FOLDERS = frozenset({"www", "htdocs", "public", "public_html", "static", "uploads", "attachments"})
+_PASSING_FOLDERS = frozenset({*TEMP_FOLDER_NAMES, "cache", ".cache"})
 _PROGRAMS = (b"\x7fELF", b"!<ar", b"\0asm")
 _PARTS = (".jar", ".pak", ".dll", ".exe")
 
@@ -24,25 +30,44 @@ def find(view: View) -> Iterator[Ruling]:
     files = [path for group in same_size(big_files(view)) for path in group if _is_loose(view, path)]
     files = [path for group in same_size(files) for path in group]
     needed = {path for path in files if _is_needed(view, path)}
-    # The one that stays is one that is needed where it is, or else the oldest.
-    files.sort(
-        key=lambda path: (path not in needed, (info := look(path)) and int(info.st_mtime), len(path), path)
-    )
-    for path, original in copies_among(view, files):
-        if path not in needed and view.wants(path):
-            yield as_copy(path, original, Kind.OTHER)
+    infos = {path: info for path in files if (info := look(path))}
+
+    def claim_to_stay(path: str) -> tuple[bool, bool, int, int, str]:
+        """The one that stays is one that is needed where it is, or else the oldest that was put away."""
+        return path not in needed, "/Downloads/" in path, int(infos[path].st_mtime), len(path), path
+
+    # Another user may delete theirs at any time.
+    for owner in sorted({info.st_uid for info in infos.values()}):
+        own = sorted((path for path, info in infos.items() if info.st_uid == owner), key=claim_to_stay)
+        for path, original in copies_among(view, own):
+            if path not in needed and view.wants(path):
+                yield as_copy(path, original, Kind.OTHER)
 
 
 def _is_loose(view: View, path: str) -> bool:
-    folders = os.path.dirname(path).removeprefix(view.host.root).removeprefix("/var/lib").split("/")
-    if path.endswith(_PARTS) or not _PART_FOLDERS.isdisjoint(folders) or in_a_version(view, path):
+    if path.endswith(_PARTS) or _lies_in(view, path, _PART_FOLDERS) or in_a_version(view, path):
         return False
-    return not read_head(path, 4).startswith(_PROGRAMS) and stands_alone(view, path)
+    return not read_head(path, 4).startswith(_PROGRAMS) and stands_alone(view, path) and _lasts(view, path)
+
+
+def _lies_in(view: View, path: str, names: frozenset[str]) -> bool:
+    folders = os.path.dirname(path).removeprefix(view.host.root).removeprefix("/var/lib").split("/")
+    return not names.isdisjoint(folders)
+
+
+def _lasts(view: View, path: str) -> bool:
+    """A file that is due to be cleaned away cannot stand in for another."""
+    return not (
+        _lies_in(view, path, _PASSING_FOLDERS)
+        or recognise(path, view, Claims()).kind in (Kind.CACHE, Kind.TEMP)
+        or any(entry.covers(path) for entry in view.settings.retention)
+    )
 
 
 def _is_needed(view: View, path: str) -> bool:
     return bool(
-        why_needed(view, path)
+        _lies_in(view, path, _SERVED_FOLDERS)
+        or why_needed(view, path)
         or view.keeps.covering(path)
         or tracks_anything(view.host, path, view.stop) is not False
     )

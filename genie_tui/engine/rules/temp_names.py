@@ -56,7 +56,11 @@ def maker_of(pattern: str) -> str:
 
 
 def _is_random(starts: dict[str, str], pattern: str, in_temp: bool) -> bool:
-    return len(set(starts.values()) - {""}) >= _VARIED and (in_temp or bool(_TEMP_WORD.search(pattern)))
+    return len(set(starts.values()) - {""}) >= _VARIED and (in_temp or _says_temp(pattern))
+
+
+def _says_temp(pattern: str) -> bool:
+    return bool(_TEMP_WORD.search(pattern.replace("tmpl", "")))  # that is short for template
 
 
 def _templates(name: str) -> Iterator[tuple[str, str]]:

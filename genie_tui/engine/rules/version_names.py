@@ -21,23 +21,30 @@ class VersionName:
     """Empty for a hash, which has no order."""
     hint: Hint
 
+    @property
+    def is_checkpoint(self) -> bool:
+        return re.search(rf"(?<![a-z])(?:{_CHECKPOINT})", self.family) is not None
+
 
 _PRE_RELEASE = r"(?:[-.]?(?P<stage>dev|alpha|a|beta|b|rc)[-.]?(?P<round>\d*)(?![a-z]))?"
 _STAGES = {"dev": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "rc": 3, None: 4}
 _HASH = r"(?<![0-9a-z])(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{%s}(?![0-9a-z])"
 _DATE = r"(?<![0-9])(?P<numbers>20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_.T]?\d\d(?:[-_.:]?\d\d){1,2})?)(?![0-9])"
+_SHORT_DATE = (
+    r"(?<![\d.])(?P<numbers>(?:\d\d|(?:19|20)\d\d)\.\d\d\.\d\d|(?:19|20)\d\d\.\d\d?\.\d\d?)(?!\.?\d)"
+)
 _BUILD = r"(?:[-+_.]g?[0-9a-f]{7,40}(?![0-9a-z]))?"
+_CHECKPOINT = "checkpoint|ckpt|step|epoch|iter"
 _FORMS = tuple(
     (re.compile(pattern), hint)
     for pattern, hint in (
         (_HASH % "40", Hint.LIKELY),
         (_DATE + _BUILD, Hint.LIKELY),
+        (r"(?<![\d.])[0-3]?\d\.[0-3]?\d\.(?:19|20)\d\d(?!\.?\d)", Hint.LIKELY),  # a date, day or month first
+        (_SHORT_DATE + _PRE_RELEASE + _BUILD, Hint.LIKELY),
         (r"(?<![\d.])(?P<numbers>\d{1,3}(?:\.\d{1,3}){3})(?!\d)", Hint.LIKELY),  # or an IP address
         (r"(?P<numbers>\d+(?:\.\d+){2,})" + _PRE_RELEASE + _BUILD, Hint.CERTAIN),
-        (
-            r"(?<![a-z])(?:checkpoint|ckpt|step|epoch|iter|release)[-_=]?(?P<numbers>\d+)(?![.]?\d)",
-            Hint.CERTAIN,
-        ),
+        (rf"(?<![a-z])(?:{_CHECKPOINT}|release)[-_=]?(?P<numbers>\d+)(?![.]?\d)", Hint.CERTAIN),
         (r"(?P<numbers>\d+\.\d+)" + _PRE_RELEASE, Hint.LIKELY),
         (_HASH % "7,64", Hint.FAINT),
         (r"(?P<numbers>\d+)", Hint.FAINT),

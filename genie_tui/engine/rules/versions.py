@@ -15,6 +15,7 @@ from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.references import why_needed
 from genie_tui.engine.rules.scanned import as_known, big, big_files, own_folders, stands_alone
+from genie_tui.engine.rules.version_data import own_data
 from genie_tui.engine.rules.version_names import Hint, VersionName, read_version
 from genie_tui.engine.system.paths import allocated, children, lineage, look, read_head, within
 from genie_tui.engine.system.same_bytes import same_bytes
@@ -143,8 +144,10 @@ def _why_it_stays(
         return why
     if all(len(shape & other) < len(shape) * _ALIKE for other in shapes):
         return f"it does not hold the same paths as {family[0].label}"
-    if not version.is_folder and version.bytes > 2 * max(one.bytes for one in family[:_KEPT]):
-        return f"it is over twice the size of {family[0].label}"
+    # A full disk cuts the newest ones short. The whole checkpoints of one run are all of a size.
+    slack = 1.02 if version.name.is_checkpoint else 2
+    if version.bytes > slack * max(one.bytes for one in family[:_KEPT]):
+        return f"{family[0].label} is smaller, and may be incomplete"
     if all(version.modified > one.modified + HOUR for one in family if one is not version):
         return "it changed later than any other version"
     if link := next((link for link in links if within(link.target, path)), None):
@@ -155,7 +158,7 @@ def _why_it_stays(
     )
     if best.search(read_head(f"{family[0].path}/trainer_state.json", MIB)):
         return f"{family[0].label} names it as the best checkpoint"
-    return ""
+    return own_data(view, path, [one.path for one in family[:_KEPT]])
 
 
 def _old(view: View, version: Version, newest: list[Version]) -> Ruling:

@@ -30,6 +30,11 @@ class Retention:
         return within(path, self.path) and self.takes(path.rpartition("/")[2])
 
     @property
+    def narrowness(self) -> tuple[int, int]:
+        """Of two entries that cover a file, the narrower decides: the deeper path, then the longer match."""
+        return len(self.path), len(self.match.replace("*", ""))
+
+    @property
     def in_words(self) -> str:
         age = f"over {self.older_than_days:g} days old" if self.older_than_days else ""
         rank = f"not among the newest {self.keep_newest:,}" if self.keep_newest else ""

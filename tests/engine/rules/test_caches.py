@@ -8,6 +8,7 @@ import pytest
 from genie_tui.engine import survey
 from tests.support.backups import DATABASE, zipped
 from tests.support.git import repository
+from tests.support.jobs import cron
 from tests.support.verdicts import CACHE_TAG, clean, ruling, why_kept
 
 
@@ -140,3 +141,20 @@ def test_a_variable_that_only_says_where_a_cache_is_does_not_keep_it(machine):
     machine.spawn("", env={"npm_config_cache": str(machine.path("~/.npm"))})
     clean(machine)
     assert not cached.exists()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda machine: cron(machine, "cd /srv/live && node job.js"),
+        lambda machine: machine.spawn("", cwd=machine.path("/srv/live")),
+    ],
+)
+def test_approving_build_output_spares_a_deployed_program(machine, use):
+    for name in ("live", "idle"):
+        machine.file(f"/srv/{name}/package.json", "{}")
+    live, idle = (machine.file(f"/srv/{name}/node_modules/a.js", days=90) for name in ("live", "idle"))
+    use(machine)
+    machine.file("~/.config/genie/config.yaml", "min_usage_percent: 0")
+    machine.genie("--clean", str(machine.root), "--approve", "build.output")
+    assert (live.exists(), idle.exists()) == (True, False)

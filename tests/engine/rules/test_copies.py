@@ -3,6 +3,7 @@ import os
 import pytest
 
 from genie_tui.engine.rules import identical
+from genie_tui.engine.settings.retention import Retention
 from tests.support.backups import ROTTEN_DATABASE, backup, tar
 from tests.support.git import repository
 from tests.support.jobs import cron
@@ -67,7 +68,16 @@ def test_the_one_that_is_needed_is_the_one_that_stays(machine, use):
 
 @pytest.mark.parametrize(
     "other",
-    ["/tmp/a.bin", "~/.cache/pip/a.bin", "/opt/app/lib/a.bin", "~/backups/a-20260101.bin", "~/backups/a.bin"],
+    [
+        *(
+            "/tmp/a.bin",
+            "/srv/app/tmp/a.bin",
+            "~/.cache/pip/a.bin",
+            "~/.cache/any/a.bin",
+            "/var/cache/any/a.bin",
+        ),
+        *("/opt/app/lib/a.bin", "~/backups/a-20260101.bin", "~/backups/a.bin"),
+    ],
 )
 def test_a_file_and_its_backup_cache_or_installed_twin_do_not_stand_in_for_each_other(machine, other):
     machine.file("/data/a.bin", DATA, days=5)
@@ -126,3 +136,25 @@ def test_a_backup_that_covers_an_older_one_is_no_spare_copy(box):
     assert set(copies(box)) == {cover}
     backup(box, "a-%Y%m%d.tgz", 9, archive)
     assert not copies(box)
+
+
+def test_a_file_that_retention_will_delete_stands_in_for_nothing(machine):
+    feed = machine.file("/srv/exports/a.bin", DATA, days=9)
+    machine.file("/data/a.bin", DATA)
+    assert not items(machine, "copies.identical", retention=(Retention(str(feed.parent), "*", 30),))
+
+
+@pytest.mark.root
+def test_one_users_file_does_not_stand_in_for_anothers(machine):
+    for uid in (1001, 1002):
+        os.chown(machine.file(f"/data/{uid}/thesis.pdf", DATA), uid, uid)
+    assert not copies(machine)
+
+
+def test_what_a_site_serves_stays_and_the_download_goes(machine):
+    download = machine.file("~/Downloads/intro.mp4", DATA, days=9)
+    machine.file("/data/intro.mp4", DATA)
+    assert set(copies(machine)) == {download}
+    for site in "ab":
+        machine.file(f"/srv/{site}/uploads/intro.mp4", DATA)
+    assert set(copies(machine)) == {download, machine.path("/data/intro.mp4")}

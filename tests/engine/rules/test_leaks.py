@@ -32,6 +32,7 @@ def names(template, number=25):
         (".sessions_XXXXXXXX.tmp", False, ".sessions_XXXXXXXX.tmp"),
         ("upload-{uuid}.bin", False, None),
         ("invoice-XXXXXX.pdf", False, None),
+        ("tmpl_XXXXXX.html", False, None),
         ("frame_{n:06}.png", True, None),
         ("report-202601{n:02}.csv", True, None),
         ("temp_{n}.csv", False, None),

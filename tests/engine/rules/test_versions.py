@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 from itertools import pairwise
 
 import pytest
@@ -52,6 +53,9 @@ def test_all_but_the_newest_two_go(machine, folder, names, files):
         ("/srv/tenants", ["1001", "1002", "1003"], APP),
         ("/srv", ["worker-1", "worker-2", "worker-3"], PROGRAM),
         ("/data/events", ["2026-01-01", "2026-01-02", "2026-01-03"], APP),
+        ("/data/scans", ["01.02.2026", "02.02.2026", "03.02.2026"], APP),
+        ("/data/scans", ["01.02.26", "02.02.26", "03.02.26"], APP),
+        ("/data/scans", ["2026.2.1", "2026.2.2", "2026.2.3"], APP),
         ("/data/hosts", ["10.0.0.1", "10.0.0.2", "10.0.0.3"], APP),
         ("/data/runs", ["lr-0.1", "lr-0.01", "lr-0.001"], APP),
         ("/data/uploads", ["f00ba41c", "0a1b2c3d", "9e8d7c6b"], APP),
@@ -133,3 +137,27 @@ def test_a_releases_secrets_keep_it_only_if_the_newest_does_not_have_them(machin
     assert [one.path for one in scanned(machine).kept] == [str(other)]
     approve(machine, proposals)
     assert not same.exists()
+
+
+@pytest.mark.parametrize(("name", "left"), [("checkpoint-{}", 0.9), ("tool-1.{}.0", 0.1)])
+def test_the_last_whole_one_stays_when_a_full_disk_cut_the_newest_short(machine, name, left):
+    first, *newest = family(machine, "/data/run", [name.format(n) for n in (1, 2, 3)], {"a.bin": 2 * MIB})
+    assert old(machine) == {first}
+    for path in newest:
+        os.truncate(path / "a.bin", int(2 * MIB * left))
+    assert not old(machine)
+
+
+@pytest.mark.parametrize("name", ["lesson-1.1.{}.mp4", "survey-1.{}.0/tables/answers.csv"])
+def test_numbered_documents_are_no_old_software(machine, name):
+    for number in (1, 2, 3):
+        machine.file(f"/data/{name.format(number)}", os.urandom(2 * MIB), days=9)
+    assert not old(machine)
+
+
+def test_what_users_put_into_an_old_install_keeps_it(machine):
+    files = {**PROGRAM, "data/pages/index": "x", "film.mp4": bytes(range(256)) * 8192}
+    used, unused, *_ = family(machine, "/opt", [f"wiki-1.{n}.0" for n in range(4)], files)
+    machine.file(used / "data/pages/minutes")
+    machine.age(used, 90)
+    assert old(machine) == {unused}

@@ -1,12 +1,14 @@
 """Reasons why something that a rule would remove unasked needs a person after all."""
 
+import os
 from collections.abc import Iterator
 
 from genie_tui.engine.model import Kind, Ruling
 from genie_tui.engine.rules.judge.barriers import projects_in
+from genie_tui.engine.rules.judge.build_output import recipe_for
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.system.processes import Process
+from genie_tui.engine.system.processes import Process, Use
 from genie_tui.engine.text import count, show
 
 
@@ -20,6 +22,8 @@ def needs_owner(ruling: Ruling, view: View, seen: Seen, any_owner: bool = False)
         yield f"it is in another agent's home; pass --hermes-home {show(home.root)} to clean that one"
     if home and view.session.settings.for_home(home.path).dry_run > view.session.settings.dry_run:
         yield "its home's settings say dry_run"
+    if recipe_for(ruling.path):
+        yield from _runs_from_project(ruling.path, view)
     if contents is None:
         return
     others = frozenset() if any_owner else contents.owners - host.trusted_uids
@@ -32,6 +36,17 @@ def needs_owner(ruling: Ruling, view: View, seen: Seen, any_owner: bool = False)
     if hidden := _hidden_users(contents.owners, view):
         number = count(len(hidden), "process", "processes")
         yield f"{number}, such as {hidden[0]}, cannot be inspected and may use it"
+
+
+def _runs_from_project(output: str, view: View) -> Iterator[str]:
+    """A deployed program needs its build output, though it may have nothing open there just now."""
+    project = os.path.dirname(output)
+    scope = output if view.is_wide(project) else project
+    for reference in view.jobs.referring_to(scope):
+        yield f"{reference} refers to its project, and may need it"
+    for hold in view.processes.under(scope):
+        if hold.use is Use.FOLDER and hold.process.pid not in {os.getpid(), *view.processes.callers}:
+            yield f"{hold.process} runs in its project, and may need it"
 
 
 def _hidden_users(owners: frozenset[int], view: View) -> list[Process]:

@@ -24,11 +24,21 @@ def landed_as(git: Git, tip: str, refs: Iterable[Ref]) -> str | None:
         base = git.run("merge-base", tip, target).text.strip()
         if base in ("", tip, target):
             continue
-        if not git.ask("rev-list", "--cherry-pick", "--right-only", "--max-count=1", f"{target}...{tip}"):
+        if _rebased(git, tip, target):
             return target
         if squash := _squash(git, base, tip, target):
             return squash
     return None
+
+
+def _rebased(git: Git, tip: str, target: str) -> bool:
+    if git.ask("rev-list", "--cherry-pick", "--right-only", "--max-count=1", f"{target}...{tip}"):
+        return False
+    # git pairs commits whatever their white space, which in Python or YAML is the meaning.
+    marked = git.ask("rev-list", "--cherry-mark", "--left-only", f"{target}...{tip}").split()
+    theirs = _patches(git, [line[1:] for line in marked if line.startswith("=")])
+    own = _patches(git, git.ask("rev-list", f"{target}..{tip}").split())
+    return set(own.values()) <= set(theirs.values())
 
 
 def _squash(git: Git, base: str, tip: str, target: str) -> str | None:

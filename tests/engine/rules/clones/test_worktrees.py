@@ -148,3 +148,11 @@ def test_it_can_go_in_one_run_with_the_garbage_in_its_repository(box, main):
     garbage = box.file(main / ".git/objects/pack/tmp_pack_Ab12cd", days=3)
     clean(box, "--approve", "clones.worktree", "git.garbage")
     assert not path.exists() and not garbage.exists()
+
+
+def test_a_change_that_landed_with_other_indentation_does_not_count(box, main):
+    path = worktree(box, main, commits=0)
+    commit(path, {"run.py": "if ready:\n    start()\n    stop()\n"})
+    commit(main, {"run.py": "if ready:\n    start()\nstop()\n"})
+    git(main, "push", "-q")
+    assert not proposal(box, path)
