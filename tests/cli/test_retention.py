@@ -8,6 +8,10 @@ import subprocess
 
 import pytest
 
+from genie_tui.engine import execute
+from genie_tui.engine.plan.thinning import plan_thinning
+from tests.support.jobs import cron
+
 
 def feeds(machine, folder="/srv/shop/exports"):
     return [
@@ -170,3 +174,18 @@ def test_each_series_of_backups_keeps_its_own_newest(machine):
     shop, crm = dumps(machine, "~/backups", "shop", [1, 2, 3]), dumps(machine, "~/backups", "crm", [4, 5, 6])
     clean(machine, {"path": str(machine.path("~/backups")).removeprefix(str(machine.root)), "keep_newest": 2})
     assert ages(shop) == ages(crm) == [2, 3]
+
+
+def test_the_script_that_fills_the_folder_stays(machine):
+    files, script = feeds(machine), machine.file("/srv/shop/exports/export.sh", "#!/bin/sh\n", days=99)
+    cron(machine, "/srv/shop/exports/export.sh /srv/shop/exports")
+    clean(machine, {"path": "/srv/shop/exports", "older_than_days": 2.5})
+    assert (ages(files), script.exists()) == ([1, 2], True)
+
+
+def test_the_older_files_stay_if_the_newest_has_gone_since_the_plan(machine):
+    newest, *older = feeds(machine)
+    plan, _ = plan_thinning(machine.session(), str(newest.parent), keep_newest=1)
+    newest.unlink()
+    assert [result.outcome for result in execute(machine.session(), plan).results] == ["skipped"]
+    assert all(path.exists() for path in older)

@@ -9,7 +9,7 @@ from threading import Event
 from typing import NamedTuple
 
 from genie_tui.engine.errors import BadInput, cause
-from genie_tui.engine.model import Action, Kind, Ruling, Verdict
+from genie_tui.engine.model import Action, Kind, Ruling, Survivor, Verdict
 from genie_tui.engine.plan.model import Item, Plan, assemble
 from genie_tui.engine.plan.planner import Planner
 from genie_tui.engine.rules.judge import backup_names
@@ -27,6 +27,7 @@ MOST_FILES = 500_000
 _REPOSITORY = "in a repository, which needs its old files"
 _INSTALLED = "in installed software, a cache or build output, which works only whole"
 _LINKED = "hard-linked, so it would free nothing"
+_NAMED = "named by a scheduled job or a service"
 _OF_A_SET = "of one dated set with a file that is among the newest"
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _CONSEQUENCES = {
@@ -98,7 +99,10 @@ def thin(
     files: Iterable[_File] = _matching(limit, left_out, planner.view)
     if narrower:
         files = (file for file in files if not any(one.covers(file.path) for one in narrower))
+    newest: list[_File] = []
     if limit.keep_newest:
+        files = sorted(files, reverse=True)
+        newest = [file for file in files if not file.is_empty and file.modified <= now][:1]
         files = _beyond_newest(files, limit, now)
     due = list(_past(files, left_out, cutoff))
     if len(due) > MOST_FILES:
@@ -116,6 +120,7 @@ def thin(
         action=Action.THIN if limit.then is Action.DELETE else limit.then,
         idle_before=cutoff,
         rule=rule,
+        survivors=tuple(Survivor(file.path, "the newest file", live=True) for file in newest),
         members=tuple(path for _, path in due[:MOST_FILES]),
         destination=limit.to,
         packed=limit.packed,
@@ -142,15 +147,14 @@ def _past(files: Iterable[_File], left_out: _Tally, cutoff: float) -> Iterator[t
             yield file.bytes, file.path
 
 
-def _beyond_newest(files: Iterable[_File], limit: Retention, now: float) -> Iterator[_File]:
+def _beyond_newest(ranked: list[_File], limit: Retention, now: float) -> Iterator[_File]:
     """The files that are not among the newest. Each series of backups is counted by itself.
 
     A job that meets a full disk writes empty files, and a wrong clock dates files ahead. Neither
     pushes out a good file.
     """
-    ranked, counted = sorted(files, reverse=True), Counter[str]()
+    counted, sets = Counter[str](), set[str]()
     all_empty = all(file.is_empty for file in ranked)  # then they are marks, and their names are the data
-    sets = set[str]()
     for file in ranked:
         folder, name = os.path.split(file.path)
         read = backup_names.read_name(name) if backup_names.looks_like_backup(name) else None
@@ -187,10 +191,9 @@ def _matching(limit: Retention, left_out: _Tally, view: View) -> Iterator[_File]
         prefix, why_not = step.path.rstrip("/") + "/", whole[step.path]
         for name, info in step.entries:
             if stat.S_ISREG(info.st_mode) and limit.takes(name):
-                linked = _LINKED if info.st_nlink > 1 else ""
-                yield _File(
-                    info.st_mtime, prefix + name, info.st_blocks * 512, not info.st_size, why_not or linked
-                )
+                path = prefix + name
+                own = _LINKED if info.st_nlink > 1 else _NAMED if path in view.jobs.by_path else ""
+                yield _File(info.st_mtime, path, info.st_blocks * 512, not info.st_size, why_not or own)
 
 
 def _works_only_whole(folder: str, chosen: bool, view: View) -> str:

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from genie_tui.engine.model import Kind, Ruling
+from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.products.idle import folders_of, last_use, of_members, removal
+from genie_tui.engine.rules.judge.files import ONLY_COPY
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.tool_commands import offers
@@ -27,7 +28,22 @@ def hugging_face(view: View) -> Iterator[Ruling]:
     for hub in folders_of(view, "Hugging Face", "hub"):
         for path, info in children(hub):
             if (what := describe_repository(view, path)) and stat.S_ISDIR(info.st_mode) and view.wants(path):
-                yield _model(view, path, last_use(view, path), _DOWNLOADED, "Hugging Face", what)
+                ruling = _model(view, path, last_use(view, path), _DOWNLOADED, "Hugging Face", what)
+                if own := _saved_into(path):
+                    why = f"{show(os.path.basename(own))} was saved into it, not downloaded"
+                    ruling = replace(
+                        ruling, verdict=Verdict.GUARDED, reasons=(why,), consequence=ONLY_COPY, proposed=False
+                    )
+                yield ruling
+
+
+def _saved_into(repository: str) -> str:
+    """A plain file among a snapshot's links. Where links do not work, all are plain, and downloaded."""
+    if not (children(f"{repository}/blobs") and is_folder(f"{repository}/snapshots")):
+        return ""
+    entries = entries_under(f"{repository}/snapshots")
+    plain = [path for path, info in entries if stat.S_ISREG(info.st_mode) and not path.endswith(".pyc")]
+    return plain[0] if plain else ""
 
 
 def describe_repository(view: View, path: str) -> str:

@@ -34,6 +34,7 @@ LAYOUTS = {
         "Badger": "000001.vlog MANIFEST KEYREGISTRY",
         "DuckDB": "shop.duckdb.wal shop.duckdb",
         "Lucene": "_0.cfs _0.si segments_1",
+        "Subversion": "db/revs/0/1 format db/fs-type",
         "Kopia": "p2a/b3c.f kopia.repository.f",
         "pgBackRest": "20260101-010101F/pg_data/base/1.gz backup.info",
         "PostgreSQL": "000000010000000000000007.gz",

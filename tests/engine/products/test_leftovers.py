@@ -41,6 +41,14 @@ def test_models_are_named_and_the_idle_ones_have_a_rule_of_their_own(machine):
     assert item.ruling.reason == "model resnet18-f37072fd; last used 200 days ago"
 
 
+def test_a_model_that_someone_saved_weights_into_is_not_offered(machine):
+    model = machine.file("~/.cache/huggingface/hub/models--a--b/blobs/ab12", MIB).parent.parent
+    (machine.folder(model / "snapshots/1") / "model.safetensors").symlink_to("../../blobs/ab12")
+    assert offered(machine, "Hugging Face")
+    machine.file(model / "snapshots/1/tuned.safetensors", MIB)
+    assert not offered(machine, "Hugging Face")
+
+
 def ollama_model(machine, name, *layers):
     digests = [hashlib.sha256(layer).hexdigest() for layer in layers]
     blobs = [
