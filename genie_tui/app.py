@@ -86,6 +86,11 @@ class GenieApp(App[Exception]):
                     f"{one.description}  ({one.keys[0]})", "", partial(self._choose, one.action)
                 )
 
+    def action_command_palette(self) -> None:
+        from textual.command import CommandPalette
+
+        self.push_screen(CommandPalette(placeholder="Type what you want to do. Esc closes this."))
+
     async def _choose(self, action: str) -> None:
         await self.run_action(action, self.screen)
         self._announce()

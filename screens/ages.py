@@ -118,6 +118,8 @@ class AgesScreen(ListScreen[None]):
             words = "Press Enter to type a limit of your own. You see the list before anything goes."
         elif not self._ages.older_than(limit.days).files:
             words = f"A {limit.days}-day limit frees nothing: every file here is younger."
+        elif self.triage.scan and limit.days not in self._judged:
+            words = "Checking which of the old files may go. Until then, the figure counts them all."
         elif not limit.files:
             words = "None of the old files here can go. Press Enter to see why."
         else:

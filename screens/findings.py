@@ -26,7 +26,6 @@ from genie_tui.widgets.paint import (
     bar,
     clipped,
     command_lines,
-    cut,
     fit,
     hanging,
     heading,
@@ -52,7 +51,7 @@ class FindingsScreen(ListScreen[str | None]):
         HERE,
         ("d", "remedy", "free it", "Confirm what genie can do about this cause now"),
         ("i,right,l", "evidence", "evidence", "Show the evidence, and how to stop it for good"),
-        ("A", "thin", "thin", "Thin this folder by age, or keep its newest files"),
+        ("A", "thin", "", "Thin this folder by age, or keep its newest files"),
         ("enter", "jump", "go there", "Show this place in the list"),
         ("c", "checked", "what was checked", "Show what was checked"),
     )
@@ -114,7 +113,9 @@ class FindingsScreen(ListScreen[str | None]):
         lead = line((f"{'>' if chosen else ' '}{self._figure(cause):>11} ", "reverse" if chosen else ""), " ")
         lines = hanging(lead, line((f"{terse(cause.summary)}.", "bold" * chosen)), width)
         lines += clipped(
-            prose(cause.advice, width, _TEXT, "" if chosen else "dim"), 6 if chosen else 2, width
+            prose(cause.advice, width, _TEXT, "" if chosen else "dim"),
+            6 if chosen and not self.pane_width else 2,
+            width,
         )
         offers = [
             ("d", self._remedy_in_words(cause)),
@@ -176,7 +177,7 @@ class FindingsScreen(ListScreen[str | None]):
 
     def side(self, width: int, height: int) -> list[Text]:
         account = [heading("By df", width), *_account(self._found.account, width)] if self._found else []
-        story = _evidence(self.current, width)[: height - len(account) - 1] if self.current else []
+        story = _advice_and_evidence(self.current, width)[: height - len(account) - 1] if self.current else []
         return [*story, *[line()] * (height - len(account) - len(story)), *account]
 
     def action_move(self, by: int) -> None:
@@ -225,13 +226,15 @@ class FindingsScreen(ListScreen[str | None]):
 
 
 def _account(account: Reconciliation, width: int) -> list[Text]:
-    lines = [line(" ", (cut(account.heading, width - 2), "dim"))]
+    lines = prose(account.heading, width, style="dim")
     for part, (amount, label) in zip(account.parts, account_rows(account), strict=True):
         style = "yellow" * (part.name not in ("visible", "not-scanned") and account.is_large(part.name))
         lead = line(
-            (f" {amount:>10}  ", style), bar(part.bytes / (account.volume.used_bytes or 1), 8, style), "  "
+            (f" {amount:>10}  ", style),
+            bar(part.bytes / (account.volume.used_bytes or 1), 8, style or "cyan"),
+            "  ",
         )
-        lines += hanging(lead, line((label, style)), width)
+        lines += hanging(lead, line((label, style)), width) * bool(part.bytes)
     return lines + prose(f"{account.reserve}." * bool(account.reserve), width, style="dim")
 
 

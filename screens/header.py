@@ -12,13 +12,17 @@ def header(triage: Triage, width: int, height: int) -> list[Text]:
             line(("An imported scan. ", "bold"), "Sizes are as exported, and nothing can be changed."), width
         )
     lines = [gauge(triage.volume, width, triage.by_inodes)] if triage.volume else []
-    lines += clipped(prose(_why(triage), width), 2 if height >= 20 else 1, width)
+    lines += clipped(
+        prose(_why(triage), width),
+        2 if height >= 20 and (triage.volume and triage.volume.critical) else 1,
+        width,
+    )
     lines += prose(_what_can_go(triage), width)[:2]
     notices = [text for notice in triage.notices for text in prose(notice, width, style="yellow")]
     banner = line(
         " ",
         (" DEMO ", "bold reverse cyan"),
-        (" None of these files is yours, so try anything. Start with p.", "cyan"),
+        (" No file here is yours. Start with p.", "cyan"),
     )
     return [*[banner] * triage.is_demo, *lines, *clipped(notices, 2 if height >= 20 else 1, width)]
 
@@ -32,7 +36,7 @@ def _why(triage: Triage) -> Text:
         return line(("Why: ", "bold"), terse(triage.cause), _key("w"))
     if triage.cause is None and not triage.trouble:
         return line(("Why: ", "bold"), ("still looking...", "dim"))
-    return line(("No single cause stands out.", "dim"), _key("w"))
+    return line(("No single cause stands out", "dim"), _key("w"))
 
 
 def _what_can_go(triage: Triage) -> Text:
@@ -52,4 +56,4 @@ def _what_can_go(triage: Triage) -> Text:
         )
         if figure
     ]
-    return line(line(", ").join(parts) or "No rule has anything to propose.", _key("p"))
+    return line(line(", ").join(parts) or "No rule has anything to propose", _key("p"))

@@ -52,5 +52,6 @@ class HelpScreen(PageScreen[None]):
 
 
 def _section(title: str, rows: list[tuple[str, str, str]], width: int) -> list[Text]:
-    folded = (hanging(line((f" {label:<{_LABEL}}", style)), says, width) for label, style, says in rows)
+    room = max(_LABEL, *(len(label) + 2 for label, _, _ in rows))
+    folded = (hanging(line((f" {label:<{room}}", style)), says, width) for label, style, says in rows)
     return [heading(title, width), *(text for lines in folded for text in lines), line()]

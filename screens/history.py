@@ -43,7 +43,14 @@ class HistoryScreen(ListScreen[None]):
             return prose("" if self.working() else "No run is on record.", self.width)
         run = self._runs[self.rows.cursor]
         biggest = sorted(run.results, key=lambda result: -result.freed_bytes)[:3]
-        lines = [line(f" {result.action} ", fit(show(result.path), self.width - 12)) for result in biggest]
+        lines = [
+            line(
+                f" {size(result.freed_bytes):>10}  ",
+                (f"{result.action:<9}", "dim"),
+                fit(show(result.path), width - 23),
+            )
+            for result in biggest
+        ]
         return prose(f"Its manifest: {run.problem}.", self.width, style="red") if run.problem else lines
 
     def action_open(self) -> None:

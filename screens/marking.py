@@ -152,12 +152,12 @@ def _marks_lines(triage: Triage, width: int, height: int) -> list[Text]:
     if plan is None:
         paths = (line(f" {'...':>10}  ", fit(show(path), width - 14)) for path in triage.marks.paths[:height])
         return clipped([title, *paths], height, width)
-    last = prose(line(free_afterwards(triage, plan), " Press ", ("d", "bold cyan"), " to go on."), width)
+    last = prose(free_afterwards(triage, plan), width)
     room, items = height - 1 - len(last), sorted(plan.items, key=triage.frees, reverse=True)
     brief, full = list[Text](), list[Text]()
     for item in items[:room]:
         ruling, figure = item.ruling, triage.figure(triage.frees(item))
-        how = f" {ruling.action}" * (ruling.action is not Action.DELETE)
+        how = f"  {ruling.action}" * (ruling.action is not Action.DELETE)
         path = (fit(show(item.path), width - 14 - len(how)), VERDICT_COLOURS[item.verdict])
         brief.append(line(f" {figure:>10}  ", path, (how, "cyan")))
         full += [brief[-1], *prose(ruling.consequence, width, 3, "dim")]

@@ -118,7 +118,7 @@ def _one(item: Item, also_chosen: list[str], triage: Triage, width: int) -> list
     if ruling.command:
         lines += prose(f"Runs: {command_line(*ruling.command.argv)}", width, _TEXT, "bold")
         for part in ruling.command.preview.splitlines():
-            lines += prose(part, width, _TEXT + 2, "dim")
+            lines += prose(part, width, _TEXT + 2, "dim") * (part not in ruling.reason)
     if item.target.destination:
         lines += prose(f"To: {show(item.target.destination)}", width, _TEXT, "bold")
     if also_chosen:

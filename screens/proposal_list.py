@@ -51,7 +51,11 @@ class ProposalList:
         return [item for item in self._survey.proposals if self.answer_to(item) is not False]
 
     def load(self, survey: Survey) -> None:
+        """Take a newer survey. A yes passes to the newer item, unless the verdict has changed."""
         self._survey = survey
+        for item in filter(self._marks.has_chosen, survey.proposals):
+            same = self._triage.answered_as.get(key_of(item.ruling)) is item.verdict
+            self.answer([item], same or None)
         self._arrange()
 
     def answer_to(self, item: Item) -> bool | None:
@@ -59,6 +63,7 @@ class ProposalList:
 
     def answer(self, items: Iterable[Item], answer: bool | None) -> None:
         for item in items:
+            self._triage.answered_as[key_of(item.ruling)] = item.verdict
             (self._marks.choose if answer else self._marks.drop)(item)
             (self._declined.add if answer is False else self._declined.discard)(key_of(item.ruling))
 
@@ -113,6 +118,11 @@ class ProposalList:
         if ruling.members and not ruling.what:
             how += f", {count(len(ruling.members), 'file')}"
         note = ("guarded", "yellow") if ruling.verdict is Verdict.GUARDED else (how, "dim")
+        if (
+            ruling.what and len(ruling.path) + len(note[0]) + 4 > room
+        ):  # such as a layer that is named by a hash
+            text = line(lead, "  ", cut(ruling.what, room - len(note[0]) - 4), "  " * bool(note[0]), note)
+            return aside(text, fit(show(ruling.path), width - text.cell_len - 3), width)
         text = line(lead, "  ", fit(show(ruling.path), room - len(note[0]) - 4), "  " * bool(note[0]), note)
         return aside(text, ruling.what, width)
 

@@ -221,6 +221,6 @@ def advice_lines(advice: Advice, width: int) -> list[Text]:
         line(),
         *prose(advice.summary, width),
         line(),
-        *prose("genie does not run this. Run it yourself:", width, style="dim"),
+        *prose("Run this yourself. genie --assess prints it on one line, for copying.", width, style="dim"),
         *command_lines(advice.command, width),
     ]

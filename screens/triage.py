@@ -41,6 +41,8 @@ class Triage:
     ) -> None:
         self.session, self.source, self.goal, self.is_demo = session, source, goal, is_demo
         self.marks = Marks()
+        self.answered_as: dict[object, Verdict] = {}
+        """The verdict that each proposal had when it was answered."""
         self.reports: list[Report] = []
         self.running = threading.Event()
         """Stops the plan that is being executed, if there is one."""

@@ -99,7 +99,7 @@ def _used(root: str) -> tuple[int, int]:
 
 def _measure(root: str, real: Volume, total: int) -> Volume:
     used, inodes = _used(root)
-    mount, free = replace(real.mount, point=root, fstype="demo", source="a folder"), max(0, total - used)
+    mount, free = replace(real.mount, point=root, fstype="demo", source="A folder"), max(0, total - used)
     return Volume(mount, total, used, free, free, 0, _INODES, _INODES - inodes)
 
 

@@ -129,7 +129,7 @@ def hanging(lead: Text, text: str | Text, width: int) -> list[Text]:
     return [line(lead, first[lead.cell_len :]), *rest]
 
 
-def bar(fraction: float, width: int, colour: str = "", empty: str = " ") -> Text:
+def bar(fraction: float, width: int, colour: str = "cyan", empty: str = " ") -> Text:
     """`not reverse` keeps it the right way round under the cursor."""
     cells = min(max(fraction, 0), 1) * width
     filled = glyphs().shades[0] * round(cells) or glyphs().sliver * (cells >= 0.1)
@@ -141,7 +141,7 @@ def class_bar(fraction: float, width: int, by_class: Mapping[Kind, int]) -> Text
     ranked, total = ranked_classes(by_class), sum(by_class.values())
     cells = round(min(fraction, 1) * width)
     if cells < 2 or len(ranked) < 2:
-        return bar(fraction, width, KIND_COLOURS[ranked[0][0]] if ranked else "")
+        return bar(fraction, width, KIND_COLOURS[ranked[0][0]] if ranked else "dim")
     text, so_far = line(), 0
     for rank, (kind, amount) in enumerate(ranked):
         so_far += amount

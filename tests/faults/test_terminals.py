@@ -114,14 +114,16 @@ def test_the_plan_is_shown_on_the_terminal_when_the_report_goes_elsewhere(machin
 
 
 def test_a_shell_opens_in_the_folder_and_the_list_is_read_again_after_it(machine, top):
-    with Terminal(machine, top.parent, env={"SHELL": "/bin/sh"}) as terminal:
+    with Terminal(machine, top.parent, env={"SHELL": "/bin/sh", "PS1": "ready>"}) as terminal:
         terminal.expect("junk")
         terminal.type("!")
         terminal.expect("Type exit to go back")
-        terminal.type("echo $((6 * 7))\r")
-        terminal.expect("42")
+        terminal.expect("ready>")
+        terminal.type("echo $((6 * 7)) ways\r")
+        terminal.expect("42 ways")
+        terminal.expect("ready>")
         terminal.type("\x03")
-        terminal.read(0.3)
+        terminal.expect("ready>")
         terminal.type("head -c 99999 /dev/zero >made-$((6 * 7)); exit\r")
         terminal.expect("made-42")
         terminal.type("q")
@@ -136,4 +138,4 @@ def test_the_palette_and_the_pane_are_plain_in_an_ascii_locale(machine, top):
         terminal.expect("Thin this folder")
         terminal.type("\x03")
         assert terminal.exit_code() == 0
-    assert not re.search(rb"[\x80-\xff]|\\u25[0-9a-f]{2}", terminal.raw) and not COLOUR.search(terminal.raw)
+    assert not re.search(rb"[\x80-\xff]|\\u2(5..|026)", terminal.raw) and not COLOUR.search(terminal.raw)

@@ -3,7 +3,7 @@ from tests.support.tui import browse
 
 
 async def test_biggest_and_newest_with_classes_and_enter_goes_there(machine):
-    machine.file("/srv/deep/down/big.log", 3 * MIB, days=9)
+    machine.file("/srv/deep/down/big.log", "request\n" * (3 * MIB // 8), days=9)
     machine.file("/srv/new/fresh.iso", 2 * MIB)
     machine.file("/srv/small.txt")
     async with browse(machine, "/srv") as operator:

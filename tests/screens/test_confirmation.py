@@ -17,7 +17,7 @@ async def test_it_shows_the_full_path_what_it_frees_and_the_consequence(machine)
         await operator.press("d")
         assert str(file) in squeezed(operator)
         assert "1.0 MiB Delete" in operator.words
-        assert "gone for good" in operator.words
+        assert "deleted permanently" in operator.words
         await operator.press("escape")
     assert file.exists()
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from genie_tui.engine.model import Advice
+from genie_tui.engine.model import Advice, Verdict
 from tests.support.machine import MIB
 from tests.support.tui import browse
 
@@ -112,7 +112,7 @@ async def test_what_lies_in_a_safe_item_is_no_decision_of_its_own(machine):
 
 async def test_a_yes_takes_a_category_only_once_its_paths_are_on_show(machine):
     for number in range(1, 7):
-        machine.file(f"/var/log/app.log.{number}", 50_000, days=40)
+        machine.file(f"/var/log/app.log.{number}", f"request {number}\n" * 5000, days=40)
     async with browse(machine) as operator:
         await operator.press("p", "down", "y")
         assert "app.log.6" in operator.text and "Chosen: 0 items" in operator.words
@@ -136,3 +136,15 @@ async def test_advice_is_ranked_with_the_decisions_and_is_never_run(box):
         assert "1.0 MiB ROOT COULD FREE" in operator.words
         await operator.press("down", "enter")
         assert "sudo genie --remove /var/log/old.gz" in operator.text
+
+
+async def test_a_yes_is_a_mark_until_the_verdict_changes(box):
+    async with browse(box) as operator:
+        await operator.press("p", "a", "escape")
+        assert "2 marked, frees 4.0 MiB" in operator.words
+        survey = operator.app.triage.survey
+        first, *others = survey.proposals
+        stricter = first.overruled(Verdict.OWNER, "something relies on it now", "")
+        operator.app.triage.survey = replace(survey, proposals=(stricter, *others))
+        await operator.press("p")
+        assert "Chosen: 1 item, 1.0 MiB" in operator.words

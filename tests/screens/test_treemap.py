@@ -5,7 +5,7 @@ from tests.support.tui import browse
 
 async def test_tiles_are_labelled_and_enter_goes_to_the_chosen_one(machine):
     machine.file("/srv/[b]video.bin", 3 * MIB)
-    machine.file("/srv/app.log", 2 * MIB)
+    machine.file("/srv/app.log", "request\n" * (2 * MIB // 8))
     for number in range(3):
         machine.file(f"/srv/tiny{number}", 30_000)
     async with browse(machine, "/srv") as operator:
