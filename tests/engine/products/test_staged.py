@@ -14,10 +14,10 @@ pytestmark = [pytest.mark.root, needs("mkfs.ext4", "unshare", "ip", "busybox")]
 TOP = Path(__file__).parents[3]
 
 
-def staged(*words):
+def staged(*words, machine=()):
     """What tools/stage prints. It fails if an estimate is 10% off, an item fails or a service is harmed."""
     shown = [word for prefix in {sys.prefix, sys.base_prefix} - {"/usr"} for word in ("-r", prefix)]
-    argv = ["tools/throwaway", *shown, sys.executable, "-B", "tools/stage", *words]
+    argv = ["tools/throwaway", *machine, *shown, sys.executable, "-B", "tools/stage", *words]
     done = subprocess.run(argv, cwd=TOP, capture_output=True, text=True, timeout=600, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -49,3 +49,9 @@ def test_staging_refuses_a_machine_that_holds_anything():
     script = "mkdir /var/lib/shop; /usr/bin/python3 -B tools/stage inodes; echo $?; ls /var/lib"
     done = subprocess.run(["tools/throwaway", "sh", "-c", script], cwd=TOP, capture_output=True, check=True)
     assert done.stdout == b"3\nshop\n" and b"no throwaway machine" in done.stderr
+
+
+@needs("nginx", "logrotate")
+def test_an_inode_emergency():
+    rules = set(re.findall(r"MiB: \w+ (\S+)", staged("inodes", "--genie", machine=("-i", "10000"))))
+    assert rules >= {"php.expired-sessions", "mail.stuck-queue", "leaks.temp-files", "leaks.rotated-logs"}

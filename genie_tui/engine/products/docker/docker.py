@@ -68,7 +68,9 @@ def _unused(view: View) -> Iterator[Found]:
     actual = preview(view, [*docker, "info", "--format", "{{json .DockerRootDir}}"], seconds=_FIRST_ANSWER)
     if os.path.realpath(actual) != root:
         raise NotOffered(f"Docker keeps its data in {show(actual)}, not in {show(root)}")
-    readable = docker_store.is_readable(root)
+    # The records of a storage driver stay behind when the engine is switched to another.
+    driver = [*docker, "info", "--format", "{{json .Driver}}"]
+    readable = docker_store.is_readable(root) and preview(view, driver) == docker_store.DRIVER
     # Docker 29 keeps its images with containerd, wherever its own data is.
     elsewhere = containerd if not readable and os.access(root, os.R_OK) else None
     engine = Engine("Docker", docker, f"{root}/image" if is_folder(f"{root}/image") else elsewhere or root)
@@ -78,7 +80,8 @@ def _unused(view: View) -> Iterator[Found]:
 def _from_records(view: View, engine: Engine, root: str) -> Iterator[Found]:
     inventory, cache, failure = docker_store.read(root), BuildCache(), None
     try:
-        cache = _build_cache(_usage(view, engine), inventory)
+        if any(map(_BUILDKIT_ID.fullmatch, os.listdir(f"{root}/{docker_store.DRIVER}"))):
+            cache = _build_cache(_usage(view, engine), inventory)
     except NotOffered as error:  # it measures every volume, which can take minutes
         failure = NotOffered(f"{error}, so its build cache is not offered, and may hold some images' layers")
     removals = Removals(view, engine, inventory, cache)

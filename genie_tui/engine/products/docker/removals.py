@@ -95,7 +95,7 @@ class Removals:
         if ruling.command and self.engine.daemon and has_no_room(self.view, ruling.path):
             # Docker then drops the tags, cannot save that, and stops. Asked again by id, it goes through.
             argv = in_steps("||", ruling.command.argv, (*self.engine.argv, "image", "rm", image.id[:12]))
-            return replace(ruling, command=replace(ruling.command, argv=argv))
+            return replace(ruling, command=replace(ruling.command, argv=argv, needs_room=False))
         return ruling
 
     def _dangling(self) -> Ruling:

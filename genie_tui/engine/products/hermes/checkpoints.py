@@ -46,7 +46,9 @@ def _prune(view: View, home: Home) -> Iterator[Found]:
     frees = sum(sizes.get(path, 0) for path in legacy) + _only_theirs(view, store, stale, home.uid)
     if frees < WORTH_A_COMMAND:
         return
-    own = find_program("hermes", [f"{home.root}/hermes-agent/venv/bin"])
+    # The home's own program is run as the home's owner, so it must not be another user's.
+    theirs = os.stat(home.root).st_uid == home.uid
+    own = find_program("hermes", [f"{home.root}/hermes-agent/venv/bin"]) if theirs else None
     # No size limit, so that it takes only what is measured here. A project on a drive that is not mounted
     # just now would look like an orphan.
     words = ("checkpoints", "prune", f"--retention-days={_KEEP_DAYS}", "--max-size-mb=0", "--keep-orphans")

@@ -47,6 +47,8 @@ def failed_logins(view: View) -> Iterator[Ruling]:
 
 
 def php_sessions(view: View) -> Iterator[Ruling]:
+    if not view.proposing:
+        return  # there can be millions
     for folder in dict.fromkeys(filter(None, (wanted_store(view, view.host.at(p)) for p in _PHP_SESSIONS))):
         limit = view.fact(_php_lifetime)
         files = (file for files in files_by_folder(folder, view) for file in files)
@@ -67,6 +69,8 @@ def _php_lifetime(view: View) -> int:
 
 def mail(view: View) -> Iterator[Ruling]:
     host = view.host
+    if not view.proposing:
+        return
     for queue in filter(None, (wanted_store(view, host.at(f"/var/spool/{name}")) for name in _MAIL_QUEUES)):
         if len(queued := [path for files in files_by_folder(queue, view) for path, _ in files]) >= _PILE:
             why = f"{count(len(queued), 'file')} of undelivered mail, often the output of cron jobs"
