@@ -9,6 +9,7 @@ TEMP_FOLDER_NAMES = frozenset({"tmp", "temp", ".tmp", "_temp", "Temp"})
 _RANDOM_LENGTHS = (6, 8, 10, 12)  # of mkstemp, Python, mktemp and others
 _VARIED = 5  # different first characters, which a counter or a date in a user's own files would not have
 _RANDOM = re.compile(r"\w+", re.ASCII)
+_LONG_TAIL = re.compile(r"(magick-)([\w-]{13,32})", re.ASCII)  # too long, and with hyphens, for the above
 _NUMBER = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{8,}|\d+")
 _ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,3}){0,2}$")
 _TEMP_ENDING = re.compile(r"\.te?mp(?:$|[-._])")
@@ -68,6 +69,8 @@ def _templates(name: str) -> Iterator[tuple[str, str]]:
     if numbers := _NUMBER.findall(name):
         long = next((number for number in numbers if len(number) > 5), "")
         yield _NUMBER.sub("*", name), long[:1]
+    if long_tail := _LONG_TAIL.fullmatch(name):
+        yield f"{long_tail[1]}*", long_tail[2][-1]
     stem = _ENDING.sub("", name, count=1)
     for length in _RANDOM_LENGTHS:
         tail = stem[-length:]
