@@ -20,7 +20,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     path, file = starting_point(session.host, args.path), args.export
     if not os.path.isdir(path):
         raise BadInput(f"{show(path)}: only a folder can be exported")
-    export = Export(path, session.host.clock(), out.stop)
+    export = Export(path, session.host.clock(), out.stop, args.exclude or ())
     if file in ("-", "/dev/stdout"):
         out.raw = True
         _to_stdout(export, out)

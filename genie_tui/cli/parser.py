@@ -22,7 +22,7 @@ _TAKE_NO_PATH = {*NAMING, "history", "maintain", "schedule", "completion"}
 _ONLY_WITH = {
     "accept_loss": NAMING,
     "approve": ("clean",),
-    "exclude": ("browse", "du", "find", "assess", "investigate", "export"),
+    "exclude": ("browse", "du", "find", "assess", "export"),
     "to": ("offload",),
     "sudo": ("ssh",),
     "report": ("investigate",),
@@ -85,43 +85,50 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("path", nargs="?", metavar="PATH", help="where to look (default: the fullest volume)")
 
     add = parser.add_argument_group("see what is big").add_argument
-    add("--assess", action="store_true", help="what is big, what can go, what stays and why")
-    add("--du", action="store_true", help="one level, biggest first, with classes")
-    add("--find", metavar="GLOB", help="everything under PATH with such a name")
+    add("--assess", action="store_true", help="say what is big, and what can go")
+    add("--du", action="store_true", help="list one level of PATH, biggest first")
+    add("--find", metavar="GLOB", help="list everything under PATH with such a name")
     add("--exclude", action="append", metavar="GLOB", help="leave these out of the view; repeatable")
-    add("--analyze", action="store_true", help="database statistics for a database or a folder")
+    add("--analyze", action="store_true", help="say what fills a SQLite file, or those in a folder")
     add("-o", dest="export", metavar="FILE", help="export a scan in ncdu's format (- for stdout)")
     add("-f", dest="imported", metavar="FILE", help="browse an exported scan (- for stdin)")
     add("--demo", action="store_true", help="practise on a throwaway machine")
 
     add = parser.add_argument_group("free space").add_argument
     add("--clean", action="store_true", help="remove what is proven safe, then verify")
-    add("--tier", type=int, choices=(1, 2, 3), help="up to this tier (default 2; 3 adds analysis)")
-    add("--free", metavar="SIZE", help="only the safest set that frees this much")
+    add("--tier", type=int, choices=(1, 2, 3), help="1 skips agents' transcripts; 3 adds --analyze")
+    add("--free", metavar="SIZE", help="take only the safest set that frees this much")
     add(
         "--approve",
         action="extend",
         nargs="+",
         metavar="RULE",
-        help="with --clean: also what these rules propose",
+        help="with --clean: also take what these rules propose",
     )
     add("--remove", action="append", metavar="PATH", help="remove this exact path; repeatable")
     add("--empty", action="append", metavar="PATH", help="empty a folder or a log, and leave it in place")
     add("--trim", action="append", metavar="PATH", help="keep a log's first 1 MiB and last 10 MiB")
     add("--offload", action="append", metavar="PATH", help="move a path into a verified archive")
     add("--to", metavar="DIR", help="with --offload: a folder on another volume")
-    add("--accept-loss", action="append", metavar="PATH", help="accept the loss of a guarded path")
-    add("--history", nargs="?", const="", metavar="RUN", help="past runs; with RUN or last, its files")
+    add(
+        "--accept-loss",
+        action="append",
+        metavar="PATH",
+        help="let this path go, though it may be the only copy",
+    )
+    add(
+        "--history", nargs="?", const="", metavar="RUN", help="list past runs, or the files of RUN or of last"
+    )
 
     add = parser.add_argument_group("keep it from filling again").add_argument
-    add("--investigate", action="store_true", help="what fills the disk, and how to stop it")
+    add("--investigate", action="store_true", help="find what fills the disk, and how to stop it")
     add("--report", metavar="FILE", help="with --investigate: append a Markdown audit")
-    add("--check", action="store_true", help="one line and an exit code, for a monitor")
+    add("--check", action="store_true", help="print one line for a monitor; exit 4 if too full")
     add("--schedule", choices=("cron", "systemd", "hermes"), help="print the daily and weekly jobs")
-    add("--discover", action="store_true", help="create or update FILESYSTEM.md")
+    add("--discover", action="store_true", help="map your home folder in FILESYSTEM.md")
 
     add = parser.add_argument_group("look after a Hermes agent").add_argument
-    add("--maintain", action="store_true", help="the daily self-check of each home")
+    add("--maintain", action="store_true", help="check and tidy each agent's memory, skills and files")
     add("--commit", action="store_true", help="with --maintain or --schedule: commit locally")
     add("--archive-skill", metavar="NAME", help="with --maintain: move a skill to .archive")
     add("--restore-skill", metavar="NAME", help="with --maintain: bring a skill back")
@@ -132,9 +139,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--dry-run", action="store_true", help="show what would happen, and write nothing")
     add("--read-only", action="store_true", help="refuse every change")
     add("--yes", action="store_true", help="do not ask")
-    add("--verbose", action="store_true", help="list everything, not only the answer")
+    add("--verbose", action="store_true", help="list every path, and say why each kept one stays")
     add("--json", action="store_true", help="print one JSON object")
-    add("--ssh", metavar="HOST", help="run this call on HOST, from its memory, through your ssh")
+    add("--ssh", metavar="HOST", help="run this call on HOST, with nothing installed there")
     add("--sudo", action="store_true", help="with --ssh: run it as root there")
     add("--config", metavar="FILE", help="read these settings last")
     add("--completion", choices=("bash", "zsh"), help="print a shell completion script")
@@ -155,6 +162,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     first = args.modes[0]
     if len(args.modes) > 1 and not set(args.modes) <= set(COMBINABLE):
         raise BadInput(f"{' and '.join(map(_flag, args.modes))} cannot be used together")
+    if args.exclude and "clean" in args.modes:
+        raise BadInput(
+            "--exclude is only for looking; to keep a path from --clean, list it in protected_paths"
+        )
     for option, modes in _ONLY_WITH.items():
         if _given(args, option) and set(args.modes).isdisjoint(modes):
             flags = " or ".join(_flag(mode) for mode in modes if mode != "browse")
@@ -162,10 +173,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if args.path is not None and first in _TAKE_NO_PATH:
         again = f"; repeat {_flag(first)} for each path" if first in NAMING else ""
         raise BadInput(f"{_flag(first)} takes no separate PATH{again}")
-    if args.exclude and "clean" in args.modes:
-        raise BadInput(
-            "--exclude is only for looking; to keep a path from --clean, list it in protected_paths"
-        )
+    if args.exclude and args.imported:
+        raise BadInput("--exclude does not work on an imported scan; pass it when you export")
     if args.approve and args.path is None and args.approve[-1].startswith(("/", ".")):
         args.path = args.approve.pop()  # --approve RULE... takes every word after it
     if first == "offload" and not args.to:

@@ -33,11 +33,12 @@ def figures(volume: Volume) -> str:
 
 
 def say_volumes(out: Output, volumes: Sequence[Volume], settings: Settings) -> None:
-    """Those that need attention. The others are counted, unless there are no others."""
+    """Those that need attention. With none, the first ones, up to one that genie could clean."""
     out.data["volumes"] = list(map(volume_row, volumes))
     threshold = settings.min_usage_percent
     full = [volume for volume in volumes if volume.fullness >= threshold and not volume.mount.read_only]
-    listed = volumes if out.verbose else full or volumes[:1]
+    writable = next((at for at, volume in enumerate(volumes) if not volume.mount.read_only), 0)
+    listed = volumes if out.verbose else full or volumes[: writable + 1]
     for volume in listed:
         if volume.mount.read_only:
             state = "; read-only"

@@ -228,3 +228,9 @@ def test_a_pipe_is_written_to(machine, flag):
         assert write_to(machine, flag, f"/proc/self/fd/{writing}") == 0
         os.close(writing)
         assert pipe.read().startswith((b"[1,2,", b"## Audit"))
+
+
+def test_what_is_excluded_is_not_exported(machine, data):
+    file = machine.path("/tmp/scan.json")
+    assert machine.genie("-o", file, data, "--exclude", "*.db").code == 0
+    assert (b'"state.db"' in file.read_bytes(), b'"one"' in file.read_bytes()) == (False, True)
