@@ -189,3 +189,13 @@ def test_the_older_files_stay_if_the_newest_has_gone_since_the_plan(machine):
     newest.unlink()
     assert [result.outcome for result in execute(machine.session(), plan).results] == ["skipped"]
     assert all(path.exists() for path in older)
+
+
+@pytest.mark.parametrize("keep", ["{tax 2020,wills}", "tax\\ 2020", "tax {2019..2021}", "*/*.pdf"])
+def test_a_keep_holds_as_a_shell_or_a_camera_spells_it(machine, keep):
+    kept, other = (machine.file(f"/srv/in/{name}", days=9) for name in ("tax 2020/SCAN.PDF", "spam/a.txt"))
+    top = str(machine.path("/srv/in"))
+    settings = {"protected_paths": [f"{top}/{keep}"], "retention": [{"path": top, "older_than_days": 1}]}
+    machine.file("~/.config/genie/config.yaml", json.dumps(settings))
+    machine.genie("--clean")
+    assert (kept.exists(), other.exists()) == (True, False)

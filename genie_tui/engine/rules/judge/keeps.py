@@ -8,7 +8,8 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
+from math import prod
 
 from genie_tui.engine.rules.judge.hooks import OwnKeepList
 from genie_tui.engine.settings.accounts import accounts, belongs_to, only_for
@@ -25,6 +26,8 @@ from genie_tui.engine.text import show
 
 _REMARK = re.compile(r"""(?=[.:;,!?)\]>"'”’»]*+(?:\s|$))|(?<!/)(?=[:;,—]|\]\()""")
 _MOST_READINGS = 24
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_MOST_CHOICES = 256
 
 
 class Keeps:
@@ -67,17 +70,16 @@ class Keeps:
 
     @cached_property
     def pattern(self) -> re.Pattern[str] | None:
-        """Matches the paths that a glob keeps, for a walk to test each entry against."""
-        return re.compile("|".join(map(fnmatch.translate, self._globs))) if self._globs else None
+        """Matches the paths that a glob keeps, in any letter case, for a walk to test each entry against."""
+        globs = "|".join(map(fnmatch.translate, self._globs))
+        return re.compile(globs, re.IGNORECASE) if globs else None
 
     def covering(self, path: str, owners: Collection[int] = ()) -> tuple[str, str] | None:
         """The kept path at or above this one, and where it is listed."""
         for here in lineage(path):
             keeps = self._paths.get(here, [])
             if self.pattern and self.pattern.match(here):
-                keeps = keeps + [
-                    k for one, ks in self._globs.items() if fnmatch.fnmatchcase(here, one) for k in ks
-                ]
+                keeps = keeps + [k for one, ks in self._globs.items() if _fits(here, one) for k in ks]
             for keep in keeps:
                 if _binds(keep.only_for, path, owners) and (not keep.clones_only or _in_clone(path, here)):
                     return here, keep.source
@@ -131,6 +133,11 @@ class Keeps:
         return self._projects[folder]
 
 
+def _fits(path: str, glob: str) -> bool:
+    """Whoever keeps `*.jpg` means a camera's `.JPG` too."""
+    return fnmatch.fnmatchcase(path, glob) or fnmatch.fnmatchcase(path.lower(), glob.lower())
+
+
 def _binds(uid: int | None, path: str, owners: Collection[int]) -> bool:
     return uid is None or uid in owners or belongs_to(uid, path)
 
@@ -151,11 +158,24 @@ def _readings(keep: Keep) -> set[str]:
         return {typed}
     ends = (match.start() for match in islice(_REMARK.finditer(typed), _MOST_READINGS))
     readings = {typed, *(typed[:end].rstrip() for end in ends if typed[:end].strip("*"))}
+    readings |= _as_in_a_shell(typed)
     for reading in [one for one in readings if not one.isascii()]:
         readings |= {unicodedata.normalize(form, reading) for form in ("NFC", "NFD")}
         with suppress(UnicodeError):  # a file that two editors saved has two encodings, and is read as cp1252
             readings.add(os.fsdecode(reading.encode("cp1252")))
     return readings
+
+
+def _as_in_a_shell(typed: str) -> set[str]:
+    """With backslashes and braces read as a shell does. A range, or too many choices, becomes `*`."""
+    pieces = _BRACES.split(re.sub(r"\\(.)", r"\1", typed))
+    choices = [
+        [piece] if at % 2 == 0 else ["*"] if ".." in piece else [one.strip() for one in piece.split(",")]
+        for at, piece in enumerate(pieces)
+    ]
+    if prod(map(len, choices)) > _MOST_CHOICES:
+        return {"*".join(pieces[::2])}
+    return set(filter(None, map("".join, product(*choices))))
 
 
 def _matching(pattern: str) -> set[str]:

@@ -8,20 +8,31 @@ from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.logs.folders import files_by_folder
 from genie_tui.engine.system.first_bytes import may_be_log
-from genie_tui.engine.text import span
+from genie_tui.engine.system.paths import look
+from genie_tui.engine.text import DAY, span
 
 _PACKED = r"\.(gz|xz|bz2|zst|lz4)"
 # Three digits at most: mysql-bin.000001 is a database's own record.
 _ROTATED = re.compile(rf"(\.\d{{1,3}}|[.-]20\d\d-?\d\d-?\d\d([-_]?\d+)?|\.old)({_PACKED})?$|\.log{_PACKED}$")
+_DATED = re.compile(r"[.-]20[-_\d]+$")
 _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+$")  # syslog and Samba name live logs after their clients
 
 
 def find(view: View) -> Iterator[Ruling | Note]:
     for files in files_by_folder(os.path.realpath(view.host.at("/var/log")), view):
+        last_dated = {_DATED.sub("", path): path for path in sorted(path for path, _ in files)}
         for path, info in files:
-            name = os.path.basename(path)
-            if info.st_blocks and _ROTATED.search(name) and not _ADDRESS.search(name) and _is_log(path, view):
-                yield _rotated(path, view.now - info.st_mtime)
+            name, age = os.path.basename(path), view.now - info.st_mtime
+            if not info.st_blocks or not _ROTATED.search(name) or _ADDRESS.search(name):
+                continue
+            if (age > DAY or _has_successor(path, last_dated)) and _is_log(path, view):
+                yield _rotated(path, age)
+
+
+def _has_successor(path: str, last_dated: dict[str, str]) -> bool:
+    """Without one, `worker.2` or a name with today's date may be the log that is being written."""
+    later = last_dated[_DATED.sub("", path)] != path
+    return later or bool(re.search(f"{_PACKED}$", path) or look(_ROTATED.sub("", path)))
 
 
 def _is_log(path: str, view: View) -> bool:

@@ -112,3 +112,9 @@ def test_approving_every_proposal_for_one_big_log_acts_on_it_once(machine, monke
     done = {(result.path, result.action) for result in report.results}
     assert len(proposals) == 4 and report.complete
     assert done == {(str(own), Action.TRIM), (str(system), Action.DELETE)}
+
+
+def test_a_numbered_or_dated_log_that_nothing_has_replaced_is_the_current_one(machine):
+    for name in ("worker.1", "worker.2", "app.log.2026-01-01", "app.log.2026-01-02", "web.log", "web.log.1"):
+        machine.file(f"/var/log/{name}", TEXT)
+    assert {path.rpartition("/")[2] for path in found(machine)} == {"app.log.2026-01-01", "web.log.1"}
