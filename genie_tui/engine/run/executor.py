@@ -202,7 +202,10 @@ class _Run:
             begun = True
             applied = handler.apply(target, job)
             self.item_checks.append(handler.verify(target, applied))
-            return Result(path, action, "done", applied.freed, note=applied.note or dropped)
+            # The estimate leaves out the blocks that a snapshot or a lower layer keeps.
+            retained = action in REMOVALS and item.frees < target.contents.frees
+            freed = min(applied.freed, item.frees) if retained else applied.freed
+            return Result(path, action, "done", freed, note=applied.note or dropped)
         except Exception as error:  # whatever went wrong, the other items go on and verification follows
             freed = self.bytes - earlier if action in (Action.DELETE, Action.EMPTY, Action.THIN) else 0
             if isinstance(error, Stopped):
