@@ -63,17 +63,19 @@ class GenieApp(App[Exception]):
 
     async def _in_order(self, event: events.Key | events.Paste) -> None:
         """Finish with each key before the next. On Textual's own route, keys in a burst overtake others."""
+        self.triage.courtesy.key_pressed()
         self.app_focus = True
         if not (screen := self.screen).is_mounted:
             await _caught_up(screen)
         if isinstance(screen, ListScreen):
             screen.before_key()
+        field = screen.focused
         if bound := isinstance(event, events.Key) and screen.active_bindings.get(event.key):
             await self.run_action(bound.binding.action, bound.node)
-        elif screen.focused:
+        elif field:
             await super().on_event(event)
-        if screen.focused and screen is self.screen:
-            for widget in screen.focused.ancestors_with_self:
+        if field and field is screen.focused and screen is self.screen:
+            for widget in field.ancestors_with_self:
                 if isinstance(widget, Widget):
                     await _caught_up(widget)
         if isinstance(screen, ListScreen) and screen is self.screen:

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from genie_tui.engine.text import size
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import clipped, gauge, line, prose, terse
 
@@ -46,13 +47,16 @@ def _what_can_go(triage: Triage) -> Text:
         return line(("Checking what can go...", "dim"))
     safe = triage.safe_under["/"]
     open_to_you = triage.offered_under["/"] - safe
-    for_a_command = 0 if triage.by_inodes else sum(advice.bytes for advice in triage.survey.advice)
+    by_command, by_root = (
+        sum(one.bytes for one in some) for some in (triage.survey.advice, triage.survey.needs_root)
+    )
     parts = [
-        line((triage.worded(figure), f"bold {colour}"), f" {words}")
-        for figure, colour, words in (
-            (safe, "green", "safe to free"),
-            (open_to_you, "yellow", "your decision"),
-            (for_a_command, "cyan", "by a command"),
+        line((worded(figure), f"bold {colour}"), f" {words}")
+        for figure, worded, colour, words in (
+            (safe, triage.worded, "green", "safe to free"),
+            (open_to_you, triage.worded, "yellow", "your decision"),
+            (by_command, size, "cyan", "by a command"),
+            (by_root, size, "magenta", "needs root"),
         )
         if figure
     ]

@@ -1,8 +1,10 @@
 """The classes and verdicts of the rows on screen, fetched in a thread and kept until they are stale."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 from genie_tui.engine.model import Kind, Ruling
 from genie_tui.engine.scan.listing import Entry
@@ -24,6 +26,8 @@ class Preview:
     holder: str = ""
     trim_frees: int | None = None
     is_database: bool = False
+    like_its_folder: bool = False
+    """`what` is also true of the folder that it is in, so a list need not say it on every row."""
 
     @property
     def kind(self) -> Kind:
@@ -64,10 +68,13 @@ class Previews:
         if self._triage.scan and time.monotonic() - self._swept > _HOLDERS_LAST:
             self._triage.previewer.refresh()
             self._swept = time.monotonic()
+        what_is = cache(lambda folder: Preview(self._triage.ruling(folder), {}).what)
         for path, entry in due:
             stamp = self.stamp(entry)
             self._known[path] = stamp, self.get(path)  # so that a failure is not tried again at once
-            self._known[path] = stamp, preview(self._triage, path, entry)
+            known = preview(self._triage, path, entry)
+            alike = bool(known.what) and known.what == what_is(os.path.dirname(path))
+            self._known[path] = stamp, replace(known, like_its_folder=alike)
             self._triage.announce()
         self._rested_at = time.monotonic() + _REST * (time.monotonic() - started)
 
@@ -77,6 +84,7 @@ def preview(triage: Triage, path: str, entry: Entry) -> Preview:
     from genie_tui.engine.rules.logs.trimming import offer_trim
     from genie_tui.engine.telltales import SIDECAR_SUFFIXES
 
+    triage.courtesy.give_way()
     ruling = triage.ruling(path)
     if triage.scan is None or entry.mount:
         return Preview(ruling, {})

@@ -107,7 +107,7 @@ class ProposalsScreen(ListScreen[None]):
             waiting = "Checking backups, clones and caches..." * self.triage.surveying
             return prose(waiting or "No rule has a proposal here. Press i for what stays.", width)
         if row.advice:
-            return prose(line(("Enter shows the command. ", "bold"), row.advice.summary), width)
+            return prose(line(("Enter shows the command: ", "bold"), row.advice.summary), width)
         if row.depth == GROUP:
             return prose(_ABOUT[row.group], width)
         ruling = row.items[0].ruling

@@ -19,6 +19,7 @@ from genie_tui.engine.session import Session
 from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.system.volumes import Volume, volume_of
 from genie_tui.engine.text import count, show, size
+from genie_tui.screens.courtesy import CourteousStop, Courtesy
 
 if TYPE_CHECKING:
     from genie_tui.engine.insight.growth import Growth
@@ -48,6 +49,7 @@ class Triage:
         """Stops the plan that is being executed, if there is one."""
         self.changing = threading.Lock()
         """Held while a plan is being executed."""
+        self.courtesy = Courtesy()
         self.version = 0
         self.announce: Callable[[], None] = lambda: None
         self.volume: Volume | None = None
@@ -160,7 +162,7 @@ class Triage:
         self.pause()
         if (scan := self.scan) is None:
             return []
-        self._cancel = cancel = threading.Event()
+        self._cancel = cancel = CourteousStop(self.courtesy)
         self.surveying, self.trouble, self.cause = True, "", None
         self.surveyed.clear()
         self._take(None)

@@ -128,6 +128,8 @@ async def test_advice_is_ranked_with_the_decisions_and_is_never_run(box):
         slot = Advice("PostgreSQL", "/wal", 9 * MIB, "Slot old holds WAL.", "psql -c 'DROP IT'")
         logs = Advice("", "/var/log/old.gz", MIB, "An old log.", "sudo genie --remove /var/log/old.gz")
         triage.survey = replace(triage.survey, advice=(slot,), needs_root=(logs,))
+        await operator.press("down")
+        assert "9.0 MiB by a command, 1.0 MiB needs root" in operator.words
         await operator.press("p", "tab", "down", "y")
         assert "$ Slot old holds WAL." in operator.cursor_row and "Chosen: 0 items" in operator.words
         await operator.press("enter")
