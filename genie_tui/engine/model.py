@@ -1,6 +1,7 @@
 """The words that every stage shares: classes, verdicts, rulings and checks."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -86,6 +87,8 @@ class Command:
     """The tool must write to the same volume before it removes anything, so it runs after the others."""
     opaque: bool = False
     """No file shows what it frees, so that is measured on the volume."""
+    takes: tuple[str, ...] = ()
+    """Folders that it deletes or empties without asking whether anything uses them."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,12 @@ class Ruling:
     """For `Action.OFFLOAD`: whether the archive is compressed."""
     afterwards: Command | None = None
     """Run once all of it is deleted, to tell its tool that it has gone."""
+    doubt: str = ""
+    """Why it needs a person even if its rule is approved in advance."""
+    together: bool = False
+    """If one of the members has to stay, all of them do."""
+    outdated: Callable[[], str] | None = field(default=None, compare=False, repr=False)
+    """Asked just before the change, about evidence that the path itself does not show: why it has lapsed."""
 
     @property
     def reason(self) -> str:

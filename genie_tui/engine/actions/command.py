@@ -29,7 +29,10 @@ Files = dict[str, dict[str, os.stat_result]]
 
 
 def estimate(target: Target, host: Host, processes: Processes) -> int:
-    return _command(target).frees
+    command = _command(target)
+    if why := commands.unfit_for_root(command.argv, command.cwd, command.user, host.search_path):
+        raise Unsuitable(why)
+    return command.frees
 
 
 def recheck(target: Target, job: Workbench) -> None:
@@ -38,6 +41,7 @@ def recheck(target: Target, job: Workbench) -> None:
         raise Unsuitable(f"it is outside {show(job.host.root)}")
     if not os.access(command.argv[0], os.X_OK):
         raise Unsuitable(f"{show(command.argv[0])} is no longer installed")
+    estimate(target, job.host, job.processes)
 
 
 def apply(target: Target, job: Workbench) -> Applied:

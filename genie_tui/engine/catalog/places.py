@@ -15,6 +15,7 @@ from genie_tui.engine.catalog.roots import anchors_of, may_be_root, moved, on_di
 from genie_tui.engine.model import Kind, Verdict
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import exact, look, within
+from genie_tui.engine.system.writing import followed
 
 _NEAREST = 64  # folders above a path that are searched for markers
 
@@ -184,7 +185,7 @@ class Places:
         for folder, name in map(os.path.split, found if keys else ()):
             if any(fnmatch.fnmatchcase(name, key) for key in keys):
                 paths += [folder for one in self.markers.at(folder) if one in own]
-        return [path for path in dict.fromkeys(map(os.path.realpath, paths)) if os.path.isdir(path)]
+        return [path for path in dict.fromkeys(map(followed, paths)) if path and os.path.isdir(path)]
 
 
 def _expand(top: str, lead: _Lead) -> Iterator[tuple[str, _Lead]]:

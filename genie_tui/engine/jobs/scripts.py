@@ -33,6 +33,8 @@ _PIPES = ("|", "|&")
 _TESTING = {"if", "elif", "while", "until", "!"}
 _KEYWORDS = {*_TESTING, "then", "else", "do", "{", "}", "fi", "done", "esac", "time"}
 
+_CLEANS = re.compile(r"\bgenie(?:[-_]tui|\.pyz)? (?:.* )?--clean\b")
+
 
 @dataclass
 class ScriptReader:
@@ -172,6 +174,7 @@ class ScriptReader:
                 words += filter(None, shell.variables["@"].split("\0"))
             else:
                 words.append(fill(word))
+        earlier = set(self.mentions) if _CLEANS.search(" ".join(words)) else None
         self.mention(" ".join([*words, *map(fill, typed.inputs)]), shell)
         words = unwrapped(words)
         paths = [locate(self.host, word, shell.cwd) for word in words]
@@ -180,6 +183,8 @@ class ScriptReader:
         outputs = tuple(path for word in typed.outputs if (path := locate(self.host, fill(word), shell.cwd)))
         for path in filter(None, [*paths, *outputs]):
             self.mentions.setdefault(path, shell.source)
+        for folder in filter(os.path.isdir, self.mentions.keys() - earlier) if earlier is not None else ():
+            del self.mentions[folder]  # a job that has genie clean a folder does not rely on it
         if not words and not outputs:
             return None
         step = Step(

@@ -52,6 +52,7 @@ def batched(rulings: Iterable[Ruling], view: View) -> list[Ruling]:
             one.tier,
             one.consequence,
             one.idle_before,
+            one.doubt,
         )
         groups.setdefault(key if simple and one.verdict is not Verdict.GUARDED else None, []).append(one)
     together = groups.pop(None, [])
@@ -103,7 +104,8 @@ def sift(
     members = [path for path in batch.members if path.startswith(batch.path.rstrip("/") + "/")]
     for listed in list_named((path for path in members if path not in view.mounts.by_point), view.stop):
         sieve.pour(listed)
-    ruling = replace(batch, members=tuple(sieve.going), survivors=tuple(sieve.survivors))
+    going = () if batch.together and sieve.left_out else tuple(sieve.going)
+    ruling = replace(batch, members=going, survivors=tuple(sieve.survivors))
     return Sifted(
         ruling, sieve.tally.contents(batch.path, folder.info), tuple(sieve.left_out), tuple(sieve.signs)
     )

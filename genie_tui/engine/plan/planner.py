@@ -262,7 +262,9 @@ def _as_proposed(outcome: Item | Ruling, proposal: Ruling) -> Item | Ruling:
         product=outcome.ruling.product or proposal.product,
         what=proposal.what or outcome.ruling.what,
     )
-    return replace(outcome, target=replace(outcome.target, ruling=ruling))
+    return replace(
+        outcome, target=replace(outcome.target, ruling=ruling), doubt=outcome.doubt or proposal.doubt
+    )
 
 
 def _refusal(ruling: Ruling, why: str) -> Ruling:

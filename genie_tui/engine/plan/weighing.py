@@ -1,11 +1,14 @@
 """Walk one path and have it judged for one action. The planner and the guard ask in the same way."""
 
+import os
 import stat
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.rules import deleted_open
+from genie_tui.engine.rules.clones.uses import read_uses
 from genie_tui.engine.rules.judge.barriers import barriers
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Inspection, Seen
@@ -13,6 +16,7 @@ from genie_tui.engine.rules.judge.needs_owner import needs_owner
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.contents import Contents, measure
+from genie_tui.engine.text import show
 
 _EMPTIED = "All its lines are gone for good. The file stays, with its owner and mode."
 
@@ -55,9 +59,21 @@ def may_change_meanwhile(ruling: Ruling, contents: Contents) -> bool:
 
 def doubt_about(ruling: Ruling, view: View, seen: Seen) -> str:
     """Why an `owner` path needs a person even if its rule is approved in advance. Empty if it does not."""
-    if ruling.verdict is not Verdict.OWNER or ruling.action in (Action.COMMAND, Action.RELEASE):
+    if ruling.verdict is not Verdict.OWNER:
         return ""
+    if ruling.action in (Action.COMMAND, Action.RELEASE):  # the tool or the writer always uses it
+        return ruling.doubt or next(needs_owner(ruling, view, Seen()), "")
     in_place = seen.contents and may_change_meanwhile(ruling, seen.contents)
     objections = barriers(ruling, Action.TRIM if in_place else ruling.action, view, seen)
     relied_on = (one.why for one in objections if one.consequence)  # the others only explain
-    return next(chain(relied_on, needs_owner(ruling, view, seen, any_owner=True)), "")
+    doubts = chain(relied_on, needs_owner(ruling, view, seen, any_owner=True), _named(ruling, view, seen))
+    return ruling.doubt or next(doubts, "")
+
+
+def _named(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
+    """The jobs and services that name a proposed folder. One that runs a project needs its build output."""
+    if ruling.proposed and ruling.action is Action.DELETE and seen.contents and seen.contents.is_folder:
+        uses, project = view.slow_fact(read_uses), os.path.dirname(ruling.path)
+        yield from uses.of_path(ruling.path)
+        if ruling.rule == "build.output" and not view.is_wide(project):
+            yield from (f"it belongs to {show(project)}, and {use}" for use in uses.of_path(project))

@@ -9,6 +9,7 @@ from dataclasses import replace
 from genie_tui.engine.model import Action, Kind, Ruling
 from genie_tui.engine.products.idle import of_members, removal
 from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.tool_commands import wanted_store
 from genie_tui.engine.system.paths import children, is_folder, within
 from genie_tui.engine.text import DAY, count, show, span
 
@@ -44,7 +45,7 @@ def _of_another_runner(program: str, root: str) -> bool:
 def gitlab(view: View) -> Iterator[Ruling]:
     """The shell executor checks out into `builds/RUNNER/SLOT/GROUP/PROJECT`."""
     homes = (view.host.at(place) for place in ("/home/gitlab-runner", "/var/lib/gitlab-runner"))
-    for builds in filter(view.wants, (os.path.realpath(f"{home}/builds") for home in homes)):
+    for builds in filter(None, (wanted_store(view, f"{home}/builds") for home in homes)):
         for slot in sorted(glob.glob(f"{glob.escape(builds)}/*/[0-9]*")):
             marks = (
                 mark for depth in range(2, 6) for mark in glob.glob("*/" * depth + ".git", root_dir=slot)

@@ -9,6 +9,7 @@ from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import is_folder, look
 from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.system.writing import followed
 
 
 def last_use(view: View, path: str) -> float:
@@ -29,10 +30,10 @@ def used_at(info: os.stat_result) -> float:
 
 def folders_of(view: View, product: str, *below: str) -> list[str]:
     """A product's roots and its other known places, wherever a variable or a setting has moved them."""
-    places = (os.path.realpath(one.path) for one in view.places.existing if one.place.product == product)
+    places = (followed(one.path) for one in view.places.existing if one.place.product == product)
     roots = view.places.roots(product, view.found)
     inner = (f"{root}/{name}" for root in roots for name in below)
-    return list(dict.fromkeys(filter(is_folder, [*roots, *inner, *places])))
+    return list(dict.fromkeys(filter(is_folder, [*roots, *inner, *filter(None, places)])))
 
 
 def removal(path: str, kind: Kind, why: str, loss: str, rule: str, product: str, what: str = "") -> Ruling:

@@ -100,7 +100,7 @@ def _go(view: View, store: str) -> Iterator[Found]:
     elif (frees := folder_size(view, store)) >= WORTH_A_COMMAND and not view.processes.under(store):
         argv = with_variables((tool, "clean", flag), **{variable: store}, GOTOOLCHAIN="local")
         why = f"Go's {'module' if modules else 'build'} cache"
-        yield _as_its_owner(view, store, Command(argv, frees, why), loss, rule, "Go")
+        yield _as_its_owner(view, store, Command(argv, frees, why, takes=(store,)), loss, rule, "Go")
 
 
 def _rustup(view: View, root: str) -> Iterator[Found]:
@@ -115,7 +115,8 @@ def _rustup(view: View, root: str) -> Iterator[Found]:
             continue
         if tool := _program(view, path, ("rustup",)):
             argv = with_variables((tool, "toolchain", "uninstall", name), RUSTUP_HOME=root)
-            command = Command(argv, folder_size(view, path), f"Rust {show(name)}, which is not the default")
+            why = f"Rust {show(name)}, which is not the default"
+            command = Command(argv, folder_size(view, path), why, takes=(path,))
             loss = "rustup downloads it again if a project asks for it."
             yield _as_its_owner(view, path, command, loss, "rustup.idle-toolchains", "rustup", idle)
 

@@ -7,6 +7,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from genie_tui.engine.model import Kind, Ruling, Verdict
 from genie_tui.engine.products.idle import folders_of, last_use, of_members, removal
@@ -16,6 +17,7 @@ from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.tool_commands import offers
 from genie_tui.engine.system.paths import children, is_folder, read_whole
 from genie_tui.engine.system.walk import entries_under
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.text import DAY, MIB, show, span
 
 _IDLE_DAYS = 7
@@ -52,8 +54,8 @@ def describe_repository(view: View, path: str) -> str:
 
 
 def pytorch(view: View) -> Iterator[Ruling]:
-    for folder in (f"{root}/hub/checkpoints" for root in view.places.roots("PyTorch", view.found)):
-        for path, _ in children(os.path.realpath(folder)):
+    for folder in (followed(f"{root}/hub/checkpoints") for root in view.places.roots("PyTorch", view.found)):
+        for path, _ in children(folder) if folder else ():
             if view.wants(path):
                 what = f"model {show(os.path.splitext(os.path.basename(path))[0])}"
                 yield _model(view, path, last_use(view, path), _DOWNLOADED, "PyTorch", what)
@@ -68,8 +70,7 @@ def ollama(view: View) -> Iterator[Found]:
 
 def _ollama_models(view: View, store: str) -> Iterator[Ruling]:
     """What `ollama rm` removes. That command needs a running server, which may be using another store."""
-    manifests = [path for path, info in entries_under(f"{store}/manifests") if stat.S_ISREG(info.st_mode)]
-    blobs = {path: _blobs(store, path) for path in sorted(manifests)}
+    blobs = _blobs_by_manifest(store)
     users = Counter(blob for own in blobs.values() for blob in own)
     loss = "ollama pull downloads it again; one made with ollama create must be made again."
     for manifest, all_its in blobs.items():
@@ -81,7 +82,19 @@ def _ollama_models(view: View, store: str) -> Iterator[Ruling]:
         used = last_use(view, max(own, key=os.path.getsize))
         ruling = _model(view, store, used, loss, "Ollama", f"model {show(name)}:{show(tag)}")
         reasons = (*ruling.reasons, f"last used {span(view.now - used)} ago")
-        yield of_members(replace(ruling, whole=False, reasons=reasons), [manifest, *own])
+        outdated = partial(_shared_since, store, manifest, frozenset(own))
+        ruling = replace(ruling, whole=False, reasons=reasons, together=True, outdated=outdated)
+        yield of_members(ruling, [manifest, *own])
+
+
+def _shared_since(store: str, manifest: str, own: frozenset[str]) -> str:
+    sharing = (path for path, its in _blobs_by_manifest(store).items() if path != manifest and own & {*its})
+    return next((f"{show(path)} now uses its files too" for path in sharing), "")
+
+
+def _blobs_by_manifest(store: str) -> dict[str, list[str]]:
+    manifests = [path for path, info in entries_under(f"{store}/manifests") if not stat.S_ISDIR(info.st_mode)]
+    return {path: _blobs(store, path) for path in sorted(manifests)}
 
 
 def _blobs(store: str, manifest: str) -> list[str]:

@@ -12,6 +12,7 @@ from genie_tui.engine.system.paths import children
 from genie_tui.engine.text import span
 
 _SERVERS = ("redis-server", "valkey-server")
+_ALL_THERE_IS = "No finished save lies beside it, so it may be all that is left of the data."
 _UNFINISHED = re.compile(r"temp-(?:\d+\.)?(\d+)\.rdb|temp-rewriteaof-(?:bg-)?(\d+)\.aof")
 
 
@@ -25,15 +26,22 @@ def find(view: View) -> Iterator[Ruling]:
     for path, info in (entry for folder in sorted(filter(view.wants, folders)) for entry in children(folder)):
         match = _UNFINISHED.fullmatch(os.path.basename(path))
         if match and stat.S_ISREG(info.st_mode) and int(match[1] or match[2]) not in saving:
+            finished = any(_is_finished(one) for one, _ in children(os.path.dirname(path)))
             yield Ruling(
                 path,
                 Kind.TEMP,
                 Verdict.OWNER,
                 (f"left by a Redis save that died {span(view.now - info.st_mtime)} ago",),
-                "Redis never loads it; its last finished save stays.",
+                "Redis never loads it; its last finished save stays." if finished else _ALL_THERE_IS,
                 "Unfinished Redis saves",
                 proposed=True,
                 rule="redis.unfinished-saves",
                 product="Redis",
                 what="unfinished Redis save",
+                doubt="" if finished else "no finished save lies beside it",
             )
+
+
+def _is_finished(path: str) -> bool:
+    name = os.path.basename(path)
+    return name.endswith((".rdb", ".aof", "appendonlydir")) and not _UNFINISHED.fullmatch(name)

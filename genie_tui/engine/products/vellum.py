@@ -14,6 +14,7 @@ from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import children, is_folder, read_head
 from genie_tui.engine.system.volumes import Volume, list_volumes, volume_of
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.text import DAY, KIB, show, size, span
 
 _DAILY_LOG = re.compile(r".+-\d{4}-\d\d-\d\d\.log(\.gz)?")
@@ -26,10 +27,10 @@ def find(view: View) -> Iterator[Ruling | Note]:
     if not (workspace := view.host.vellum_workspace):
         return
     yield from vellum_notes(view.host)
-    runs, logs = (os.path.realpath(f"{workspace}/data/{name}") for name in ("profiler/runs", "logs"))
-    if view.wants(runs):
+    runs, logs = (followed(f"{workspace}/data/{name}") for name in ("profiler/runs", "logs"))
+    if runs and view.wants(runs):
         yield from (_profiler_run(path) for path, info in children(runs) if stat.S_ISDIR(info.st_mode))
-    if view.wants(logs):
+    if logs and view.wants(logs):
         yield from _old_logs(logs, view)
     yield from _scratch(workspace, view)
     yield from _old_diagnostics(f"{workspace}/conversations", view)

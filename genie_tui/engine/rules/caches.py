@@ -10,6 +10,7 @@ from genie_tui.engine.rules.judge.barriers import in_use
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import uv_cache
 from genie_tui.engine.system.paths import children, exact, is_folder, look, within
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.text import show
 
 # `npm config set prefix ~/.npm` is common advice.
@@ -18,7 +19,8 @@ _STRANGERS = {"lib/node_modules": "installed programs", ".git": "a git repositor
 
 def find(view: View) -> Iterator[Ruling | Note]:
     for match in view.places.existing:
-        if match.place.category and view.wants(real := os.path.realpath(match.path)) and not _is_empty(real):
+        real = followed(match.path) if match.place.category else None
+        if real and view.wants(real) and not _is_empty(real):
             ruling = _rule(match, real, view)
             needed = uv_cache.why_needed(real, view.host, view.mounts) if _is_uvs(match, real) else ""
             yield _relied_on(ruling, needed) if needed else ruling
@@ -89,7 +91,7 @@ def _spare(cache: Ruling, path: str, rule: str, what: str) -> Ruling:
 def _suspect(ruling: Ruling, why: str) -> Ruling:
     """It may be more than a cache, so what is inside counts."""
     loss = f"{ruling.consequence} Anything else in it is gone for good."
-    return replace(ruling, reasons=(*ruling.reasons, why), consequence=loss, whole=False)
+    return replace(ruling, reasons=(*ruling.reasons, why), consequence=loss, whole=False, doubt=why)
 
 
 def _is_empty(path: str) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from genie_tui.engine.errors import check_stop
 from genie_tui.engine.model import Action, Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.settings.accounts import belongs_to, only_for
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.settings.values import is_glob
 from genie_tui.engine.store.filesystem_entries import TIERS, ListedPath
@@ -132,7 +133,15 @@ def _proposals(view: View, source: FilesystemMd, entry: ListedPath, folders: lis
         for path in filter(view.wants, _members(view.host, source, entry, folder)):
             check_stop(view.stop)
             if _suits(action, path) and (not age or _modified(view, path) < view.now - age):
-                yield replace(template, path=path)
+                yield replace(template, path=path, doubt=_not_theirs(view.host, source, path))
+
+
+def _not_theirs(host: Host, source: FilesystemMd, path: str) -> str:
+    """As with a keep list, a user's word counts only for that user's files."""
+    writer = only_for(host, source.home.uid if source.home else os.stat(source.path).st_uid)
+    if writer is None or belongs_to(writer, path):
+        return ""
+    return f"uid {writer} lists it in {show(source.path)}, and does not own it"
 
 
 def _age(entry: ListedPath) -> float:

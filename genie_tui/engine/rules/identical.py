@@ -16,10 +16,18 @@ _READ_AHEAD = 256 * MIB  # compared in full while proposing. The guard does so f
 
 
 def same_size(paths: Iterable[str]) -> list[list[str]]:
-    """Groups of files on one volume. One on another disk is there on purpose, and a hard link is no copy."""
+    """Groups of files on one volume. One on another disk, or another user's, is there on purpose.
+
+    A hard link is no copy, and nor is the same file as a bind mount shows it.
+    """
     infos = {path: info for path in paths if (info := look(path)) and stat.S_ISREG(info.st_mode)}
-    alone = (path for path, info in infos.items() if info.st_nlink == 1)
-    groups = _grouped(alone, lambda path: (infos[path].st_dev, infos[path].st_size))
+    alone: dict[tuple[int, int], str] = {}
+    for path, info in infos.items():
+        if info.st_nlink == 1:
+            alone.setdefault((info.st_dev, info.st_ino), path)
+    groups = _grouped(
+        alone.values(), lambda path: (infos[path].st_dev, infos[path].st_uid, infos[path].st_size)
+    )
     return sorted(groups, key=lambda group: infos[group[0]].st_size)
 
 

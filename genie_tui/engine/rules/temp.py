@@ -55,7 +55,10 @@ def why_in_use(view: View, path: str) -> str:
     """What relies on a path, whatever its age. Empty if nothing does, as far as that shows without a walk."""
     folder, name = os.path.split(path)
     temp = view.fact(_temp_folders).get(folder)
-    return (temp and (_live_name(name) or temp.why_needed(name))) or in_use(path, view)
+    if temp and (info := look(path)):
+        why = _live_name(name) or temp.why_needed(name) or _ageless(info) or temp.made_at_start(path, info)
+        return why or in_use(path, view)
+    return in_use(path, view)
 
 
 def _temp_folders(view: View) -> dict[str, "_TempFolder"]:
@@ -98,6 +101,15 @@ class _TempFolder:
     def why_needed(self, name: str) -> str:
         return self._needed.get(name) or self._needed.get("", "")
 
+    def made_at_start(self, path: str, info: os.stat_result) -> str:
+        """Raises `OSError`."""
+        if not stat.S_ISDIR(info.st_mode):
+            return ""
+        with parent_of(path) as (fd, name):
+            made = birth(fd, name)
+        maker = made and self._just_started(info.st_uid, made[0] + made[1] / 1e9)
+        return f"it was made just after {maker} started, which is still running" if maker else ""
+
     def _stale(self, path: str, touched: float) -> Ruling:
         rule = "temp.stale" if touched <= self.unasked_limit else "temp.recent"
         rule = rule if self.well_known == "/tmp" else "temp.var-tmp"
@@ -117,10 +129,8 @@ class _TempFolder:
 
     def _inside(self, path: str, top: os.stat_result) -> tuple[float, float, str]:
         """When anything in a folder was last changed and read, and why it stays whatever its age."""
-        with parent_of(path) as (fd, name):
-            made = birth(fd, name)
-        if made and (maker := self._just_started(top.st_uid, made[0] + made[1] / 1e9)):
-            return 0, 0, f"it was made just after {maker} started, which is still running"
+        if why := self.made_at_start(path, top):
+            return 0, 0, why
         written, changed, read = top.st_mtime, top.st_ctime, 0.0
         for step in walk(path, self.view.stop, self.view.mounts):
             if isinstance(step, Listed):

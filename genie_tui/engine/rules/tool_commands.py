@@ -18,6 +18,7 @@ from genie_tui.engine.system.git.remote import owner_environment
 from genie_tui.engine.system.paths import look, within
 from genie_tui.engine.system.processes import Use
 from genie_tui.engine.system.volumes import volume_of
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.telltales import BACKUP_FOLDERS
 from genie_tui.engine.text import MIB, command_line, plain, show
 
@@ -34,8 +35,8 @@ class NotOffered(GenieError):
 
 def wanted_store(view: View, path: str) -> str | None:
     """The resolved path, if it exists on this host and was asked about."""
-    store = os.path.realpath(path)
-    return store if within(store, view.host.root) and look(store) and view.wants(store) else None
+    store = followed(path)
+    return store if store and within(store, view.host.root) and look(store) and view.wants(store) else None
 
 
 def installed(view: View, name: str, store: str) -> str:
@@ -51,6 +52,8 @@ def answer(
     """What a read-only command prints. Raises `NotOffered`."""
     env = owner_environment(view.host, view.host.uid if user is None else user)
     limit = min(seconds or PREVIEW_TIME_LIMIT, PREVIEW_TIME_LIMIT)
+    if why := commands.unfit_for_root(argv, cwd, user, view.host.search_path):
+        raise _no_preview(argv, cwd, why)
     done = commands.run(argv, env=env, timeout=limit, cwd=cwd, user=user, stop=view.stop)
     if not done.ok:
         raise _no_preview(argv, cwd, plain(done.complaint))

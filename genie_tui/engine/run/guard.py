@@ -100,6 +100,8 @@ class Guard:
             raise Unsuitable("it is no longer there") from None
         except NotADirectoryError:
             raise Unsuitable("a folder above it was replaced, perhaps by a symlink") from None
+        if item.ruling.outdated and (why := item.ruling.outdated()):
+            raise Unsuitable(why)
         for seal in item.seals:
             if fate := broken(seal, self._stop):
                 raise Unsuitable(f"it relies on {show(seal.path)}, which {fate}")

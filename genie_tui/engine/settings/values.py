@@ -12,6 +12,7 @@ from genie_tui.engine.model import Action
 from genie_tui.engine.settings.retention import Retention
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import within
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.text import show
 
 Typed = str | tuple[str, ...]
@@ -208,7 +209,8 @@ def _name_glob(typed: Typed, _: Origin) -> str:
 
 
 _LIMIT_KEYS: dict[str, Callable[[Typed, Origin], Any]] = {
-    "path": lambda typed, origin: os.path.realpath(_path(typed, origin)),
+    # A user's link to another's files stays in the path, where the walk stops at it.
+    "path": lambda typed, origin: followed(path := _path(typed, origin)) or path,
     "match": _name_glob,
     "older_than_days": _days,
     "keep_newest": _newest,

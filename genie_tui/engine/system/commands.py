@@ -16,7 +16,8 @@ from typing import IO, Any
 
 import genie_tui
 from genie_tui.engine.errors import cause, check_stop
-from genie_tui.engine.system.paths import write_all
+from genie_tui.engine.system.paths import lineage, look, write_all
+from genie_tui.engine.text import show
 
 # Every child leads its own process group. The sweep for holders skips these groups, or genie's
 # probes would count as users of the very folder that they are probing.
@@ -55,6 +56,21 @@ def own_groups() -> set[int]:
 
 def find_program(name: str, search_path: Sequence[str]) -> str | None:
     return shutil.which(name, path=":".join(search_path))
+
+
+def unfit_for_root(argv: Sequence[str], cwd: str, user: int | None, search_path: Sequence[str]) -> str:
+    """Why a command may not run as root: a user can replace its program, or the settings that it reads.
+
+    What root has put on its own PATH is root's choice.
+    """
+    if user or os.geteuid() != 0:
+        return ""
+    words = (word if word.startswith("/") else word.partition("=")[2] for word in (*argv, cwd))
+    for path in (one for one in words if one.startswith("/") and os.path.dirname(one) not in search_path):
+        for here in (*lineage(path), *lineage(os.path.realpath(path))):
+            if (info := look(here)) and info.st_uid:
+                return f"it would run as root, and uid {info.st_uid} can change {show(here)}"
+    return ""
 
 
 def run(

@@ -13,9 +13,12 @@ _SAMPLE = 4 * KIB
 
 
 def same_bytes(one: str, other: str, stop: Event | None = None) -> bool:
-    """Reads both to the end. False if either cannot be read."""
+    """Reads both to the end. False if either cannot be read, or if they are one file with one name."""
     try:
         with open_regular(one) as first, open_regular(other) as second:
+            info = os.fstat(first.fileno())
+            if info.st_nlink == 1 and os.path.samestat(info, os.fstat(second.fileno())):
+                return False  # through a bind mount
             while (chunk := first.read(MIB)) == second.read(MIB):
                 check_stop(stop)
                 if not chunk:

@@ -38,6 +38,14 @@ def resolve(path: str) -> str:
     return real
 
 
+def followed(path: str) -> str | None:
+    """Where a rule's known place leads. None if a user's link would aim the rule at another's files."""
+    try:
+        return resolve(path)
+    except OSError:
+        return None
+
+
 def read_owned(path: str, limit: int) -> bytes:
     """All of a file in someone's folder, unless their link leads to another's. Raises `OSError`."""
     with parent_of(resolve(path)) as (folder, name):

@@ -21,10 +21,12 @@ from genie_tui.engine.rules.tool_commands import (
 )
 from genie_tui.engine.system.docker import data_root, rootless_socket
 from genie_tui.engine.system.paths import is_folder, lineage, look, within
-from genie_tui.engine.text import show
+from genie_tui.engine.text import DAY, HOUR, show
 
 _FIRST_ANSWER = 5.0  # seconds; an engine that takes longer to say where its data is has hung
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kKMGTP]?)B")
+_UNITS = {"second": 1, "minute": 60, "hour": HOUR, "day": DAY, "week": 7 * DAY, "month": 30 * DAY}
+_AGO = re.compile(rf"(\d*) ({'|'.join(_UNITS)})s? ago")  # `3 days ago`, `About an hour ago`
 _BUILDKIT_ID = re.compile(r"[0-9a-z]{25}")
 
 
@@ -102,7 +104,9 @@ def _from_report(view: View, engine: Engine, root: str) -> Iterator[Found]:
         Image(image, tuple(filter(None, map(_tag, same))), reported_bytes=_bytes(same[0]["UniqueSize"]))
         for image, same in rows.items()
     )
-    inventory = Holdings(images, tuple(map(_reported_container, usage.get("Containers") or ())))
+    inventory = Holdings(
+        images, tuple(_reported_container(row, view.now) for row in usage.get("Containers") or ())
+    )
     removals = Removals(view, engine, inventory, _build_cache(usage, inventory))
     yield from removals.all()
     for row in usage.get("Volumes") or ():
@@ -115,13 +119,15 @@ def _tag(row: Any) -> str:
     return "" if "<none>" in (row["Repository"], row["Tag"]) else f"{row['Repository']}:{row['Tag']}"
 
 
-def _reported_container(row: Any) -> Container:
+def _reported_container(row: Any, now: float) -> Container:
+    ago = _AGO.search(row["Status"]) or _AGO.search(row.get("RunningFor", ""))
     failed = row["State"] == "exited" and not row["Status"].startswith("Exited (0)")
     return Container(
         row["ID"],
         row["Names"],
         image="",
         running=row["State"] not in ("exited", "created", "dead"),
+        stopped_at=ago and now - int(ago[1] or 1) * _UNITS[ago[2]],
         doubt="it ended with an error, so it may be a service that is down" if failed else "",
         reported_bytes=_bytes(row["Size"]),
     )

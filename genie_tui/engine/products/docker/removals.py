@@ -4,12 +4,23 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from genie_tui.engine.model import Command, Kind, Piece, Ruling, Verdict
 from genie_tui.engine.products.docker.inventory import Container, Holdings, Image
 from genie_tui.engine.rules.judge.view import View
-from genie_tui.engine.rules.tool_commands import WORTH_A_COMMAND, folder_sizes, has_no_room, in_steps, offer
-from genie_tui.engine.text import count, show, size, span
+from genie_tui.engine.rules.tool_commands import (
+    PREVIEW_TIME_LIMIT,
+    WORTH_A_COMMAND,
+    folder_sizes,
+    has_no_room,
+    in_steps,
+    offer,
+)
+from genie_tui.engine.system import commands
+from genie_tui.engine.system.git.remote import owner_environment
+from genie_tui.engine.system.host import Host
+from genie_tui.engine.text import DAY, count, show, size, span
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,7 @@ class Removals:
 
     def volume(self, path: str, name: str, amount: int) -> Ruling:
         command = Command(("volume", "rm", name), amount, "a volume that no container uses")
+        command = replace(command, takes=() if path == self.engine.store else (path,))
         loss = "The data in it is deleted permanently. A stack that was taken down may still need it."
         ruling = self._offer(path, Kind.PROTECTED, command, loss, "unused-volumes", f"volume {show(name)}")
         return replace(ruling, verdict=Verdict.GUARDED)
@@ -80,6 +92,8 @@ class Removals:
         ruling = self._offer(None, Kind.OTHER, command, loss, "stopped-containers", what)
         if container.doubt:
             return replace(ruling, verdict=Verdict.GUARDED, reasons=(why, container.doubt))
+        if self.view.now - (container.stopped_at or 0) < DAY:
+            return replace(ruling, doubt="it has been stopped for less than a day, perhaps only for a backup")
         return ruling
 
     def _image(self, image: Image) -> Ruling:
@@ -92,6 +106,7 @@ class Removals:
         if not image.pulled:
             loss = "No registry is known to have it, so it must be built or imported again."
         ruling = self._offer(None, Kind.CACHE, command, loss, "unused-images", image.name)
+        ruling = replace(ruling, outdated=partial(_tag_moved, self.view.host, self.engine, image))
         if ruling.command and self.engine.daemon and has_no_room(self.view, ruling.path):
             # Docker then drops the tags, cannot save that, and stops. Asked again by id, it goes through.
             argv = in_steps("||", ruling.command.argv, (*self.engine.argv, "image", "rm", image.id[:12]))
@@ -156,6 +171,15 @@ class Removals:
         command = replace(command, needs_room=command.needs_room or not engine.daemon)
         ruling = offer(path, kind, command, loss, f"{engine.name.lower()}.{rule}", engine.name, what)
         return replace(ruling, category=f"{engine.name}'s {rule.replace('-', ' ')}")
+
+
+def _tag_moved(host: Host, engine: Engine, image: Image) -> str:
+    """The command names tags, and a build or a pull hands a tag to a new image."""
+    argv = (*engine.argv, "image", "inspect", "--format", "{{.Id}}", *image.tags)
+    env = owner_environment(host, host.uid if engine.user is None else engine.user)
+    ids = commands.run(argv, env=env, timeout=PREVIEW_TIME_LIMIT, user=engine.user).text.split()
+    moved = any(not one.removeprefix("sha256:").startswith(image.id) for one in ids)
+    return "its tag now names another image" if moved else ""
 
 
 def _layers(images: Iterable[Image]) -> list[str]:

@@ -17,6 +17,7 @@ from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.host import Home
 from genie_tui.engine.system.paths import children, identity, look, read_head, read_whole
 from genie_tui.engine.system.sqlite.child import Unanswered, query
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.text import DAY, MIB, count, plain, show, span
 
 _CATEGORY = "Old session transcripts"
@@ -51,8 +52,8 @@ class Ledger:
 
 def find(view: View) -> Iterator[Ruling | Note]:
     for home in view.host.homes:
-        folder = os.path.realpath(os.path.join(home.path, "sessions"))
-        if view.wants(folder) and (transcripts := _transcripts(view, folder)):
+        folder = followed(os.path.join(home.path, "sessions"))
+        if folder and view.wants(folder) and (transcripts := _transcripts(view, folder)):
             yield from _in_home(view, home, transcripts)
 
 

@@ -5,17 +5,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from genie_tui.engine.model import Command, Kind, Piece
+from genie_tui.engine.model import Command, Kind, Piece, Survivor
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.tool_commands import answer, if_allowed, installed, offer, offers
 from genie_tui.engine.system.contents import measure
-from genie_tui.engine.system.paths import children, is_folder, look
-from genie_tui.engine.text import show, size
+from genie_tui.engine.system.paths import children, is_folder, look, read_head
+from genie_tui.engine.text import MIB, show, size
 
 _RELEASE = re.compile(r"vmlinuz-(\d+\.\d+[\w.+~-]*)")
 _NUMBER = re.compile(r"\d+")
 _FLAVOUR = re.compile(r"(?:[-+][a-z][a-z0-9]*)*$")  # -generic, -cloud-amd64, +debug
+_HELD = re.compile(r"(?m)^Package: (\S+)\nStatus: hold ")
 _DEBIAN_SERIES = re.compile(r"\+(deb|bpo)\d*")
 
 
@@ -43,19 +44,30 @@ def _old_kernels(view: View) -> Iterator[Found]:
     if not (view.wants(boot) or view.wants(modules)):
         return
     names = [os.path.basename(path) for path, _ in children(boot)]
-    old = spare([match[1] for match in map(_RELEASE.fullmatch, names) if match], running_release())
+    releases = [match[1] for match in map(_RELEASE.fullmatch, names) if match]
+    old = spare(releases, running_release())
     if not old:
         return
     argv, packages = _package_manager(view, boot)
+    held = _HELD.findall(os.fsdecode(read_head(host.at("/var/lib/dpkg/status"), 64 * MIB)))
+    staying = tuple(
+        Survivor(f"{boot}/vmlinuz-{one}", "a kernel that stays", live=True)
+        for one in releases
+        if one not in old
+    )
     for release in old:
         ending = re.compile(rf".*-{re.escape(release)}(-unsigned|\.img|kdump\.img)?")
         own = [name for name in packages if ending.fullmatch(name.partition(":")[0])]
         if not own:
             continue  # installed by hand, so no command removes it cleanly
+        if any(map(ending.fullmatch, held)):
+            continue  # apt-mark hold, which dpkg ignores for a package that it is given by name
         paths = [f"{boot}/vmlinuz-{release}", f"{modules}/{release}"]
         paths += [f"{boot}/{name}" for name in names if ending.fullmatch(name)]
         paths += [host.at(f"/usr/src/linux-headers-{release}"), host.at(f"/usr/src/kernels/{release}")]
-        yield _offer(view, release, (*argv, *own), [path for path in dict.fromkeys(paths) if look(path)])
+        yield _offer(
+            view, release, (*argv, *own), [path for path in dict.fromkeys(paths) if look(path)], staying
+        )
 
 
 def _package_manager(view: View, boot: str) -> tuple[tuple[str, ...], list[str]]:
@@ -70,7 +82,9 @@ def _package_manager(view: View, boot: str) -> tuple[tuple[str, ...], list[str]]
     return (*rpm, "--erase"), sorted(answer(view, [*rpm, "--query", "--all", "kernel*"]).split())
 
 
-def _offer(view: View, release: str, argv: tuple[str, ...], paths: list[str]) -> Found:
+def _offer(
+    view: View, release: str, argv: tuple[str, ...], paths: list[str], staying: tuple[Survivor, ...]
+) -> Found:
     path = next(filter(view.wants, paths), paths[0])
     device = view.mounts.holding(path).device
     pieces = [Piece(one, measure(one, view.stop, view.mounts).frees) for one in paths]
@@ -81,4 +95,4 @@ def _offer(view: View, release: str, argv: tuple[str, ...], paths: list[str]) ->
     loss = "The machine can no longer boot this kernel."
     command = Command(argv, frees, why, pieces=here, needs_room=True)
     ruling = offer(path, Kind.OTHER, command, loss, "kernel.old", "Linux", f"kernel {show(release)}")
-    return if_allowed(view, replace(ruling, category="Old kernels"))
+    return if_allowed(view, replace(ruling, category="Old kernels", survivors=staying))

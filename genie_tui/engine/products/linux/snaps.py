@@ -10,7 +10,7 @@ from genie_tui.engine.model import Command, Kind, Piece
 from genie_tui.engine.rules.judge.hooks import Found
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.tool_commands import if_allowed, installed, offer, offers, wanted_store
-from genie_tui.engine.system.paths import allocated, children
+from genie_tui.engine.system.paths import allocated, children, is_folder
 from genie_tui.engine.text import count, size
 
 _REVISION = re.compile(r"([a-z0-9][a-z0-9_-]*)_(\d+)\.snap")
@@ -39,6 +39,9 @@ def _old_revisions(view: View) -> Iterator[Found]:
         argv = (installed(view, "snap", store), "remove", name, f"--revision={revision}")
         pieces = tuple(shared[-1:]) if info.st_nlink > 1 else ()
         command = Command(argv, 0 if pieces else allocated(info), why, pieces=pieces, opaque=bool(pieces))
+        saved = (view.host.at("/var/snap"), *(f"{home}/snap" for home in view.host.user_homes))
+        folders = (os.path.realpath(f"{top}/{name}/{revision}") for top in saved)
+        command = replace(command, takes=tuple(filter(is_folder, folders)))
         loss = "snap revert can no longer go back to it, and the data saved for that revision goes too."
         ruling = offer(path, Kind.BACKUP, command, loss, "snap.old-revisions", "snapd", f"{name} {revision}")
         yield if_allowed(view, replace(ruling, category="Old snap revisions"))

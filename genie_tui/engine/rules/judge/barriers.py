@@ -53,6 +53,7 @@ def barriers(own: Ruling, action: Action, view: View, seen: Seen) -> Iterator[Ob
             Verdict.GUARDED, f"{why}, so it may be in use", "A program that uses it loses it.", own.kind
         )
     if action is Action.COMMAND:  # the tool knows its own store, and its daemon always holds it
+        yield from _on_what_it_takes(own, view)
         return
     yield from _holders(own, action, view, seen)
     yield from _mounts(own.path, view, seen)
@@ -65,6 +66,16 @@ def barriers(own: Ruling, action: Action, view: View, seen: Seen) -> Iterator[Ob
             yield Objection(Verdict.OWNER, f"{why}, so the folder is emptied and stays", kind=own.kind)
         elif action is Action.OFFLOAD:
             yield Objection(Verdict.GUARDED, why, "Offload the files in it instead.", own.kind)
+
+
+def _on_what_it_takes(own: Ruling, view: View) -> Iterator[Objection]:
+    """A command knows of no keep list, and what it takes need not lie under the ruling's path."""
+    takes, pieces = (own.command.takes, own.command.pieces) if own.command else ((), ())
+    for path in dict.fromkeys([own.path, *takes, *(piece.path for piece in pieces)]):
+        seen = Seen(kept=tuple(view.keeps.matched_under(path, view.stop)))
+        part = replace(own, path=path)
+        for one in barriers(part, Action.EMPTY, view, seen) if path in takes else _kept(path, view, seen):
+            yield one if path == own.path else one._replace(why=f"it takes {show(path)}: {one.why}")
 
 
 def is_service_log_folder(path: str, view: View) -> bool:

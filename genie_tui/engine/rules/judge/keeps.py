@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice, product
 from math import prod
+from threading import Event
 
 from genie_tui.engine.rules.judge.hooks import OwnKeepList
 from genie_tui.engine.settings.accounts import accounts, belongs_to, only_for
@@ -21,7 +22,8 @@ from genie_tui.engine.store.keep_list import read_keep_lists
 from genie_tui.engine.system.globbing import matches
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.locks import rivals
-from genie_tui.engine.system.paths import exact, lineage, look, overlap, within
+from genie_tui.engine.system.paths import exact, is_folder, lineage, look, overlap, within
+from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.text import show
 
 _REMARK = re.compile(r"""(?=[.:;,!?)\]>"'”’»]*+(?:\s|$))|(?<!/)(?=[:;,—]|\]\()""")
@@ -95,6 +97,14 @@ class Keeps:
         for kept in [*self._sorted[first:last], *from_projects]:
             if within(kept, path) and look(kept):
                 yield kept
+
+    def matched_under(self, path: str, stop: Event) -> Iterator[str]:
+        """What a glob keeps under a folder that nothing else walks."""
+        fixed = (re.split(r"[*?[]", glob, maxsplit=1)[0].rpartition("/")[0] or "/" for glob in self._globs)
+        if self.pattern and is_folder(path) and any(overlap(folder, path) for folder in fixed):
+            for step in walk(path, stop) if os.access(path, os.R_OK) else ():
+                names = (name for name, _ in step.entries) if isinstance(step, Listed) else ()
+                yield from filter(self.pattern.match, (f"{step.path}/{name}" for name in names))
 
     def added_since(self, earlier: "Keeps", path: str) -> bool:
         """Whether a keep or a doubt that may concern a path has appeared since `earlier` was read."""

@@ -47,7 +47,9 @@ def _decide(path: str, action: Action, view: View, claims: Claims, seen: Seen) -
     if own.verdict is not Verdict.NEVER and action is not Action.COMMAND and is_folder(path):
         for inner in _inside(known, view, claims, seen):
             survivors += inner.ruling.survivors
-            objections += _objection(inner.ruling, own)
+            for objection in _objection(inner.ruling, own):
+                objections.append(objection)
+                own = replace(own, doubt=own.doubt or objection.why)
             in_use |= inner.is_store
             if inner.ruling.verdict is Verdict.NEVER:
                 break

@@ -10,6 +10,7 @@ from genie_tui.engine.rules.judge.stores import store_of
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.text import DAY, span
 
 File = tuple[str, os.stat_result]
@@ -22,8 +23,8 @@ def in_each_home(place: str, rule: FolderRule, view: View) -> Iterator[Ruling]:
     """Apply a rule to each folder under this place in each agent's home, with that home's settings."""
     for home in view.host.homes:
         settings, usual = view.settings.for_home(home.path), os.path.join(home.path, place)
-        folder = os.path.realpath(usual)
-        for files in files_by_folder(folder, view):
+        folder = followed(usual)
+        for files in files_by_folder(folder, view) if folder else ():
             for ruling in rule(files, settings, view.now):
                 yield ruling if folder == usual else for_the_owner(ruling, _THROUGH_LINK)
 
@@ -55,7 +56,7 @@ def for_the_owner(ruling: Ruling, doubt: str) -> Ruling:
     """What would have gone unasked now needs a person."""
     if ruling.verdict is not Verdict.AUTO:
         return ruling
-    return replace(ruling, verdict=Verdict.OWNER, reasons=(*ruling.reasons, doubt), tier=None)
+    return replace(ruling, verdict=Verdict.OWNER, reasons=(*ruling.reasons, doubt), tier=None, doubt=doubt)
 
 
 def compression(path: str, kind_of_file: str, age: float, limit: float, now: float, category: str) -> Ruling:
