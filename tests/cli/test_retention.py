@@ -199,3 +199,11 @@ def test_a_keep_holds_as_a_shell_or_a_camera_spells_it(machine, keep):
     machine.file("~/.config/genie/config.yaml", json.dumps(settings))
     machine.genie("--clean")
     assert (kept.exists(), other.exists()) == (True, False)
+
+
+@pytest.mark.root
+def test_a_file_that_is_due_for_both_is_offloaded_and_not_deleted(machine):
+    machine.mount("/mnt/cold", "ext4")
+    files, entry = feeds(machine), {"path": "/srv/shop/exports", "older_than_days": 2.5}
+    ran = clean(machine, entry, {**entry, "then": "offload", "to": str(machine.path("/mnt/cold"))})
+    assert ([one["action"] for one in ran.json["results"]], ages(files)) == (["offload"], [1, 2])

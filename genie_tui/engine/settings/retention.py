@@ -30,9 +30,9 @@ class Retention:
         return within(path, self.path) and self.takes(path.rpartition("/")[2])
 
     @property
-    def narrowness(self) -> tuple[int, int]:
-        """Of two entries that cover a file, the narrower decides: the deeper path, then the longer match."""
-        return len(self.path), len(self.match.replace("*", ""))
+    def narrowness(self) -> tuple[int, int, bool]:
+        """Between two entries for a file, the deeper path decides, then the longer match, then an offload."""
+        return len(self.path), len(self.match.replace("*", "")), self.then is Action.OFFLOAD
 
     @property
     def in_words(self) -> str:

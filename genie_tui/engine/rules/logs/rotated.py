@@ -32,7 +32,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
 def _has_successor(path: str, last_dated: dict[str, str]) -> bool:
     """Without one, `worker.2` or a name with today's date may be the log that is being written."""
     later = last_dated[_DATED.sub("", path)] != path
-    return later or bool(re.search(f"{_PACKED}$", path) or look(_ROTATED.sub("", path)))
+    return later or bool(re.search(rf"({_PACKED}|\.log\.\d+)$", path) or look(_ROTATED.sub("", path)))
 
 
 def _is_log(path: str, view: View) -> bool:
