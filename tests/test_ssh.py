@@ -1,6 +1,7 @@
 """`genie --ssh`, against a real sshd on a throwaway machine whose disk has no byte free."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from genie_tui import __version__
-from tests.support.builds import MACHINE
+from tests.support.builds import MACHINE, need
 from tests.support.console import console
 from tests.support.launch import eventually
 from tests.support.server import PASSWORD, Server
@@ -216,3 +217,24 @@ def test_a_host_that_no_build_suits(server, answers, cause):
             script,
         )
     one_line(server.call(*INSTALLED, "--ssh", "box", "--version"), cause)
+
+
+@pytest.mark.parametrize("shell", ["bash", "busybox"])
+def test_any_sh_there_keeps_the_arguments(server, pyz, shell):
+    need(shell)
+    server.do('mount --bind "$1" "$(realpath /bin/sh)"', shutil.which(shell))
+    ran = server.call(sys.executable, pyz, "--ssh", "box", "--du", ODD, "--json")
+    assert [row["path"] for row in ran.json["entries"]] == [ODD]
+
+
+def test_a_connection_that_the_operator_keeps_open_is_used_and_left_open(server, pyz):
+    asker = server.program("ask", f"echo {PASSWORD}")
+    master = [*server.joined, "ssh", "-N", "-M", "shared"]
+    environ = server.environ | {"SSH_ASKPASS": str(asker), "SSH_ASKPASS_REQUIRE": "force"}
+    with subprocess.Popen(master, cwd=server.client, env=environ, stdin=subprocess.DEVNULL) as process:
+        try:
+            eventually(lambda: server.call("ssh", "-O", "check", "shared").code == 0)
+            assert server.call(sys.executable, pyz, "--ssh", "shared", "--check").code == 4
+            assert process.poll() is None
+        finally:
+            process.terminate()

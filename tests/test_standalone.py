@@ -80,16 +80,21 @@ def test_without_glibc_it_says_so(standalone, machine):
 @pytest.mark.skipif(MACHINE != "x86_64", reason="the other tests run it natively")
 def test_the_file_for_aarch64_runs_with_its_native_worker(tmp_path_factory, machine):
     need("micromamba", "aarch64-linux-gnu-gcc", "qemu-aarch64")
-    emulate = 'at=/proc/sys/fs/binfmt_misc; mount -t binfmt_misc none $at && printf %s "$0" >$at/register'
+    emulate = (
+        "mount -t overlay -o lowerdir=/usr/aarch64-linux-gnu/lib:/lib both /lib"
+        " && at=/proc/sys/fs/binfmt_misc"
+        ' && mount -t binfmt_misc none $at && printf %s "$0" >$at/register'
+    )
     rule = rf":arm:M:18:\xb7\x00::{shutil.which('qemu-aarch64')}:F"
     own_rules = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{emulate} && exec "$@"', rule]
     if subprocess.run([*own_rules, "true"], capture_output=True).returncode:
         pytest.skip("needs Linux 6.7, where a user namespace can have rules for foreign programs")
     genie = [*own_rules, built(tmp_path_factory, "build-standalone", "genie-aarch64")]
-    environ = machine.environ | {"QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu"}
-    assert b"(native scan worker)" in subprocess.check_output([*genie, "--version"], env=environ)
+    assert b"(native scan worker)" in subprocess.check_output([*genie, "--version"], env=machine.environ)
     file = machine.file("/srv/a/file", 8192)
-    report = json.loads(subprocess.check_output([*genie, "--du", file.parents[1], "--json"], env=environ))
+    report = json.loads(
+        subprocess.check_output([*genie, "--du", file.parents[1], "--json"], env=machine.environ)
+    )
     assert report["entries"][0]["bytes"] == 8192 + file.parent.stat().st_blocks * 512
 
 

@@ -31,6 +31,9 @@ Host user
     User operator1
 Host password
     PubkeyAuthentication no
+Host shared
+    PubkeyAuthentication no
+    ControlPath /proc/self/cwd/master
 Host behind
     ProxyJump box
 Host closed
@@ -104,7 +107,7 @@ class Server:
         """Run a client with no terminal."""
         command = [*self.joined, *argv]
         ran = subprocess.run(
-            command, input=feed, env=self.environ | environ, capture_output=True, timeout=120
+            command, input=feed, cwd=self.client, env=self.environ | environ, capture_output=True, timeout=120
         )
         return Ran(ran.returncode, os.fsdecode(ran.stdout), os.fsdecode(ran.stderr))
 

@@ -81,7 +81,7 @@ def in_flight(bench: Bench) -> None:
             ]
             typical = {name: sorted(one[name] for one in rounds)[len(rounds) // 2] for name in rounds[0]}
             result = "; ".join(
-                f"{name} {one.seconds:.2f} s, with {one.waited / one.seconds:.1f} requests in flight"
+                f"{name} {one.seconds:.2f} s, with {one.waited / max(1, one.busy):.1f} requests in flight"
                 for name, one in typical.items()
             )
             say(f"Cold scan of a folder of {entries(top):,} entries on {kind}", result)
@@ -91,13 +91,14 @@ class Cost(NamedTuple):
     seconds: float
     requests: int
     bytes: int
-    waited: float
+    waited: int
+    busy: int
 
 
 def _cost(volume: Disk, argv: list[str]) -> Cost:
     volume.forget()
     before, seconds, after = volume.reads(), timed(argv)(), volume.reads()
-    return Cost(seconds, after[0] - before[0], after[1] - before[1], after[2] - before[2])
+    return Cost(seconds, *(late - early for early, late in zip(before, after, strict=True)))
 
 
 @contextmanager

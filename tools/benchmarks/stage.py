@@ -93,10 +93,10 @@ class Disk:
         run("blockdev", "--flushbufs", self.device)
         run("mount", "-o", "ro", self.device, self.point)
 
-    def reads(self) -> tuple[int, int, float]:
-        """Requests and bytes so far, and the sum of the seconds that they took."""
+    def reads(self) -> tuple[int, int, int, int]:
+        """Requests and bytes so far, the sum of their milliseconds, and the device's busy milliseconds."""
         counts = Path("/sys/block", os.path.basename(self.device), "stat").read_text().split()
-        return int(counts[0]), int(counts[2]) * 512, int(counts[3]) / 1000
+        return int(counts[0]), int(counts[2]) * 512, int(counts[3]), int(counts[9])
 
 
 @contextmanager
