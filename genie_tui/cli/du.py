@@ -45,6 +45,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
             tree = finish_scan(scan, out)
             rows = one_level(scan, path)
     finally:
+        gc.freeze()  # or the first collection would go through it after all
         gc.enable()
     say_level(out, tree, path, rows, previewer)
 
