@@ -4,7 +4,7 @@ import heapq
 import os
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from genie_tui.engine.scan.protocol import AGE, AGE_DAYS, Answer, Extra, Link, Match
@@ -194,9 +194,12 @@ class Tree:
         for node, (_, _, blocks, apparent, items, newest, pending, ages) in zip(asked, rows, strict=False):
             node.ages = ages
             node.add(blocks, apparent, items, newest, pending - 1)
-        for row in rows[len(asked) :]:
-            row[0] = nodes[row[0]]
-            nodes.append(Node(*row))
+        seen: dict[Any, Any] = {}
+        # Neighbours often have the same name, time or ages, and can share one copy.
+        once: Callable[[Any, Any], Any] = seen.setdefault
+        for parent, name, blocks, size, items, newest, pending, ages in rows[len(asked) :]:
+            name, newest, ages = once(name, name), once(newest, newest), once(ages, ages)
+            nodes.append(Node(nodes[parent], name, blocks, size, items, newest, pending, ages))
         current = all(map(self.holds, asked))
         shifts: dict[Node, list[int]] = defaultdict(lambda: [0, 0])
         for extra in extras:
