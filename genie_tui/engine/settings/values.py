@@ -26,6 +26,7 @@ _SWITCH = {
 _VARIABLE = re.compile(r"\$(?:\$|\{([^}]*)\}?|([A-Za-z_]\w*))", re.ASCII)
 _QUOTES = {"''", '""', "``", "‘’", "“”"}
 _LISTED = re.compile(r"""\s*+(?:"([^"]*+)"|'([^']*+)'|([^,]*+))\s*+(?:,|$)""")
+_TWO_PATHS = re.compile(r"[,;]?\s(?=~?/)")
 _SEPARATOR = re.compile(r"[,;\n]|(?<![\s:])[\s:]++(?=~?/)")
 LONGEST_PATH = 4096
 _MOST_WILDCARDS = 64  # fnmatch takes quadratic time over them
@@ -151,7 +152,15 @@ def _paths_or_globs(typed: Typed, origin: Origin) -> tuple[str, ...]:
     def anywhere(item: str) -> bool:
         return item.startswith("*") or (is_glob(item) and "/" not in item and item[0] not in "~$")
 
-    return tuple(origin.expand(item) if anywhere(item) else _path(item, origin) for item in split_list(typed))
+    items = split_list(typed)
+    # `- /srv/a /srv/b` may be two paths. Keeping both readings loses nothing.
+    parts = [
+        part
+        for item in items
+        if item[0] in "/~" and _TWO_PATHS.search(item)
+        for part in _TWO_PATHS.split(item)
+    ]
+    return tuple(origin.expand(item) if anywhere(item) else _path(item, origin) for item in (*items, *parts))
 
 
 def _names(typed: Typed, origin: Origin) -> tuple[str, ...]:

@@ -188,3 +188,10 @@ def test_a_kept_archive_is_not_replaced_even_if_it_is_damaged(machine):
     report = clean(machine, protected_paths=[str(archive)])
     assert "its archive is on the keep list" in why_kept(report, log)
     assert archive.read_bytes() == damaged
+
+
+@pytest.mark.parametrize("between", [" ", ", "])
+def test_two_kept_paths_in_one_item_are_both_kept(machine, between):
+    one, two, other = (machine.file(f"/srv/{name}/x") for name in "abc")
+    machine.configure(protected_paths=[f"{one.parent}{between}{two.parent}"])
+    assert [ruling(machine, path).verdict for path in (one, two, other)] == ["never", "never", "owner"]
