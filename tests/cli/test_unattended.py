@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.engine.rules.test_versions import family
+from tests.support.backups import backup, snapshot
 from tests.support.git import pushed_clone, serve_over_ssh
 from tests.support.jobs import cron, unit
 from tests.support.machine import DAY, MIB
@@ -188,3 +189,18 @@ def test_a_users_link_leads_roots_retention_only_to_their_own_files(machine, own
     ran = machine.genie("--clean", "--json")
     assert (ran.code, file.exists()) == (0, owner != ADA)
     assert any("exports" in warning for warning in ran.json.get("warnings", ())) == (owner != ADA)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("owner", [ADA, BOB])
+@pytest.mark.parametrize("name", ["backups", "state-snapshots"])
+def test_an_agents_link_puts_only_its_own_backups_under_its_policy(machine, name, owner):
+    machine.environ["HERMES_HOME"] = str(machine.folder("/home/ada/.hermes"))
+    if name == "backups":
+        old, _ = (backup(machine, "/srv/data/backups/shop-%Y%m%d.db", days) for days in (30, 20))
+    else:
+        old, _ = (snapshot(machine, days, "/srv/data") for days in (30, 20))
+    link(machine, f"/home/ada/.hermes/{name}", old.parent)
+    give(machine, "/home/ada", ADA)
+    give(machine, "/srv/data", owner)
+    assert (machine.genie("--clean").code, old.exists()) == (0, owner != ADA)
