@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from genie_tui.engine.errors import Refused
-from genie_tui.engine.run.outputs import append_report
+from genie_tui.engine.run.outputs import append_report, export_to
 from genie_tui.engine.scan.listing import one_level
 from genie_tui.engine.scan.ncdu_import import load_export
 from genie_tui.engine.system import walk
@@ -234,3 +234,11 @@ def test_what_is_excluded_is_not_exported(machine, data):
     file = machine.path("/tmp/scan.json")
     assert machine.genie("-o", file, data, "--exclude", "*.db").code == 0
     assert (b'"state.db"' in file.read_bytes(), b'"one"' in file.read_bytes()) == (False, True)
+
+
+def test_a_file_that_is_kept_while_its_export_is_made_stays(machine):
+    file = machine.file("/srv/out.json", "mine")
+    with pytest.raises(Refused, match="keep list"), export_to(machine.session(), str(file)) as (stream, _):
+        stream.write(b"new")
+        machine.configure(protected_paths=str(file))
+    assert file.read_text() == "mine"

@@ -1,6 +1,5 @@
 """Walk one path and have it judged for one action. The planner and the guard ask in the same way."""
 
-import os
 import stat
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +15,6 @@ from genie_tui.engine.rules.judge.needs_owner import needs_owner
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.contents import Contents, measure
-from genie_tui.engine.text import show
 
 _EMPTIED = "All its lines are gone for good. The file stays, with its owner and mode."
 
@@ -71,9 +69,6 @@ def doubt_about(ruling: Ruling, view: View, seen: Seen) -> str:
 
 
 def _named(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
-    """The jobs and services that name a proposed folder. One that runs a project needs its build output."""
+    """The jobs and services that name a proposed folder."""
     if ruling.proposed and ruling.action is Action.DELETE and seen.contents and seen.contents.is_folder:
-        uses, project = view.slow_fact(read_uses), os.path.dirname(ruling.path)
-        yield from uses.of_path(ruling.path)
-        if ruling.rule == "build.output" and not view.is_wide(project):
-            yield from (f"it belongs to {show(project)}, and {use}" for use in uses.of_path(project))
+        yield from view.slow_fact(read_uses).of_path(ruling.path)

@@ -36,12 +36,9 @@ def find(view: View) -> Iterator[Ruling]:
         """The one that stays is one that is needed where it is, or else the oldest that was put away."""
         return path not in needed, "/Downloads/" in path, int(infos[path].st_mtime), len(path), path
 
-    # Another user may delete theirs at any time.
-    for owner in sorted({info.st_uid for info in infos.values()}):
-        own = sorted((path for path, info in infos.items() if info.st_uid == owner), key=claim_to_stay)
-        for path, original in copies_among(view, own):
-            if path not in needed and view.wants(path):
-                yield as_copy(path, original, Kind.OTHER)
+    for path, original in copies_among(view, sorted(infos, key=claim_to_stay)):
+        if path not in needed and view.wants(path):
+            yield as_copy(path, original, Kind.OTHER)
 
 
 def _is_loose(view: View, path: str) -> bool:

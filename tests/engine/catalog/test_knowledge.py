@@ -138,3 +138,11 @@ def test_a_products_root_has_its_name_too(machine):
     machine.file("~/.m2/repository/a.jar")
     root = ruling(machine, "~/.m2")
     assert (root.product, root.kind, root.verdict, root.what) == ("Maven", "cache", "owner", "Maven's folder")
+
+
+@pytest.mark.parametrize(
+    ("cache", "loss"), [("~/.yarn/berry/cache", "stop working"), ("~/.cache/camoufox", "config.json")]
+)
+def test_a_cache_that_is_more_than_a_download_says_what_is_lost(machine, cache, loss):
+    machine.file(f"{cache}/a")
+    assert loss in ruling(machine, cache).consequence

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ from genie_tui.engine.text import DAY, MIB
 from genie_tui.engine.upkeep import workspace_git
 from genie_tui.engine.upkeep.never_commit import why_withheld
 from tests.support.agent_home import git, give, home_of
+from tests.support.git import program
 from tests.support.launch import Genie, eventually
 
 TOKEN = "ghp_" + "aB3" * 12
@@ -196,10 +198,12 @@ def test_a_hook_in_gits_settings_does_not_run(machine):
     for event in ("pre-commit", "post-index-change", "reference-transaction"):
         git(home, "config", "--add", "hook.mine.event", event)
     machine.file(home / "new.md", "text")
+    calls = machine.path("/tmp/calls")
+    program(machine, "git", f'echo "$*" >>{calls}; exec {shutil.which("git")} "$@"')
     assert "committed 1 file" in commit(machine) and not mark.exists()
-    git(home, "commit", "--allow-empty", "-qm", "by hand")
-    if not mark.exists():
-        pytest.skip("git before 2.54 has no hooks in its settings")
+    # git before 2.54 has no such hooks, so there only the call shows that they are switched off.
+    [call] = (line for line in calls.read_text().splitlines() if " commit " in line)
+    assert "-c hook.mine.enabled=false" in call
 
 
 def test_a_commit_ended_by_a_signal_leaves_no_lock(machine):

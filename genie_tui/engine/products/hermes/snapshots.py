@@ -26,6 +26,7 @@ from genie_tui.engine.rules.judge.backup_names import find_stamp
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import children, look
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.telltales import DATABASE_SUFFIXES
 from genie_tui.engine.text import DAY, MIB, span, when
 
@@ -53,7 +54,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
 
 
 def _folders(host: Host) -> dict[str, Home]:
-    return {os.path.realpath(f"{home.path}/{SNAPSHOTS}"): home for home in reversed(host.homes)}
+    return {real: home for home in reversed(host.homes) if (real := followed(f"{home.path}/{SNAPSHOTS}"))}
 
 
 def _time(path: str) -> float | None:

@@ -9,6 +9,7 @@ from genie_tui.engine.rules.judge.backup_roots import ELSEWHERE, UNMANAGED, Back
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.system.walk import Listed, walk
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.telltales import BACKUP_FOLDERS
 
 SNAPSHOTS = "state-snapshots"
@@ -19,7 +20,8 @@ def places(view: View) -> list[BackupFolder]:
     host, settings = view.host, view.settings
     found = roots(host, settings)
     for home in host.homes:
-        for folder in _folders_with_copies(view, os.path.realpath(f"{home.path}/commons/db")):
+        top = followed(f"{home.path}/commons/db")
+        for folder in _folders_with_copies(view, top) if top else ():
             asks = "" if home.managed else UNMANAGED
             found.setdefault(folder, BackupFolder(folder, settings.for_home(home.path), False, asks, True))
     for folder in filter(None, set(map(_folder_to_look_in, view.found))):

@@ -7,10 +7,12 @@ from genie_tui.engine.rules.judge import backup_names as names
 from genie_tui.engine.settings.model import Settings
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import children
+from genie_tui.engine.system.writing import followed
 from genie_tui.engine.telltales import BACKUP_FOLDERS, DATABASE_SUFFIXES
 
 ELSEWHERE = "it is outside backup_paths, so it is for you to decide"
 _NOT_CHOSEN = "backup_paths is not set, so it is for you to decide"
+_LINKED = "another user's link leads to it, so it is for you to decide"
 UNMANAGED = "it belongs to another Hermes installation, so it is for you to decide"
 
 
@@ -65,5 +67,6 @@ def roots(host: Host, settings: Settings) -> dict[str, BackupFolder]:
     for path, own, asks in named:
         if os.path.isdir(path):
             real = os.path.realpath(path)
+            asks = asks if followed(path) else _LINKED
             found.setdefault(real, BackupFolder(real, own, root=True, asks=asks))
     return found
