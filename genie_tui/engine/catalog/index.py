@@ -1,7 +1,7 @@
 """All product files together, arranged so that a path or a name is looked up at once."""
 
 import fnmatch
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -53,6 +53,11 @@ class Branch:
         if name in self.names:
             found.append(self.names[name])
         return [one for branch in found for one in (branch, *branch.roots)] if found else found
+
+    def followed(self, names: Collection[str]) -> list[str]:
+        """Those of the names that lead anywhere from here."""
+        self._any_glob = self._any_glob or Globs(self.globs)
+        return [*filter(self.names.__contains__, names), *(self._any_glob.among(names) if self.globs else ())]
 
     @property
     def protects(self) -> bool:
@@ -132,6 +137,13 @@ class Catalog:
     def loose_names(self) -> Globs:
         """The names that lead to something protected wherever they lie."""
         return Globs(self._loose)
+
+    @cached_property
+    def sign_names(self) -> Globs:
+        """All of `marker_names`, `file_names` and `loose_names`, so that a walk tests each name once."""
+        return Globs(
+            [*self.markers, *(sign.name for sign, _ in self.files if sign.name != "*"), *self._loose]
+        )
 
     @cached_property
     def _loose(self) -> list[str]:

@@ -16,7 +16,7 @@ from genie_tui.engine.text import KIB
 
 _FIRST_NAMES = 1000  # of a huge folder; its other names are asked for one by one
 _HEAD = KIB
-_WORTH_READING = 128 * KIB  # the smallest file that is read although its name says nothing
+WORTH_READING = 128 * KIB  # the smallest file that is read although its name says nothing
 
 
 class Markers:
@@ -43,7 +43,7 @@ class Markers:
 
     def among(self, folder: str, names: Collection[str], complete: bool = True) -> list[tuple[str, Findable]]:
         """What a folder with these names is, each with the name that shows it."""
-        telling = [name for name in names if self._catalog.marker_names.match(name) is not None]
+        telling = self._catalog.marker_names.among(names)
         found: dict[int, tuple[str, Findable]] = {}
         for key, markers in self._catalog.markers.items() if telling else ():
             if shown := _matching(key, telling):
@@ -55,18 +55,19 @@ class Markers:
     def file(self, path: str, info: os.stat_result | None) -> list[Match]:
         """What one file is, by its name and first bytes."""
         name = path.rpartition("/")[2]
-        if info is None or not self.is_worth_a_look(name, info):
+        named = self._catalog.file_names.match(name) is not None
+        if info is None or stat.S_ISDIR(info.st_mode) or not (named or info.st_size >= WORTH_READING):
             return []
-        signs = [(sign, place) for sign, place in self._catalog.files if fnmatch.fnmatchcase(name, sign.name)]
-        if info.st_size < _WORTH_READING:
+        signs = [
+            (sign, place)
+            for sign, place in self._catalog.files
+            if sign.name == "*" or (named and fnmatch.fnmatchcase(name, sign.name))
+        ]
+        if info.st_size < WORTH_READING:
             signs = [(sign, place) for sign, place in signs if sign.name != "*" or not sign.magic]
         head = self._head(path, info) if any(sign.magic for sign, _ in signs) else ""
         fitting = (place for sign, place in signs if not sign.magic or sign.magic.match(head))
         return [Match(path, place, place.product, by_contents=True) for place in fitting]
-
-    def is_worth_a_look(self, name: str, info: os.stat_result) -> bool:
-        named = info.st_size >= _WORTH_READING or self._catalog.file_names.match(name) is not None
-        return named and not stat.S_ISDIR(info.st_mode)
 
     def _has(self, folder: str, sign: Sign, names: Collection[str] | None) -> bool:
         first, *rest = sign.name.split("/")

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from genie_tui.engine.catalog.index import Branch, Catalog
-from genie_tui.engine.catalog.markers import Markers
+from genie_tui.engine.catalog.markers import WORTH_READING, Markers
 from genie_tui.engine.catalog.model import ANYWHERE, Match
 from genie_tui.engine.catalog.roots import anchors_of, may_be_root, moved, on_disk
 from genie_tui.engine.model import Kind, Verdict
@@ -79,12 +79,15 @@ class Places:
         folder, _, name = path.rpartition("/")
         return [*self._step(self._trail(folder), name, True).matches, *self.markers.file(path, look(path))]
 
-    def patterns_for(self, folder: str) -> Callable[[str], object]:
-        """For a name in a folder, a value that is equal for two names that the same patterns fit."""
+    def patterns_for(self, folder: str, names: Collection[str]) -> dict[str, object]:
+        """For each name in a folder that a pattern fits, a value that is equal where the same ones fit."""
         branches = [
             lead.branch for lead in self._trail(folder).leads if lead.branch.names or lead.branch.globs
         ]
-        return lambda name: tuple([id(below) for branch in branches for below in branch.follow(name)])
+        return {
+            name: tuple([id(below) for branch in branches for below in branch.follow(name)])
+            for name in {name for branch in branches for name in branch.followed(names)}
+        }
 
     def _trail_to(self, folder: str) -> _Trail:
         above, _, name = folder.rpartition("/")
@@ -156,12 +159,14 @@ class Places:
     def signs_among(self, folder: str, entries: Collection[tuple[str, os.stat_result]]) -> list[str]:
         """The entries of a listed folder that give a place away."""
         markers, loose, prefix = self.markers, self.catalog.loose_names.match, folder.rstrip("/") + "/"
-        names = [name for name, _ in markers.among(folder, [name for name, _ in entries])]
+        every = [name for name, _ in entries]
+        telling = set(self.catalog.sign_names.among(every))
+        names = [name for name, _ in markers.among(folder, every)] if telling else []
         names += [
             name
             for name, info in entries
-            if loose(name) is not None
-            or (markers.is_worth_a_look(name, info) and markers.file(prefix + name, info))
+            if (name in telling or info.st_size >= WORTH_READING)
+            and (loose(name) is not None or markers.file(prefix + name, info))
         ]
         return [prefix + name for name in names]
 
@@ -172,7 +177,7 @@ class Places:
             for _, one in self.markers.among(folder, names)
             for place in one.branch.places
         ]
-        paths = (f"{folder}/{name}" for name in names if self.catalog.file_names.match(name) is not None)
+        paths = (f"{folder}/{name}" for name in self.catalog.file_names.among(names))
         found += [match for path in paths for match in self.markers.file(path, look(path))[-1:]]
         return [match for match in found if match.place.store]
 

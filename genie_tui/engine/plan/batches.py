@@ -154,8 +154,12 @@ class _Sieve:
             self._last_folder = listed.path
             self.alone.update(relied_on_in(listed.path, self.view))
         prefix, limit, plain = listed.path.rstrip("/") + "/", self.batch.idle_before or float("inf"), []
-        names = (listed.path, *other_names(listed.path, self.view))
-        patterns = [self.view.places.patterns_for(folder) for folder in names]
+        names, folders = (
+            [name for name, _ in listed.entries],
+            (listed.path, *other_names(listed.path, self.view)),
+        )
+        fits = [self.view.places.patterns_for(folder, names) for folder in folders]
+        patterns = {name: tuple(fit.get(name) for fit in fits) for name in set().union(*fits)}
         for entry in listed.entries:
             name, info = entry
             path = prefix + name
@@ -169,7 +173,7 @@ class _Sieve:
             kind = (
                 prefix,
                 ending,
-                *[fit(name) for fit in patterns],
+                patterns.get(name),
                 info.st_uid,
                 info.st_mtime > limit,
                 info.st_atime > limit,

@@ -1,8 +1,9 @@
 """Tests a name against hundreds of shell globs, at the cost of a few."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 
 _KEY = 2  # literal characters at one end of a glob by which it is looked up
 
@@ -28,6 +29,18 @@ class Globs:
                 self._by_start[glob[:_KEY]].append((number, glob))
             else:
                 self._others.append((number, glob))
+        self._any_other = re.compile("|".join(translate(glob) for _, glob in self._others)).match
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        """The names that match. Most are ruled out without a call."""
+        exact, ends, starts, others = self._exact, self._by_end, self._by_start, self._others
+        return [
+            name
+            for name in names
+            if name in exact
+            or (others and self._any_other(name))
+            or ((name[-_KEY:] in ends or name[:_KEY] in starts) and self.match(name) is not None)
+        ]
 
     def match(self, name: str) -> int | None:
         """The position of the exact name, or else of the first glob that matches."""

@@ -6,7 +6,7 @@ import os
 import socket
 import struct
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -60,14 +60,14 @@ def birth(dir_fd: int, name: str) -> tuple[int, int] | None:
     return None
 
 
-def locked_among(dir_fd: int, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+def locked_among(dir_fd: int, names: Collection[str]) -> Iterator[tuple[str, str]]:
     """The entries that are immutable (`i`) or append-only (`a`), which not even root can remove."""
     if not hasattr(libc, "statx"):
         return
     answer, statx = (ctypes.c_ubyte * 256)(), libc.statx
     low_byte = _STATX_ATTRIBUTES_OFFSET + (7 if sys.byteorder == "big" else 0)
-    for name in names:
-        if statx(dir_fd, os.fsencode(name), _AT_NOFOLLOW, 0, answer) == 0 and answer[low_byte] & 0x30:
+    for name, encoded in zip(names, os.fsencode("\0".join(names)).split(b"\0"), strict=False):
+        if statx(dir_fd, encoded, _AT_NOFOLLOW, 0, answer) == 0 and answer[low_byte] & 0x30:
             yield name, "".join(letter for bit, letter in _CHATTR.items() if answer[low_byte] & bit)
 
 

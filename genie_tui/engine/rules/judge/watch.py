@@ -13,6 +13,7 @@ from genie_tui.engine.system.walk import Listed
 from genie_tui.engine.text import command_line
 
 _PID_NAME = re.compile(r"(?:^|[._-])(?:pid|pidfile|lock|lck)(?:$|\.)", re.IGNORECASE)
+_PID_WORD = re.compile("pid|lock|lck", re.IGNORECASE)  # rules out a whole listing at once
 _PID = re.compile(rb"""\A\s*(\d{1,7})(?!\S)|\bpid["']?\s*[:=]\s*["']?(\d{1,7})\b""", re.IGNORECASE)
 _LARGEST_PID_FILE = 4096
 _CLOCK_STEP = 60  # seconds that the clock may have been set forward since a process started
@@ -26,11 +27,9 @@ class Watch:
 
     def __call__(self, listed: Listed) -> None:
         prefix = listed.path.rstrip("/") + "/"
-        files = [entry for entry in listed.entries if stat.S_ISREG(entry[1].st_mode)]
-        self.found += [
-            lock(prefix + name, how) for name, how in locked_among(listed.fd, dict(listed.entries))
-        ]
-        for name, info in files:
+        names = [name for name, _ in listed.entries]
+        self.found += [lock(prefix + name, how) for name, how in locked_among(listed.fd, names)]
+        for name, info in listed.entries if _PID_WORD.search("/".join(names)) else ():
             if _may_be_pid_file(name, info) and (
                 live := _pid_file(prefix + name, info, self._view, listed.fd)
             ):
@@ -43,8 +42,8 @@ class Watch:
 
 def last_read(listed: Listed, view: View, so_far: float) -> float:
     """When a file was last read. The times of folders and links say nothing: genie moves them."""
-    files = (info for _, info in listed.entries if stat.S_ISREG(info.st_mode))
-    newest = max((info.st_atime for info in files if info.st_atime > info.st_ctime), default=0)
+    read = [info for _, info in listed.entries if info.st_atime > info.st_ctime]
+    newest = max([info.st_atime for info in read if stat.S_ISREG(info.st_mode)], default=0)
     if newest <= so_far:
         return so_far
     # git reads a clone's files when genie asks about it, so there the clone gate decides.
@@ -59,7 +58,9 @@ def lock(path: str, letters: str) -> Reliance:
 
 
 def _may_be_pid_file(name: str, info: os.stat_result) -> bool:
-    return 0 < info.st_size <= _LARGEST_PID_FILE and bool(_PID_NAME.search(name))
+    return (
+        stat.S_ISREG(info.st_mode) and 0 < info.st_size <= _LARGEST_PID_FILE and bool(_PID_NAME.search(name))
+    )
 
 
 def _pid_file(path: str, info: os.stat_result, view: View, folder: int) -> Reliance | None:
