@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from genie_tui.engine.errors import GenieError, cause
-from genie_tui.engine.scan.listing import Entry
-from genie_tui.engine.system.paths import look, within
-from genie_tui.engine.text import show
+from genie_tui.engine.facade.basics import GenieError, cause, look, show, within
+from genie_tui.engine.facade.scanning import Entry
 from genie_tui.screens import browser_text
 from genie_tui.screens.entries import EntriesScreen
 from genie_tui.screens.folder import Folder, Order

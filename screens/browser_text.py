@@ -4,9 +4,8 @@ import stat
 
 from rich.text import Text
 
-from genie_tui.engine.model import Kind, Verdict
-from genie_tui.engine.scan.listing import Entry, remark
-from genie_tui.engine.text import count, show, size, span
+from genie_tui.engine.facade.basics import Kind, Verdict, count, show, size, span
+from genie_tui.engine.facade.scanning import Entry, remark
 from genie_tui.screens.folder import Folder
 from genie_tui.screens.previews import Preview
 from genie_tui.screens.triage import Triage

@@ -7,8 +7,8 @@ from typing import Any
 
 from rich.text import Text
 
-from genie_tui.engine.plan.model import Item, Plan
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.facade.basics import count, show, size
+from genie_tui.engine.facade.freeing import Item, Plan
 from genie_tui.screens.base import ListScreen, PageScreen
 from genie_tui.screens.keys import HERE, table
 from genie_tui.screens.marking import free_afterwards, refuse_if_read_only

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from genie_tui.engine.scan.listing import Entry
-from genie_tui.engine.text import show
+from genie_tui.engine.facade.basics import show
+from genie_tui.engine.facade.scanning import Entry
 from genie_tui.screens.base import PageScreen
 from genie_tui.screens.keys import HERE, table
 from genie_tui.screens.previews import Preview, preview

@@ -4,10 +4,8 @@ from typing import Any
 
 from rich.text import Text
 
-from genie_tui.engine.errors import GenieError
-from genie_tui.engine.plan.proposals import Survey
-from genie_tui.engine.store.keep_list import keep
-from genie_tui.engine.text import show
+from genie_tui.engine.facade.basics import GenieError, show
+from genie_tui.engine.facade.freeing import Survey, keep
 from genie_tui.screens.base import ListScreen, PageScreen
 from genie_tui.screens.work import in_thread
 from genie_tui.widgets.paint import KIND_COLOURS, full_path, line, prose

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
-from genie_tui.engine.errors import GenieError, cause
-from genie_tui.engine.model import Action, Ruling, Verdict
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.facade.basics import Action, GenieError, Ruling, Verdict, cause, count, show, size
 from genie_tui.screens.base import ListScreen
 from genie_tui.screens.previews import Preview
 from genie_tui.screens.triage import Triage
@@ -19,7 +17,7 @@ from genie_tui.screens.work import in_thread
 from genie_tui.widgets.paint import VERDICT_COLOURS, clipped, fit, heading, line, prose
 
 if TYPE_CHECKING:
-    from genie_tui.engine.plan.model import Plan
+    from genie_tui.engine.facade.freeing import Plan
 
 _SETTLE = 0.1  # seconds before marks are weighed; Space may be held down
 
@@ -95,7 +93,7 @@ def change(
     screen: ListScreen[Any], action: Action, current: str | None, afterwards: Callable[[], None]
 ) -> None:
     """`d` confirms the marks, or with none the current row. The other actions are of the current row."""
-    from genie_tui.engine.plan.planner import plan_paths
+    from genie_tui.engine.facade.freeing import plan_paths
     from genie_tui.screens.confirmation import confirm
     from genie_tui.screens.question import ask_destination
 

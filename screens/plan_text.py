@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from genie_tui.engine.model import Action, Verdict
-from genie_tui.engine.plan.model import Item, Plan
-from genie_tui.engine.text import command_line, count, show, size
+from genie_tui.engine.facade.basics import Action, Verdict, command_line, count, show, size
+from genie_tui.engine.facade.freeing import Item, Plan
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import full_path, heading, line, prose, verdict_sentence
 

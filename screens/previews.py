@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from genie_tui.engine.model import Kind, Ruling
-from genie_tui.engine.scan.listing import Entry
-from genie_tui.engine.system.paths import look
+from genie_tui.engine.facade.basics import Kind, Ruling, look
+from genie_tui.engine.facade.scanning import Entry
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import ranked_classes
 
@@ -80,9 +79,8 @@ class Previews:
 
 
 def preview(triage: Triage, path: str, entry: Entry) -> Preview:
-    from genie_tui.engine.rules.judge.files import is_database
-    from genie_tui.engine.rules.logs.trimming import offer_trim
-    from genie_tui.engine.telltales import SIDECAR_SUFFIXES
+    from genie_tui.engine.facade.basics import SIDECAR_SUFFIXES
+    from genie_tui.engine.facade.freeing import is_database, offer_trim
 
     triage.courtesy.give_way()
     ruling = triage.ruling(path)

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from genie_tui.engine.model import Action, Advice, Verdict, key_of
-from genie_tui.engine.plan.model import Item, assemble
-from genie_tui.engine.plan.proposals import Survey, by_category
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.facade.basics import Action, Advice, Verdict, count, key_of, show, size
+from genie_tui.engine.facade.freeing import Item, Survey, assemble, by_category
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import aside, cut, fit, line
 

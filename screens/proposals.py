@@ -4,11 +4,8 @@ from functools import partial
 
 from rich.text import Text
 
-from genie_tui.engine.model import Advice
-from genie_tui.engine.plan.goal import choose
-from genie_tui.engine.plan.model import Plan
-from genie_tui.engine.plan.proposals import Survey
-from genie_tui.engine.text import command_line, count, parse_size, show, size
+from genie_tui.engine.facade.basics import Advice, command_line, count, parse_size, show, size
+from genie_tui.engine.facade.freeing import Plan, Survey, choose
 from genie_tui.screens import marking
 from genie_tui.screens.base import ListScreen, TextScreen
 from genie_tui.screens.confirmation import confirm

@@ -8,11 +8,8 @@ from dataclasses import dataclass, replace
 
 from rich.text import Text
 
-from genie_tui.engine.model import Kind, Verdict
-from genie_tui.engine.scan.listing import Entry, one_level, remark
-from genie_tui.engine.system.paths import look
-from genie_tui.engine.system.users import user_name
-from genie_tui.engine.text import count, show, size, span, when
+from genie_tui.engine.facade.basics import Kind, Verdict, count, look, show, size, span, user_name, when
+from genie_tui.engine.facade.scanning import Entry, one_level, remark
 from genie_tui.screens.previews import Preview
 from genie_tui.screens.triage import Triage
 from genie_tui.widgets.paint import (
@@ -43,7 +40,7 @@ class Story:
 
 def read_story(triage: Triage, path: str, entry: Entry) -> Story:
     """Call it from a thread."""
-    from genie_tui.engine.plan.peek import last_lines
+    from genie_tui.engine.facade.freeing import last_lines
 
     story = Story()
     if entry.is_folder and not entry.mount:

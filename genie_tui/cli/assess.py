@@ -10,23 +10,32 @@ from genie_tui.cli.output import Output
 from genie_tui.cli.scope import Scope, scope_of
 from genie_tui.cli.sections import named, proposal_row, say_items, say_kept, say_notes
 from genie_tui.cli.volumes import say_volumes
-from genie_tui.engine.errors import BadInput
-from genie_tui.engine.insight.consumers import biggest_consumers
-from genie_tui.engine.insight.databases.find import candidates
-from genie_tui.engine.insight.findings.investigation import top_cause
-from genie_tui.engine.insight.findings.report import as_json
-from genie_tui.engine.model import Advice, Verdict
-from genie_tui.engine.plan.goal import choose
-from genie_tui.engine.plan.model import Item, assemble
-from genie_tui.engine.plan.preview import Previewer, main_class
-from genie_tui.engine.plan.proposals import Survey, by_category, goes_unasked, survey
-from genie_tui.engine.products.registry import database_owners
-from genie_tui.engine.rules.backups.freshness import freshness_notes
-from genie_tui.engine.scan.scanner import Scan
-from genie_tui.engine.scan.tree import Tree
-from genie_tui.engine.session import Session
-from genie_tui.engine.system.volumes import Volume, top_of
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.facade.basics import (
+    Advice,
+    BadInput,
+    Session,
+    Verdict,
+    Volume,
+    count,
+    show,
+    size,
+    top_of,
+)
+from genie_tui.engine.facade.explaining import as_json, candidates, top_cause
+from genie_tui.engine.facade.freeing import (
+    Item,
+    Previewer,
+    Survey,
+    assemble,
+    by_category,
+    choose,
+    database_owners,
+    freshness_notes,
+    goes_unasked,
+    main_class,
+    survey,
+)
+from genie_tui.engine.facade.scanning import Scan, Tree, biggest_consumers
 
 _ROWS = 6  # under one heading, so that the answer fits one screen
 

@@ -10,17 +10,11 @@ from typing import TYPE_CHECKING
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import starting_point
 from genie_tui.cli.volumes import volume_row
-from genie_tui.engine.errors import check_stop
-from genie_tui.engine.model import Kind, Ruling
-from genie_tui.engine.scan.listing import Entry, one_level, remark
-from genie_tui.engine.scan.scanner import Scan
-from genie_tui.engine.scan.tree import Node, Tree
-from genie_tui.engine.session import Session
-from genie_tui.engine.system.volumes import volume_of
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.facade.basics import Kind, Ruling, Session, check_stop, count, show, size, volume_of
+from genie_tui.engine.facade.scanning import Entry, Node, Scan, Tree, one_level, remark
 
 if TYPE_CHECKING:
-    from genie_tui.engine.plan.preview import Previewer
+    from genie_tui.engine.facade.freeing import Previewer
 
 ROWS = 200
 HEADER = f"{'size':>12} {'items':>10}  {'class':<9}  name"
@@ -38,7 +32,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     gc.disable()  # the tree only grows, and each collection would go through all of it
     try:
         with Scan(session.host, path, exclude=args.exclude or ()) as scan:
-            from genie_tui.engine.plan.preview import Previewer  # loads while the workers are busy
+            from genie_tui.engine.facade.freeing import Previewer  # loads while the workers are busy
 
             previewer = Previewer(session)
             previewer.rulings(path, scan.entries(path)[:50], scan.tree)  # gathers its evidence meanwhile, too
@@ -113,7 +107,7 @@ def say_rest(out: Output, rest: Sequence[Entry]) -> None:
 
 
 def _one_file(path: str, session: Session, out: Output) -> None:
-    from genie_tui.engine.plan.preview import Previewer
+    from genie_tui.engine.facade.freeing import Previewer
 
     info, (folder, name) = os.lstat(path), os.path.split(path)
     tree = Tree(folder, Node(None, "", info.st_blocks, info.st_size, 1))
@@ -123,7 +117,7 @@ def _one_file(path: str, session: Session, out: Output) -> None:
 
 def _imported(file: str, out: Output) -> None:
     """Its paths may be another machine's, so nothing here is asked about them."""
-    from genie_tui.engine.scan.ncdu_import import load_export
+    from genie_tui.engine.facade.scanning import load_export
 
     source = load_export(file, out.stop)
     rows = one_level(source, source.tree.path)

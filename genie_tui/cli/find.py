@@ -6,13 +6,9 @@ from argparse import Namespace
 from genie_tui.cli.du import HEADER, ROWS, finish_scan, say_entry, say_rest
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import starting_point
-from genie_tui.engine.errors import BadInput
-from genie_tui.engine.plan.preview import Previewer
-from genie_tui.engine.scan.listing import Entry
-from genie_tui.engine.scan.questions import matches
-from genie_tui.engine.scan.scanner import Scan
-from genie_tui.engine.session import Session
-from genie_tui.engine.text import count, show
+from genie_tui.engine.facade.basics import BadInput, Session, count, show
+from genie_tui.engine.facade.freeing import Previewer
+from genie_tui.engine.facade.scanning import Entry, Scan, matches
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:

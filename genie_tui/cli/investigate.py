@@ -8,28 +8,22 @@ from genie_tui.cli.du import finish_scan
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import starting_point
 from genie_tui.cli.volumes import volume_row
-from genie_tui.engine.errors import BadInput
-from genie_tui.engine.insight.findings.follow_up import remember_fixes
-from genie_tui.engine.insight.findings.investigation import Investigation, investigate, trend_json
-from genie_tui.engine.insight.findings.missing import Reconciliation
-from genie_tui.engine.insight.findings.report import (
+from genie_tui.engine.facade.basics import Advice, BadInput, Session, count, overlap, show, size
+from genie_tui.engine.facade.explaining import (
+    Investigation,
+    Reconciliation,
     account_rows,
     as_json,
     details,
     fix_lines,
+    investigate,
     markdown,
     outlook,
+    remember_fixes,
+    trend_json,
 )
-from genie_tui.engine.model import Advice
-from genie_tui.engine.plan.finders import look_at, run_finders
-from genie_tui.engine.products.registry import PRODUCTS
-from genie_tui.engine.run.outputs import append_report, check_report
-from genie_tui.engine.scan.scanner import Scan
-from genie_tui.engine.scan.tree import Tree
-from genie_tui.engine.session import Session
-from genie_tui.engine.store.summaries import save_summary
-from genie_tui.engine.system.paths import overlap
-from genie_tui.engine.text import count, show, size
+from genie_tui.engine.facade.freeing import PRODUCTS, append_report, check_report, look_at, run_finders
+from genie_tui.engine.facade.scanning import Scan, Tree, save_summary
 
 _SHOWN = 12
 

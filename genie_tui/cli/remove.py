@@ -7,13 +7,8 @@ from genie_tui.cli.change import carry_out
 from genie_tui.cli.output import Output
 from genie_tui.cli.scope import existing
 from genie_tui.cli.sections import kept_row, proposal_row
-from genie_tui.engine.errors import BadInput, Refused
-from genie_tui.engine.model import Action
-from genie_tui.engine.plan.planner import plan_paths
-from genie_tui.engine.run.executor import exclusive
-from genie_tui.engine.run.guard import require_approval
-from genie_tui.engine.session import Session
-from genie_tui.engine.text import show
+from genie_tui.engine.facade.basics import Action, BadInput, Refused, Session, show
+from genie_tui.engine.facade.freeing import exclusive, plan_paths, require_approval
 
 
 def run(args: Namespace, session: Session, out: Output) -> None:

@@ -5,10 +5,18 @@ from dataclasses import asdict
 from typing import Any
 
 from genie_tui.cli.output import Output
-from genie_tui.engine.model import Action, Check, Note, Result, Ruling
-from genie_tui.engine.plan.model import Item
-from genie_tui.engine.plan.proposals import by_category
-from genie_tui.engine.text import command_line, count, show, size
+from genie_tui.engine.facade.basics import (
+    Action,
+    Check,
+    Note,
+    Result,
+    Ruling,
+    command_line,
+    count,
+    show,
+    size,
+)
+from genie_tui.engine.facade.freeing import Item, by_category
 
 _LISTED = 12  # paths under one heading, where the list is not itself what is being approved
 _MARKS = {"ok": "ok", "failed": "FAILED", "unchecked": "unchecked"}

@@ -7,9 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.text import Text
 
-from genie_tui.engine.model import Kind, Ruling, Verdict
-from genie_tui.engine.system.volumes import Volume
-from genie_tui.engine.text import plain, show, size
+from genie_tui.engine.facade.basics import Kind, Ruling, Verdict, Volume, plain, show, size
 from genie_tui.widgets.glyphs import glyphs, printable
 
 KIND_COLOURS = {
