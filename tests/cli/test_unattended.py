@@ -204,3 +204,27 @@ def test_an_agents_link_puts_only_its_own_backups_under_its_policy(machine, name
     give(machine, "/home/ada", ADA)
     give(machine, "/srv/data", owner)
     assert (machine.genie("--clean").code, old.exists()) == (0, owner != ADA)
+
+
+@pytest.mark.parametrize(("named", "stays"), [("chromium-1140/chrome", True), ("", False)])
+def test_a_cache_is_not_emptied_while_a_job_names_something_in_it(machine, named, stays):
+    program = machine.file("~/.cache/ms-playwright/chromium-1140/chrome")
+    cron(machine, f"/usr/bin/render --browser {program.parents[1] / named}")
+    clean(machine, "playwright.browsers")
+    assert program.exists() == stays
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("kept", ["/srv/data/old/a.csv", "/srv/data/old", "/srv", "/srv/**/a.csv"])
+@pytest.mark.parametrize("bound", ["data", "data/old"])
+def test_a_keep_holds_under_the_name_that_a_bind_mount_gives_it(machine, kept, bound):
+    file = machine.file("/srv/data/old/a.csv", days=90)
+    machine.bind(f"/srv/{bound}", f"/mnt/{bound}")
+    limit = {"path": str(machine.path(f"/mnt/{bound}")), "older_than_days": 7}
+    machine.configure(protected_paths=[str(machine.path(kept))], retention=[limit])
+    machine.genie("--clean")
+    assert machine.genie("--remove", machine.path("/mnt/data/old/a.csv"), "--yes").code == 3
+    assert machine.genie("--remove", machine.path("/mnt/data/old"), "--yes").code == 3
+    assert file.exists()
+    machine.configure(retention=[limit])
+    assert (machine.genie("--clean").code, file.exists()) == (0, False)
