@@ -1,5 +1,6 @@
 """Walk one path and have it judged for one action. The planner and the guard ask in the same way."""
 
+import os
 import stat
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +16,8 @@ from genie_tui.engine.rules.judge.needs_owner import needs_owner
 from genie_tui.engine.rules.judge.verdict import judge
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system.contents import Contents, measure
+from genie_tui.engine.system.paths import look
+from genie_tui.engine.text import show
 
 _EMPTIED = "All its lines are gone for good. The file stays, with its owner and mode."
 
@@ -69,6 +72,12 @@ def doubt_about(ruling: Ruling, view: View, seen: Seen) -> str:
 
 
 def _named(ruling: Ruling, view: View, seen: Seen) -> Iterator[str]:
-    """The jobs and services that name a proposed folder."""
-    if ruling.proposed and ruling.action is Action.DELETE and seen.contents and seen.contents.is_folder:
+    """The jobs and services that name a proposed folder or, if a cache stays, something in it."""
+    if not (ruling.proposed and seen.contents and seen.contents.is_folder):
+        return
+    if ruling.action is Action.DELETE:
         yield from view.slow_fact(read_uses).of_path(ruling.path)
+    elif ruling.action is Action.EMPTY and ruling.kind is Kind.CACHE:
+        for path, job in view.slow_fact(read_uses).jobs.by_path.items():
+            if os.path.dirname(path) == ruling.path and look(path):
+                yield f"{job} refers to {show(os.path.basename(path))} in it"

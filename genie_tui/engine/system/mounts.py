@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from genie_tui.engine.system.paths import lineage, within
+from genie_tui.engine.system.paths import PathIndex, lineage, within
 
 _IN_MEMORY = {"tmpfs", "ramfs", "devtmpfs"}
 _REMOTE = ("nfs", "cifs", "smb", "fuse.", "9p", "ceph", "glusterfs", "lustre", "afs", "davfs", "autofs")
@@ -85,6 +85,19 @@ class Mounts:
             for mount in self._by_source.get((device, root), ()):
                 if self.holding(path := _joined(mount.point, on_disk[len(root) :])) is mount:
                     yield path
+
+    def also_shown(self, path: str) -> Iterator[tuple[str, str]]:
+        """A path, or a part of it, with each other name that a bind mount gives it."""
+        for here, there in self._twice.above(path):
+            yield path, _joined(there, path[len(here) :])
+        yield from self._twice.under(path)
+
+    @cached_property
+    def _twice(self) -> PathIndex[tuple[str, str]]:
+        mounts = self.by_point.values()
+        pairs = {(one.point, path) for one in mounts for path in self.paths_to(one.device, one.root)}
+        pairs |= {(there, here) for here, there in pairs}
+        return PathIndex((here, (here, there)) for here, there in pairs if here != there)
 
     def names_by_folder(self, path: str) -> dict[str, set[str]]:
         """For each folder under `path` that has mount points, their names."""

@@ -22,6 +22,7 @@ from genie_tui.engine.store.keep_list import read_keep_lists
 from genie_tui.engine.system.globbing import matches
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.locks import rivals
+from genie_tui.engine.system.mounts import Mounts
 from genie_tui.engine.system.paths import exact, is_folder, lineage, look, overlap, within
 from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.text import show
@@ -35,12 +36,14 @@ _MOST_CHOICES = 256
 class Keeps:
     """Every list, as it is at this moment. `owners` are the users who own something inside a path."""
 
-    def __init__(self, host: Host, settings: Settings, own_lists: Sequence[OwnKeepList]) -> None:
+    def __init__(
+        self, host: Host, settings: Settings, own_lists: Sequence[OwnKeepList], mounts: Mounts
+    ) -> None:
         wishes, users = Wishes(), accounts(host)
         read_keep_lists(wishes, host, users)
         read_protections(wishes, host, settings, users)
         read_never_touch(wishes, host, settings, users)
-        self._host, self._own_lists = host, own_lists
+        self._host, self._own_lists, self._mounts = host, own_lists, mounts
         self._doubts = [
             *wishes.doubts,
             *(KeepDoubt(one.sentence, one.uid, blind=True) for one in rivals(host)),
@@ -57,11 +60,14 @@ class Keeps:
             if keep.typed and is_glob(spelling):
                 self._globs.setdefault(spelling, []).append(keep)
                 try:
+                    for glob in set(_bound_globs(spelling, self._mounts)):
+                        self._globs.setdefault(glob, []).append(keep)
                     paths |= _matching(spelling)
                 except ValueError as error:
                     self._doubts.append(
                         KeepDoubt(f"{show(keep.pattern)} ({keep.source}): {error}", keep.only_for)
                     )
+            paths |= {there for path in paths for _, there in self._mounts.also_shown(path)}
             for path in paths:
                 self._paths.setdefault(path, []).append(keep)
 
@@ -186,6 +192,14 @@ def _as_in_a_shell(typed: str) -> set[str]:
     if prod(map(len, choices)) > _MOST_CHOICES:
         return {"*".join(pieces[::2])}
     return set(filter(None, map("".join, product(*choices))))
+
+
+def _bound_globs(pattern: str, mounts: Mounts) -> Iterator[str]:
+    """A glob with `**`, under the other names of its folder. Other globs are spelled out by `_matching`."""
+    folder, deep, rest = pattern.partition("/**")
+    for top in _matching(folder) if deep and folder else ():
+        for _, there in mounts.also_shown(top):
+            yield from (glob := f"{there.rstrip('/')}/**{rest}", glob.replace("/**/", "/"))
 
 
 def _matching(pattern: str) -> set[str]:

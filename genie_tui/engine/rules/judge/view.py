@@ -148,7 +148,8 @@ class View:
 
     @cached_property
     def keeps(self) -> Keeps:
-        return Keeps(self.host, self.settings, [one.keep_list for one in self.products if one.keep_list])
+        own_lists = [one.keep_list for one in self.products if one.keep_list]
+        return Keeps(self.host, self.settings, own_lists, self.mounts)
 
     @cached_property
     def backup_roots(self) -> list[str]:
