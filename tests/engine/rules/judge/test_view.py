@@ -1,0 +1,12 @@
+from genie_tui.engine.plan.finders import look_at
+from tests.support.jobs import cron
+
+
+def test_the_rules_share_one_reading_of_the_jobs_and_a_refreshed_view_reads_them_again(machine):
+    view = look_at(machine.session())
+    asked = view.asking(lambda path: True)
+    assert asked.jobs is view.jobs
+    assert not view.jobs.jobs
+    cron(machine, "/bin/true")
+    assert view.refreshed(jobs_too=False).jobs is view.jobs
+    assert len(view.refreshed().jobs.jobs) == len(asked.refreshed().jobs.jobs) == 1
