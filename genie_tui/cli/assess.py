@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from genie_tui.cli import analyze
 from genie_tui.cli.du import finish_scan
@@ -32,6 +32,7 @@ from genie_tui.engine.facade.freeing import (
     database_owners,
     freshness_notes,
     goes_unasked,
+    look_at,
     main_class,
     survey,
 )
@@ -43,10 +44,12 @@ _ROWS = 6  # under one heading, so that the answer fits one screen
 def run(args: Namespace, session: Session, out: Output) -> None:
     scope = scope_of(session, args.path)
     say_volumes(out, scope.volumes, session.settings)
-    trees = scan_scope(scope, session, out, args.exclude or ())
+    early = look_at(session, out.stop)
+    trees = scan_scope(scope, session, out, args.exclude or (), meanwhile=early.prepare)
+    view = early.refreshed(jobs_too=False)  # this is only a report: --clean takes a look of its own
     points = None if scope.path else [volume.point for volume in scope.full]
     out.progress("Checking what can go")
-    found = survey(session, scope.path, volumes=points, trees=trees, stop=out.stop)
+    found = survey(session, scope.path, volumes=points, trees=trees, stop=out.stop, view=view)
     safe = found.safe(args.tier or 2)
     decisions = [item for item in found.proposals if not goes_unasked(item, found.approved)]
     if args.free and "clean" not in args.modes:
@@ -55,7 +58,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
     out.add("advice", map(vars, found.advice))
     out.add("needs_root", map(vars, found.needs_root))
 
-    in_inodes, previewer = scope.main.short_of_inodes(), Previewer(session)
+    in_inodes, previewer = scope.main.short_of_inodes(), Previewer(session, view)
     previewer.learn(found.claims)
     if cause := next(
         filter(None, (top_cause(previewer.view, tree, advice=found.advice) for tree in trees)), None
@@ -98,7 +101,13 @@ def say_target(out: Output, found: Survey, wanted: int, volume: Volume) -> tuple
     return choice.items
 
 
-def scan_scope(scope: Scope, session: Session, out: Output, exclude: Iterable[str] = ()) -> list[Tree]:
+def scan_scope(
+    scope: Scope,
+    session: Session,
+    out: Output,
+    exclude: Iterable[str] = (),
+    meanwhile: Callable[[], None] = lambda: None,
+) -> list[Tree]:
     tops = (
         [scope.path] if scope.path else [top_of(v, session.host) for v in scope.full if not v.mount.may_hang]
     )
@@ -106,6 +115,7 @@ def scan_scope(scope: Scope, session: Session, out: Output, exclude: Iterable[st
     for top in filter(os.path.isdir, tops):
         try:
             with Scan(session.host, top, exclude=exclude) as scan:
+                meanwhile()
                 trees.append(finish_scan(scan, out))
         except BadInput as error:
             out.warn(str(error))

@@ -1,5 +1,6 @@
 """The entry point: parse, find the machine, run each mode, and turn the outcome into an exit code."""
 
+import gc
 import os
 import signal
 import sys
@@ -35,6 +36,7 @@ _LAST_WORDS = 0.25
 
 
 def run(detect: Callable[..., Host] = Host.detect) -> NoReturn:
+    gc.set_threshold(50_000, 20, 100)  # trees and plans only grow, and each collection goes through them
     out = Output()
     try:
         _stop_on_signals(out)

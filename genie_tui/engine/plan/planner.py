@@ -22,6 +22,7 @@ from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.verdict import judge
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.registry import PROVERS
 from genie_tui.engine.rules.shared_blocks import Retained, retained
 from genie_tui.engine.session import Session
@@ -98,9 +99,11 @@ def _is_telling_above(folder: str) -> bool:
 class Planner:
     """One planning pass, over one look at the machine."""
 
-    def __init__(self, session: Session, stop: Event | None = None, destination: str = "") -> None:
+    def __init__(
+        self, session: Session, stop: Event | None = None, destination: str = "", view: View | None = None
+    ) -> None:
         self.session, self.stop, self.destination = session, stop or Event(), destination
-        self.view = look_at(session, stop)
+        self.view = view or look_at(session, stop)
         self.left_out: list[tuple[str, int, Ruling]] = []
         self.needs_root: list[tuple[Ruling, int]] = []
         self._seals: dict[Survivor, Seal | None] = {}

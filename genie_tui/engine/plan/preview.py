@@ -12,6 +12,7 @@ from genie_tui.engine.rules.judge.files import is_telling
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.verdict import judge
+from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.scan.listing import Entry
 from genie_tui.engine.scan.tree import Tree
 from genie_tui.engine.session import Session
@@ -24,8 +25,8 @@ _EACH_JUDGED = 500
 
 
 class Previewer:
-    def __init__(self, session: Session) -> None:
-        self.view = look_at(session)
+    def __init__(self, session: Session, view: View | None = None) -> None:
+        self.view = view or look_at(session)
         self._rulings: dict[tuple[str, Action], Ruling] = {}
         self._claims = Claims()
         self._classes = Classes(self.view, self._claims)

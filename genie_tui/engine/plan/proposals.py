@@ -67,13 +67,15 @@ def survey(
     only_safe: bool = False,
     stop: Event | None = None,
     trees: Iterable[Tree] = (),
+    view: View | None = None,
 ) -> Survey:
     """Ask every rule about its known places: under `path`, on the mount points in `volumes`, or everywhere.
 
     `trees` are finished scans, and `found` more paths of the kind that `Tree.found()` gives. With
-    `only_safe`, what needs a person is listed as kept, unmeasured.
+    `only_safe`, what needs a person is listed as kept, unmeasured. `view` is a look at the machine that the
+    caller has just taken, and goes on to use.
     """
-    planner, trees = Planner(session, stop), tuple(trees)
+    planner, trees = Planner(session, stop, view=view), tuple(trees)
     top, view = os.path.realpath(path or session.host.root), planner.view
     on_volume, standing = _on_volumes(view.mounts, volumes), session.settings.approved_rules
     approved = frozenset({*standing, retention.RULE})

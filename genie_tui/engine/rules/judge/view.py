@@ -51,6 +51,8 @@ class View:
     """The finished scans behind `found`, if there were any."""
     proposing: bool = True
     """False when only named paths are being judged, so that no one needs a tool's preview."""
+    jobs_of: "View | None" = field(default=None, repr=False)
+    """The view whose reading of the jobs this one shares."""
     _facts: dict[Callable[["View"], Any], Any] = field(default_factory=dict, init=False, repr=False)
     _gathering: dict[object, Lock] = field(default_factory=dict, init=False, repr=False)
     _slow_facts: dict[object, tuple[Any, float, Processes]] = field(
@@ -73,11 +75,17 @@ class View:
     ) -> "View":
         """The same machine, with a question for the rules."""
         telling = tuple(path for path in found if not in_installed_package(path))
-        return self._shared_with(replace(self, wants=wants, found=telling, proposing=proposing, trees=trees))
+        asked = replace(self, wants=wants, found=telling, proposing=proposing, trees=trees, jobs_of=self)
+        return self._shared_with(asked)
 
-    def refreshed(self) -> "View":
-        """The same, with holders, mounts, markers and the keep list read again."""
-        return self._shared_with(View.of(self.session, self.products, self.stop))
+    def refreshed(self, jobs_too: bool = True) -> "View":
+        """The same, with holders, mounts, markers, jobs and the keep list read again."""
+        fresh = View.of(self.session, self.products, self.stop)
+        return self._shared_with(fresh if jobs_too else replace(fresh, jobs_of=self))
+
+    def prepare(self) -> None:
+        """Gather the slow parts that need no scan, while one runs."""
+        _ = self._places, self.packaged, self._targets, self.jobs.by_path
 
     def _shared_with(self, other: "View") -> "View":
         slow = ("_places", "backup_roots", "installation", "links_by_target", "_targets", "_slow_facts")
@@ -155,9 +163,9 @@ class View:
     def backup_roots(self) -> list[str]:
         return backup_roots(self.host, self.session.settings)
 
-    @cached_property
+    @property
     def jobs(self) -> Jobs:
-        return read_jobs(self.host, self.stop)
+        return self.jobs_of.jobs if self.jobs_of else self.fact(_jobs)
 
     @cached_property
     def swap(self) -> frozenset[str]:
@@ -207,3 +215,7 @@ class View:
         """The links through which a path lies in an agent's home. One to `/tmp` or `~` adopts nothing."""
         above = (f for f in lineage(path) if f in self.links_by_target and not self.is_wide(f))
         return [link for folder in above for link in self.links_by_target[folder] if link.in_home]
+
+
+def _jobs(view: View) -> Jobs:
+    return read_jobs(view.host, view.stop)
