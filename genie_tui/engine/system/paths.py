@@ -59,12 +59,12 @@ class PathIndex(Generic[T]):
         return [thing for folder in lineage(path) if folder != path for thing in self._at.get(folder, ())]
 
 
-def exact(path: str) -> str:
+def exact(path: str, resolve: Callable[[str], str] = os.path.realpath) -> str:
     """The absolute name of this very entry: links above it are resolved, a link at the end is not."""
     parent, name = os.path.split(path.rstrip("/") or "/")
     if name in ("", ".", ".."):
-        return os.path.realpath(path)
-    return os.path.join(os.path.realpath(parent), name)
+        return resolve(path)
+    return os.path.join(resolve(parent), name)
 
 
 def open_folder(path: str, flags: int = FOLDER) -> int:

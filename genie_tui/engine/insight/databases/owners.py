@@ -13,7 +13,7 @@ BACKUP = DatabaseOwner("a backup")
 class Owners:
     def __init__(self, host: Host, products: Iterable[Product]) -> None:
         self.host = host
-        self.hooks = [product.databases for product in products if product.databases]
+        self.hooks = [product.databases() for product in products if product.databases]
 
     def known(self) -> list[str]:
         """The products' own databases, found without a walk: resolved, and once each."""

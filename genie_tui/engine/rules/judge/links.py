@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.mounts import Mounts
@@ -47,17 +48,19 @@ def find_links(host: Host, backup_roots: Sequence[str], mounts: Mounts) -> list[
     bins = [f"{home}/{name}" for home in (host.home, *host.user_homes) for name in _USER_BINS]
     folders = dict.fromkeys(map(os.path.realpath, (*host.search_path, *map(host.at, _SYSTEM_BINS), *bins)))
     elsewhere += [link for folder in folders for link in _links_under(folder, 1, mounts)]
+    resolve = cache(os.path.realpath)  # thousands of links lead into a few folders
     return [
         Link(path, target, paths is in_homes)
         for paths in (in_homes, elsewhere)
         for path in paths
-        for target in _hops(path, mounts)
+        for target in _hops(path, mounts, resolve)
     ]
 
 
 def links_in(folder: str, depth: int, mounts: Mounts) -> Iterator[Link]:
+    resolve = cache(os.path.realpath)
     for path in _links_under(folder, depth, mounts):
-        yield from (Link(path, target, False) for target in _hops(path, mounts))
+        yield from (Link(path, target, False) for target in _hops(path, mounts, resolve))
 
 
 def links_from_settings(host: Host, mounts: Mounts) -> Iterator[Link]:
@@ -93,7 +96,7 @@ def _links_under(top: str, depth: int, mounts: Mounts) -> Iterator[str]:
             continue
 
 
-def _hops(link: str, mounts: Mounts) -> Iterator[str]:
+def _hops(link: str, mounts: Mounts, resolve: Callable[[str], str]) -> Iterator[str]:
     for _ in range(_MOST_HOPS):
         try:
             written = os.readlink(link)
@@ -104,7 +107,7 @@ def _hops(link: str, mounts: Mounts) -> Iterator[str]:
             if mounts.may_hang(os.path.normpath(link)):
                 yield os.path.normpath(link)
                 return
-            if (resolved := exact(link)) != os.path.normpath(link):
+            if (resolved := exact(link, resolve)) != os.path.normpath(link):
                 yield os.path.normpath(link)  # it leads through a linked folder, which must stay too
             link = resolved
         yield link
