@@ -11,7 +11,7 @@ from genie_tui.engine.catalog.index import Catalog, Findable
 from genie_tui.engine.catalog.model import Match, Sign
 from genie_tui.engine.system.first_bytes import read_start
 from genie_tui.engine.system.globs import is_literal
-from genie_tui.engine.system.paths import FOLDER, look, open_folder
+from genie_tui.engine.system.paths import FOLDER, look, open_folder, read_head
 from genie_tui.engine.text import KIB
 
 _FIRST_NAMES = 1000  # of a huge folder; its other names are asked for one by one
@@ -52,8 +52,8 @@ class Markers:
                         found.setdefault(id(one), (min(shown), one))
         return list(found.values())
 
-    def file(self, path: str, info: os.stat_result | None) -> list[Match]:
-        """What one file is, by its name and first bytes."""
+    def file(self, path: str, info: os.stat_result | None, folder_fd: int | None = None) -> list[Match]:
+        """What one file is, by its name and first bytes. A walk has its folder open already."""
         name = path.rpartition("/")[2]
         named = self._catalog.file_names.match(name) is not None
         if info is None or stat.S_ISDIR(info.st_mode) or not (named or info.st_size >= WORTH_READING):
@@ -65,7 +65,7 @@ class Markers:
         ]
         if info.st_size < WORTH_READING:
             signs = [(sign, place) for sign, place in signs if sign.name != "*" or not sign.magic]
-        head = self._head(path, info) if any(sign.magic for sign, _ in signs) else ""
+        head = self._head(path, info, folder_fd) if any(sign.magic for sign, _ in signs) else ""
         fitting = (place for sign, place in signs if not sign.magic or sign.magic.match(head))
         return [Match(path, place, place.product, by_contents=True) for place in fitting]
 
@@ -78,8 +78,12 @@ class Markers:
             paths = [inner for path in paths for inner in _named(path, name)]
         return any(not sign.magic or sign.magic.match(self._head(path, look(path))) for path in paths)
 
-    def _head(self, path: str, info: os.stat_result | None) -> str:
-        return "" if info is None or self._is_ours(info) else read_start(path, _HEAD).decode("latin-1")
+    def _head(self, path: str, info: os.stat_result | None, folder_fd: int | None = None) -> str:
+        if info is None or self._is_ours(info):
+            return ""
+        name = path.rpartition("/")[2]
+        head = read_start(path, _HEAD) if folder_fd is None else read_head(name, _HEAD, folder_fd)
+        return head.decode("latin-1")
 
     def _listing(self, folder: str) -> tuple[frozenset[str], bool]:
         """A folder's first names, and whether they are all of them."""

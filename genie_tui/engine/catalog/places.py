@@ -15,6 +15,7 @@ from genie_tui.engine.catalog.roots import anchors_of, may_be_root, moved, on_di
 from genie_tui.engine.model import Kind, Verdict
 from genie_tui.engine.system.host import Host
 from genie_tui.engine.system.paths import exact, look, within
+from genie_tui.engine.system.walk import Listed
 from genie_tui.engine.system.writing import followed
 
 _NEAREST = 64  # folders above a path that are searched for markers
@@ -156,8 +157,9 @@ class Places:
         ]
         return paths + [sign] * bool(self.markers.file(sign, look(sign)))
 
-    def signs_among(self, folder: str, entries: Collection[tuple[str, os.stat_result]]) -> list[str]:
+    def signs_among(self, listed: Listed) -> list[str]:
         """The entries of a listed folder that give a place away."""
+        folder, entries = listed.path, listed.entries
         markers, loose, prefix = self.markers, self.catalog.loose_names.match, folder.rstrip("/") + "/"
         every = [name for name, _ in entries]
         telling = set(self.catalog.sign_names.among(every))
@@ -166,7 +168,7 @@ class Places:
             name
             for name, info in entries
             if (name in telling or info.st_size >= WORTH_READING)
-            and (loose(name) is not None or markers.file(prefix + name, info))
+            and (loose(name) is not None or markers.file(prefix + name, info, listed.fd))
         ]
         return [prefix + name for name in names]
 

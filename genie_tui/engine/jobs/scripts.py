@@ -49,11 +49,12 @@ class ScriptReader:
     """Each script that was read, with its text if it is in a language other than shell."""
     gaps: list[str] = field(default_factory=list)
     _called: set[str] = field(default_factory=set)
+    _installed: dict[tuple[str, str, str], str | None] = field(default_factory=dict)
     _budget: int = MAX_COMMANDS
 
     def read(self, text: str, shell: Shell, first_line: int = 1) -> None:
         """Read shell text."""
-        commands = [replace(typed, line=typed.line + first_line - 1) for typed in split(text)]
+        commands = list(split(text, first_line))
         known = set(shell.functions)
         self._run(list(without_functions(commands, shell.functions)), shell)
         for name in [name for name in shell.functions if name not in known | self._called]:
@@ -139,7 +140,7 @@ class ScriptReader:
             while words and words[0] in _KEYWORDS:
                 tested |= words.pop(0) in _TESTING
             before = shell.after
-            step = self._command(replace(typed, words=tuple(words)), shell)
+            step = self._command(typed, words, shell)
             if typed.then == "(":
                 outer_folders.append(shell.cwd)
             elif typed.then == ")" and outer_folders:
@@ -160,12 +161,14 @@ class ScriptReader:
                 shell.after = before_list = shell.after if fatal else before_list
                 tested = False
 
-    def _command(self, typed: Typed, shell: Shell) -> Step | None:
+    def _command(self, typed: Typed, spelled: list[str], shell: Shell) -> Step | None:
+        """`spelled` are its words after any keyword."""
+
         def fill(word: str) -> str:
             return expand(word, shell.variables, lambda code: self._output_of(code, shell, typed.line))
 
         words: list[str] = []
-        for word in typed.words:
+        for word in spelled:
             assigned = ASSIGNMENT.fullmatch(word)
             if assigned and (not words or words[0] in _DECLARING):
                 shell.variables[assigned[1]] = value = fill(assigned[2])
@@ -253,9 +256,14 @@ class ScriptReader:
 
     def _on_path(self, name: str, shell: Shell) -> str | None:
         """A command that the operator installed. The system's own are not wrappers of theirs."""
-        home = shell.variables.get("HOME", UNKNOWN)
+        key = name, shell.variables.get("PATH", ""), shell.variables.get("HOME", UNKNOWN)
+        if key not in self._installed:
+            self._installed[key] = self._search(*key)
+        return self._installed[key]
+
+    def _search(self, name: str, search_path: str, home: str) -> str | None:
         usual = ["/usr/local/sbin", "/usr/local/bin", f"{home}/.local/bin", f"{home}/bin"]
-        for folder in [*shell.variables.get("PATH", "").split(":"), *usual]:
+        for folder in [*search_path.split(":"), *usual]:
             if folder not in ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin"):
                 path = locate(self.host, f"{folder}/{name}", None)
                 if path and os.path.isfile(path):

@@ -15,6 +15,7 @@ _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"`\\$]+")
 _SPECIAL = re.compile(r"[\\'\"`(){}]")
 _CLOSERS = {"(": ")", "{": "}", '"': '"', "`": "`", "'": "'"}
 _PIECE = re.compile(r"[^\\'\"`$]+|\$(?:[A-Za-z_]\w*|[\d@*#?$!-])|.", re.DOTALL)
+_AS_TYPED = re.compile(rf"[^\\'\"`$~]{{0,{_MAX_WORD}}}")
 _BRACED = re.compile(r"(\w+|[@*])(?:\[[0@*]\])?(?:(:?[-=?]|%/$)(.*))?", re.DOTALL)
 
 
@@ -31,11 +32,11 @@ class Typed:
     """The operator after it."""
 
 
-def split(text: str) -> Iterator[Typed]:
+def split(text: str, first_line: int = 1) -> Iterator[Typed]:
     words: list[str] = []
     outputs: list[str] = []
     inputs: list[str] = []
-    line = first = 1
+    line = first = first_line
     counted = 0
     for kind, token, at in _tokens(text + "\n"):
         if not (words or outputs or inputs):
@@ -111,6 +112,8 @@ def _closed(text: str, at: int) -> int:
 
 def expand(word: str, variables: Mapping[str, str], output_of: Callable[[str], str]) -> str:
     """A word without its quotes, with `~` and variables filled in. `output_of` answers for `$(...)`."""
+    if _AS_TYPED.fullmatch(word):
+        return word
     parts, at, quoted = [], 0, False
     if word == "~" or word.startswith("~/"):
         parts, at = [variables.get("HOME", UNKNOWN)], 1

@@ -125,6 +125,8 @@ def reaches(pattern: str, path: str) -> bool:
 
 
 def name_fits(name: str, pattern: str) -> bool:
+    if not _WILD.search(pattern):
+        return name == pattern
     before, choices, after = (
         re.split(r"[{}]", pattern) if re.fullmatch(_CHOICE, pattern) else (pattern, "", "")
     )

@@ -33,6 +33,7 @@ _LIVE_NAMES = {
         "genie": (".genie-*",),
     }.items()
 }
+_ANY_LIVE_NAME = re.compile("|".join(pattern.pattern for pattern in _LIVE_NAMES.values()))
 _LOSS = "Deleted permanently."
 _MAY_BREAK = "What is using it may stop working."
 _UNASKED_AFTER = 10 * DAY  # systemd's own limit for /tmp
@@ -191,6 +192,8 @@ def _reasons(rule: str, idle: str) -> tuple[str, ...]:
 
 
 def _live_name(name: str) -> str:
+    if not _ANY_LIVE_NAME.match(name):
+        return ""
     users = (user for user, pattern in _LIVE_NAMES.items() if pattern.match(name))
     return next((f"{user} uses this name for live files" for user in users), "")
 

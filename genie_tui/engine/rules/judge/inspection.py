@@ -46,9 +46,7 @@ class Inspection:
             holds = self._processes.holding(info)
             self._held += [(prefix + name, hold) for hold in holds if not self._by_other_name(hold, info)]
         self._watch(listed)
-        self._signs += self._places.signs_among(
-            listed.path, listed.entries
-        )  # a store counts wherever it lies
+        self._signs += self._places.signs_among(listed)  # a store counts wherever it lies
         if self._keeps:
             self._kept += [prefix + name for name, _ in listed.entries if self._keeps.match(prefix + name)]
         if self._seek_signs:
