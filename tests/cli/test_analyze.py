@@ -36,7 +36,7 @@ def test_with_no_path_it_covers_the_homes_and_their_big_folders(machine):
     assert [os.path.basename(row["path"]) for row in ran.json["findings"]] == ["checkpoints", "corpus"]
     report = "\n".join(ran.json["lines"])
     for words in (
-        "do not VACUUM",
+        "VACUUM",  # whether it would help depends on how this SQLite merges the full-text index
         "full-text index  messages_fts_trigram",
         "hermes sessions prune",
         "search: ok",

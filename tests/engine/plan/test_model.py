@@ -56,7 +56,15 @@ def test_a_clone_is_not_safe_while_its_remote_is_in_a_cache(machine):
 @pytest.mark.root
 def test_a_rule_cannot_propose_on_a_volume_that_was_not_asked_about(machine, monkeypatch):
     full = str(machine.mount("/data"))
-    claim = Ruling(str(machine.file("/srv/old.log")), Kind.LOG, Verdict.AUTO, ("old",), "", proposed=True)
+    claim = Ruling(
+        str(machine.file("/srv/old.log")),
+        Kind.LOG,
+        Verdict.AUTO,
+        ("old",),
+        "",
+        proposed=True,
+        rule="logs.rotated",
+    )
     monkeypatch.setitem(RULES, "logs", lambda view: [claim])
     assert survey(machine.session()).proposals and not survey(machine.session(), volumes=[full]).proposals
 

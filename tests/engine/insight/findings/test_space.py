@@ -70,7 +70,7 @@ def test_the_parts_add_up_to_what_df_says(machine, fs, room):
     for name in ("/data/gone", "/data/nas/gone elsewhere"):
         machine.hold(machine.file(name, 2 * MIB))
         machine.path(name).unlink()
-    machine.spawn("os.write(os.memfd_create('in memory'), bytes(1 << 20))")
+    machine.spawn("import ctypes; os.write(ctypes.CDLL(None).memfd_create(b'in memory', 0), bytes(1 << 20))")
     settled(volume_of(str(disk)))
 
     account = reconcile(scanned(machine, "/data"))
