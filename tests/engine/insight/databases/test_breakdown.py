@@ -78,6 +78,8 @@ def test_a_writer_that_waits_for_no_lock_gets_no_error(machine, mode):
     path = sqlite.database(machine.path("/data/a.db"), rows=8000, mode=mode)
     errors = sqlite.busy_writer(machine, path)
     answers = [break_down(str(path), timeout=30) for _ in range(3)]
+    while len(answers) < 60 and not any(answer.complete for answer in answers):  # a write can spoil a pass
+        answers.append(break_down(str(path), timeout=30))
     assert errors() == []
     assert not any(answer.corrupt for answer in answers)
     assert any(answer.complete and answer.parts[0].name == "notes" for answer in answers)
