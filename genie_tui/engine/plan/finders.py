@@ -18,10 +18,9 @@ def look_at(session: Session, stop: Event | None = None) -> View:
 def run_finders(view: View, names: Sequence[str] = ()) -> list[Found]:
     """Run the named rules, or all of them, side by side: they mostly wait for the disk, git or a tool."""
     # Imported here, since --du and the browser's first rows need a view and no rule.
-    from concurrent.futures import ThreadPoolExecutor
-
     from genie_tui.engine.plan import orphans
     from genie_tui.engine.rules.registry import RULES
+    from genie_tui.engine.system.turns import side_by_side
 
     def run(rule: tuple[str, Finder]) -> list[Found]:
         name, find = rule
@@ -39,6 +38,5 @@ def run_finders(view: View, names: Sequence[str] = ()) -> list[Found]:
         *RULES.items(),
         *((one.name, find) for one in view.products for find in one.finders),
     ]
-    with ThreadPoolExecutor(4) as pool:
-        batches = pool.map(run, [rule for rule in rules if not names or rule[0] in names])
-        return [one for batch in batches for one in batch]
+    batches = side_by_side(run, [rule for rule in rules if not names or rule[0] in names], 4)
+    return [one for batch in batches for one in batch]

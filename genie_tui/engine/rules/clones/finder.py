@@ -3,7 +3,6 @@
 import glob
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from genie_tui.engine.model import Command, Kind, Note, Ruling, Verdict
@@ -25,6 +24,7 @@ from genie_tui.engine.system.git.refs import alternates
 from genie_tui.engine.system.git.remote import Remotes
 from genie_tui.engine.system.git.run import NO_PROGRAMS, Repository, as_options, locate, locate_bare
 from genie_tui.engine.system.paths import lineage, within
+from genie_tui.engine.system.turns import side_by_side
 from genie_tui.engine.text import show
 
 _AT_ONCE = 8  # most of the time goes in waiting for remotes
@@ -52,10 +52,8 @@ def find(view: View) -> Iterator[Ruling | Note]:
 
 def _gated(view: View, clones: list[FoundClone], known: list[FoundClone]) -> Iterator[Ruling]:
     remotes = Remotes(view.host, view.stop)
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        probes = [pool.submit(probe, view, place, remotes, _network(view, place)) for place in clones]
-        uses = view.fact(read_uses)
-        gathered = [future.result() for future in probes]
+    gathered = side_by_side(lambda one: probe(view, one, remotes, _network(view, one)), clones, _AT_ONCE)
+    uses = view.fact(read_uses)
     # The search for borrowers is long, and changes nothing for a clone that stays anyway.
     searching = any(not facts.parts[0].alone and not any(gate.work_at_risk(facts)) for facts in gathered)
     others = [*(place.repository for place in known), *(neighbours(view) if searching else ())]
