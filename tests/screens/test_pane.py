@@ -49,7 +49,7 @@ async def test_last_lines_show_control_bytes_as_text_and_no_credential(machine, 
         assert r"\x1b]0;title\x07 drawn" in operator.text
         assert "\x1b" not in operator.text and "hunter2" not in operator.text
         await operator.press(*keys, "down", *keys)
-        assert ".env" in operator.text and "swordfish" not in operator.text
+        assert "key or a secret" in operator.words and "swordfish" not in operator.text
 
 
 @pytest.mark.root

@@ -35,7 +35,9 @@ def test_apt_is_aimed_at_nothing_outside_the_host(machine, tmp_path):
     simulated = subprocess.run(
         [*ruling.command.argv, "--simulate"], capture_output=True, text=True, check=True
     )
-    paths = [word for word in simulated.stdout.split() if word != "Del"]
+    paths = [
+        word for line in simulated.stdout.splitlines() if line[:4] == "Del " for word in line.split()[1:]
+    ]
     assert paths and all(path.startswith(str(machine.root)) for path in paths)
     machine.path(f"{ARCHIVES}/partial").symlink_to(tmp_path)
     assert offers(machine.view()) == []

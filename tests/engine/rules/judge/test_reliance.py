@@ -156,6 +156,7 @@ def test_a_running_programs_virtual_environment_is_guarded(machine):
     python = machine.folder("/srv/live/bin") / "python"
     python.symlink_to(shutil.which("cat"))
     with subprocess.Popen([python], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}, cwd="/") as server:
+        os.write(server.stdin.fileno(), b"\n"), server.stdout.readline()  # now its command line can be read
         for name in ("/srv/live", "/srv/live/lib/a"):
             found = ruling(machine, name)
             assert found.verdict == "guarded" and f"({server.pid})" in found.reason
