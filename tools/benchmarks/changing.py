@@ -79,7 +79,8 @@ def backups(bench: Bench) -> None:
                 archive.addfile(member, io.BytesIO(b"data"))
             day = time.strftime("%Y-%m-%d", time.gmtime(time.time() - (number + 1) * 86400))
             fill(home / "backups", [f"site-{day}.tar.gz"], gzip.compress(packed.getvalue()), number + 1)
-        return ["--clean", "--dry-run", str(home)]
+        (home / "settings.yaml").write_text("min_usage_percent: 0\n")  # or the roomy volume is left alone
+        return ["--clean", "--dry-run", str(home), "--config", str(home / "settings.yaml")]
 
     _growth(bench, "`--clean --dry-run` on {} backups, of which none covers another", 200, prepare)
 

@@ -108,6 +108,7 @@ def disk(kind: str = "ext4", in_memory: bool = True) -> Iterator[Disk]:
     run("truncate", "-s", "0", image)
     run("truncate", "-s", "40G" if in_memory else "2G", image)
     options = ["-E", "lazy_itable_init=1,lazy_journal_init=1,assume_storage_prezeroed=1"] * (kind == "ext4")
+    options += ["-N", "400000"] * (kind == "ext4" and not in_memory)
     run(f"mkfs.{kind}", "-q", *options, image)
     device = run("losetup", "--find", "--show", f"--direct-io={'off' if in_memory else 'on'}", image).strip()
     if in_memory:

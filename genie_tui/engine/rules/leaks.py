@@ -41,7 +41,7 @@ def find(view: View) -> Iterator[Ruling]:
 
 
 def _crowded(view: View) -> Iterator[str]:
-    counted = ((node.entries, path) for path, node in view.fact(own_folders).items() if node.items >= MANY)
+    counted = ((node.entries, path) for path, node in own_folders(view) if node.items >= MANY)
     left = _MOST_NAMES
     for entries, path in sorted((one for one in counted if one[0] >= MANY), reverse=True):
         left -= entries if entries < _CROWDED else 0

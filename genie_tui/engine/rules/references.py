@@ -80,7 +80,7 @@ def _references(view: View) -> Iterator[tuple[str, str]]:
         yield from ((file, path) for path in paths_in(os.fsdecode(read_head(file, 256 * KIB)), host, home))
     folders = [folder for folder in host.search_path if within(folder, host.root)]
     folders += [host.at("/usr/local/bin"), host.at("/etc/alternatives"), *host.user_homes]
-    folders += [path for path, node in view.fact(own_folders).items() if node.name in _SCRIPT_FOLDERS]
+    folders += [path for path, node in own_folders(view) if node.name in _SCRIPT_FOLDERS]
     entries = (one for folder in dict.fromkeys(map(os.path.realpath, folders)) for one in children(folder))
     for path, info in islice(entries, _MOST_SCRIPTS):
         if stat.S_ISLNK(info.st_mode):

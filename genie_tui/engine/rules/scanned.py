@@ -1,6 +1,7 @@
 """What a scan found of the operator's own, for the rules that have no known place to look in."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 
 from genie_tui.engine.model import Kind, Ruling, Verdict
@@ -25,21 +26,26 @@ def big(view: View) -> int:
     return max(MIB, min(sum(tree.root.bytes for tree in view.trees) // 1000, 20 * MIB))
 
 
-def own_folders(view: View) -> dict[str, Node]:
-    """Every folder, parents first, but for the system, installed packages and git's. Ask `view.fact`."""
-    managed, found = {*map(view.host.at, _MANAGED), *view.places.engine_stores}, {}
+def own_folders(view: View) -> Iterator[tuple[str, Node]]:
+    """Every folder, parents first, but for the system, installed packages and git's."""
+    managed = {*map(view.host.at, _MANAGED), *view.places.engine_stores}
     waiting = [(tree.path, tree.root) for tree in view.trees]
     while waiting:
         path, node = waiting.pop()
         if path not in managed and not in_installed_package(prefix := path.rstrip("/") + "/"):
-            found[path] = node
+            yield path, node
             waiting += [(prefix + one.name, one) for one in node.subfolders() if one.name not in _NOT_ENTERED]
-    return found
+
+
+def big_folders(view: View) -> dict[str, Node]:
+    """Those of `own_folders` that can hold something big. Ask `view.fact`."""
+    least = big(view)
+    return {path: node for path, node in own_folders(view) if node.bytes >= least}
 
 
 def big_files(view: View) -> list[str]:
     """The biggest files that lie in `own_folders`."""
-    folders, least = view.fact(own_folders), big(view)
+    folders, least = view.fact(big_folders), big(view)
     files = (file.path for tree in view.trees for file in tree.biggest_files() if file.bytes >= least)
     return [path for path in files if os.path.dirname(path) in folders]
 

@@ -14,7 +14,7 @@ from genie_tui.engine.rules.judge.links import Link, links_in
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.references import why_needed
-from genie_tui.engine.rules.scanned import as_known, big, big_files, own_folders, stands_alone
+from genie_tui.engine.rules.scanned import as_known, big, big_files, big_folders, stands_alone
 from genie_tui.engine.rules.version_data import own_data
 from genie_tui.engine.rules.version_names import Hint, VersionName, read_version
 from genie_tui.engine.system.paths import allocated, children, lineage, look, read_head, within
@@ -75,8 +75,8 @@ def _families(view: View) -> list[list[Version]]:
     least, with_files = big(view), {os.path.dirname(path) for path in big_files(view)}
     found: list[list[Version]] = []
     taken: set[str] = set()
-    for folder, node in view.fact(own_folders).items():
-        if node.bytes < least or not taken.isdisjoint(lineage(folder)) or not view.wants(folder):
+    for folder, node in view.fact(big_folders).items():
+        if not taken.isdisjoint(lineage(folder)) or not view.wants(folder):
             continue
         groups: dict[tuple[str, bool], list[Version]] = {}
         entries = [(one.name, one.bytes, one.newest, True) for one in node.subfolders()]

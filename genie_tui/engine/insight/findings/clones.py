@@ -81,7 +81,7 @@ def repositories(inquiry: Inquiry) -> Iterator[Finding | Checked]:
 
 def _clones(inquiry: Inquiry) -> Iterator[Clone]:
     """Submodules and linked worktrees are left out: they are part of another repository."""
-    for path, node in inquiry.folders:
+    for path, node in inquiry.tree.folders():
         if (
             node.child("objects")
             and node.child("refs")

@@ -54,7 +54,7 @@ def first_sample(inquiry: Inquiry) -> Sample:
     files = [file.path for file in inquiry.big_files if file.mtime > inquiry.now - DAY]
     busy = sorted(
         (-node.newest, path)
-        for path, node in inquiry.folders
+        for path, node in inquiry.tree.folders()
         if node.newest > inquiry.now - HOUR
         and node.ages
         and node.items - sum(child.items for child in node.subfolders()) <= _BUSY_ITEMS

@@ -88,10 +88,6 @@ class Inquiry:
     def writers(self) -> Writers:
         return Writers(self.view, self.tree)
 
-    @cached_property
-    def folders(self) -> list[tuple[str, Node]]:
-        return list(self.tree.folders())
-
     def folders_over(self, least: int) -> list[tuple[str, Node]]:
         """Parents first. The small folders, which are most of a tree, are never visited."""
         found = [(self.tree.path, self.tree.root)]

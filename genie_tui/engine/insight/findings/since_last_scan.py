@@ -52,7 +52,9 @@ def since_last_scan(inquiry: Inquiry) -> Iterator[Finding | Checked]:
 
 def _gains(inquiry: Inquiry, growth: Growth) -> Iterator[tuple[int, str, int]]:
     """Each gain once, at the deepest path that explains it, with that path's size now."""
-    sizes = {path: node.bytes for path, node in inquiry.folders if node.bytes >= inquiry.big}
+    sizes = {
+        path: node.bytes for path, node in inquiry.folders_over(inquiry.big) if node.bytes >= inquiry.big
+    }
     sizes |= {
         f.path: f.bytes
         for f in inquiry.big_files
