@@ -1,5 +1,6 @@
 """Leaks: a program's temp files that pile up, and logs that are rotated again and again."""
 
+import heapq
 import os
 import re
 from collections.abc import Iterator
@@ -41,11 +42,20 @@ def find(view: View) -> Iterator[Ruling]:
 
 
 def _crowded(view: View) -> Iterator[str]:
-    counted = ((node.entries, path) for path, node in own_folders(view) if node.items >= MANY)
+    """The temp and log folders, and of the others the fullest, as far as `_MOST_NAMES` goes."""
+    fullest: list[tuple[int, str]] = []
+    for path, node in own_folders(view):
+        if node.items < MANY or node.entries < MANY:
+            continue
+        if os.path.basename(path) in (*TEMP_FOLDER_NAMES, "log", "logs") or "/var/log/" in path:
+            yield path
+        else:
+            keep = heapq.heappush if len(fullest) < _MOST_NAMES // MANY else heapq.heappushpop
+            keep(fullest, (node.entries, path))
     left = _MOST_NAMES
-    for entries, path in sorted((one for one in counted if one[0] >= MANY), reverse=True):
+    for entries, path in sorted(fullest, reverse=True):
         left -= entries if entries < _CROWDED else 0
-        if left > 0 or os.path.basename(path) in (*TEMP_FOLDER_NAMES, "log", "logs") or "/var/log/" in path:
+        if left > 0:
             yield path
 
 
