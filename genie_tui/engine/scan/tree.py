@@ -160,7 +160,7 @@ class Tree:
         return [file for _, file in sorted(self._newest, reverse=True)]
 
     def found(self) -> list[str]:
-        """What the rules may want to look at: see `Context.found`."""
+        """What the rules may want to look at: see `View.found`."""
         return list(dict.fromkeys([*self.signs(), *(file.path for file in self.biggest_files())]))
 
     def ages(self, path: str) -> list[AgeBucket]:

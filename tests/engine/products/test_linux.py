@@ -167,6 +167,7 @@ def test_old_snap_revisions_count_what_the_cache_still_holds(machine):
 
 
 @needs("flatpak")
+@pytest.mark.root  # for anyone else, flatpak install needs a system bus
 def test_only_the_flatpak_runtime_that_nothing_needs_goes(machine):
     store, repo = machine.path("~/.local/share/flatpak"), machine.path("/build/repo")
 
