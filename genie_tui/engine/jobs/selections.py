@@ -9,13 +9,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import dropwhile
+from typing import NamedTuple
 
 from genie_tui.engine.jobs.shell import UNKNOWN
 from genie_tui.engine.jobs.steps import Step, fixed_part, name_fits, resolved
 from genie_tui.engine.system.paths import lineage
 from genie_tui.engine.text import DAY, GIB, KIB, MIB, plain
-
-Entry = tuple[str, os.stat_result]
 
 _NUMBER = re.compile(r"([+-]?)(\d{1,18}(?:\.\d+)?)([cwbkMG]?)")
 _UNITS = {"c": 1, "w": 2, "b": 512, "": 512, "k": KIB, "M": MIB, "G": GIB}
@@ -24,6 +23,21 @@ _NO_EFFECT = ("-depth", "-xdev", "-mount", "-ignore_readdir_race", "-noleaf", "-
 _MOST_WORDS = 200
 EVER = 200 * 365 * DAY
 """As `later`: all that the prune would remove once it is old enough."""
+
+
+class Figures(NamedTuple):
+    """What a prune can test of a file, in a fifth of the memory of its whole `stat`."""
+
+    st_mode: int
+    st_nlink: int
+    st_size: int
+    st_blocks: int
+    st_atime: float
+    st_mtime: float
+    st_ctime: float
+
+
+Entry = tuple[str, Figures]
 
 
 class NotUnderstood(Exception):
@@ -101,7 +115,7 @@ def _newest(step: Step, following: Sequence[Step], top: str) -> Selection:
 class _Visit:
     path: str
     spelled: str
-    info: os.stat_result
+    info: Figures
     now: float
     removed: bool | None = None
     """Once an action has taken it: whether a folder goes with all that is in it."""

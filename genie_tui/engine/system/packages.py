@@ -3,7 +3,9 @@
 import glob
 import os
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
 from genie_tui.engine.system import commands
 from genie_tui.engine.system.host import Host
@@ -21,10 +23,13 @@ _OUTSIDE_THE_SYSTEM = re.compile(rb"\n(/(?!usr/(?!local/)|etc/|lib/|s?bin/|boot/
 
 def packaged_paths(host: Host) -> frozenset[str] | None:
     """Files and folders that dpkg, pacman, apk or rpm installed, outside /usr and /etc. None if unknown."""
+    lists = chain(
+        _records(host, "/var/lib/dpkg/info", "*.list"),
+        map(_pacman, _records(host, "/var/lib/pacman/local", "*/files")),
+        map(_apk, _records(host, "/lib/apk/db", "installed")),
+    )
     try:
-        lists = _records(host, "/var/lib/dpkg/info", "*.list")
-        lists += map(_pacman, _records(host, "/var/lib/pacman/local", "*/files"))
-        lists += map(_apk, _records(host, "/lib/apk/db", "installed"))
+        paths = {path for one in lists for path in _OUTSIDE_THE_SYSTEM.findall(b"\n" + one)}
     except OSError:
         return None
     rpm = commands.find_program("rpm", (*host.search_path, "/usr/bin"))
@@ -36,8 +41,7 @@ def packaged_paths(host: Host) -> frozenset[str] | None:
         )
         if not answer.ok:
             return None
-        lists.append(_rpm(answer.stdout))
-    paths = set(_OUTSIDE_THE_SYSTEM.findall(b"\n".join([b"", *lists])))
+        paths.update(_OUTSIDE_THE_SYSTEM.findall(b"\n" + _rpm(answer.stdout)))
     listed = [host.at(os.fsdecode(path)) for path in paths]
     resolved = cache(os.path.realpath)  # /opt is often a link to a bigger volume
     moved = (os.path.join(resolved(folder), name) for folder, name in map(os.path.split, listed))
@@ -56,8 +60,8 @@ def _files(host: Host, folder: str, pattern: str) -> list[str]:
     return glob.glob(os.path.join(glob.escape(host.at(folder)), pattern))
 
 
-def _records(host: Host, folder: str, pattern: str) -> list[bytes]:
-    return [read_whole(path, _LARGEST) for path in _files(host, folder, pattern)]
+def _records(host: Host, folder: str, pattern: str) -> Iterator[bytes]:
+    return (read_whole(path, _LARGEST) for path in _files(host, folder, pattern))
 
 
 def _rpm(answer: bytes) -> bytes:

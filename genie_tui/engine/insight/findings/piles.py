@@ -5,30 +5,38 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from operator import attrgetter
 
 from genie_tui.engine.insight.findings.inquiry import Inquiry
-from genie_tui.engine.jobs.selections import Entry
+from genie_tui.engine.jobs.selections import Entry, Figures
 from genie_tui.engine.model import Action, Kind, Ruling, Verdict
 from genie_tui.engine.rules.judge.claims import Claims
 from genie_tui.engine.rules.judge.inspection import Seen
 from genie_tui.engine.rules.judge.verdict import judge
-from genie_tui.engine.system.paths import allocated, look
+from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.walk import Listed, walk
 
 MOST_ENTRIES = 50_000
 _JUDGED = 40
+_fields = attrgetter(*Figures._fields)
+_shared = lru_cache(256, typed=True)(lambda value: value)  # neighbours can share one copy of a mode or a time
 _SERIAL = re.compile(r"(?:(?=[a-f]*\d)[0-9a-f]{6,}|\d+)(?:[-_.:T ]?(?:[0-9a-f]{4,}\b|\d+))*")
 
 
 def entries_in(inquiry: Inquiry, folder: str) -> list[Entry]:
     """The folder itself, then what is in it, parents first, up to `MOST_ENTRIES`."""
-    found = [(folder, os.stat(folder))]
+    found = [(folder, _figures(os.stat(folder)))]
     for step in walk(folder, inquiry.stop, inquiry.view.mounts):
         if isinstance(step, Listed):
-            found += [(os.path.join(step.path, name), info) for name, info in step.entries]
+            found += [(os.path.join(step.path, name), _figures(info)) for name, info in step.entries]
         if len(found) >= MOST_ENTRIES:
             break
     return found
+
+
+def _figures(info: os.stat_result) -> Figures:
+    return Figures(*map(_shared, _fields(info)))
 
 
 def files_among(entries: Iterable[Entry]) -> list[Entry]:
@@ -37,7 +45,7 @@ def files_among(entries: Iterable[Entry]) -> list[Entry]:
 
 def weight(files: Iterable[Entry]) -> int:
     """What removing them frees. A file with another hard link frees nothing."""
-    return sum(allocated(info) for _, info in files if info.st_nlink == 1)
+    return 512 * sum(info.st_blocks for _, info in files if info.st_nlink == 1)
 
 
 def series_glob(name: str) -> str:

@@ -12,7 +12,7 @@ from genie_tui.engine.insight.findings.model import Fix
 from genie_tui.engine.insight.findings.writers import real_folder
 from genie_tui.engine.jobs.disk_changes import copied_by, is_copy, written_by
 from genie_tui.engine.jobs.steps import Step, fixed_part
-from genie_tui.engine.system.paths import allocated, look, overlap, read_head
+from genie_tui.engine.system.paths import look, overlap, read_head
 from genie_tui.engine.text import MIB, command_line, show
 
 _DAEMONS = {"cron", "crond", "anacron", "fcron", "busybox", "supercronic"}
@@ -87,6 +87,6 @@ def _copy_before(inquiry: Inquiry, limit: PruneLimit, prune: Step) -> tuple[Step
             known = [inquiry.bytes_at(path) for path in copied_by(step) if fixed_part(path) == path]
             sizes = [amount for amount in known if amount is not None]
             if (sum(sizes) if sizes else inquiry.bytes_at(limit.folder) or 0) >= inquiry.big:
-                return step, sum(sizes) or max((allocated(info) for _, info in limit.covered), default=0)
+                return step, sum(sizes) or 512 * max((info.st_blocks for _, info in limit.covered), default=0)
         step = step.after
     return None
