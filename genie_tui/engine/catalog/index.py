@@ -134,6 +134,14 @@ class Catalog:
         return Globs(name for output in self.outputs for name in output.names)
 
     @cached_property
+    def proposed_names(self) -> Globs:
+        """The names of the files that may be proposed away from any known path."""
+        places = [place.where for place in self.places if place.category]
+        paths = (path for where in places for path in where.paths if path.startswith((ROOT, ANYWHERE)))
+        signs = (sign.name for where in places for sign in where.files)
+        return Globs([*(path.rpartition("/")[2] for path in paths), *signs])
+
+    @cached_property
     def loose_names(self) -> Globs:
         """The names that lead to something protected wherever they lie."""
         return Globs(self._loose)

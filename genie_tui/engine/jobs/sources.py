@@ -98,7 +98,11 @@ class Jobs:
 
     def referring_to(self, path: str) -> list[Reference]:
         """The jobs, switched on or not, that name a resolved path or something under it."""
-        found = {job: source for job, pattern, source in reversed(self._patterns) if reaches(pattern, path)}
+        found = {
+            job: source
+            for job, pattern, source, fixed in reversed(self._patterns)
+            if (pattern.startswith(path) or path.startswith(fixed)) and reaches(pattern, path)
+        }
         return [Reference(job, source) for job, source in reversed(found.items())]
 
     @cached_property
@@ -106,12 +110,13 @@ class Jobs:
         """Each path as a job spells it, and each folder above it."""
         return {
             folder: Reference(job, source)
-            for job, pattern, source in reversed(self._patterns)
+            for job, pattern, source, _ in reversed(self._patterns)
             for folder in lineage(pattern)
         }
 
     @cached_property
-    def _patterns(self) -> list[tuple[Job, str, str]]:
+    def _patterns(self) -> list[tuple[Job, str, str, str]]:
+        """Each with the file that names it, and its part before any wildcard."""
         too_wide = {self.host.root, *self.host.user_homes}
         folders: dict[str, str] = {}
         found = []
@@ -122,11 +127,12 @@ class Jobs:
                 wide = fixed in too_wide or os.path.dirname(fixed) == self.host.root
                 if wide and not name.strip(UNKNOWN):
                     pattern = fixed  # `~/$x` and `/tmp/$x` could be anything, so they say nothing
-                found.append((job, pattern, source))
+                found.append((job, pattern, source, fixed))
                 if fixed not in folders:
                     folders[fixed] = os.path.realpath(fixed)
                 if folders[fixed] != fixed:
-                    found.append((job, folders[fixed] + pattern[len(fixed) :], source))
+                    real = folders[fixed] + pattern[len(fixed) :]
+                    found.append((job, real, source, fixed_part(real)))
         return found
 
 

@@ -81,7 +81,7 @@ def _in_use(git: Git, now: float) -> set[str]:
 
 
 def _clean_and_pushed(view: View, place: FoundClone) -> bool:
-    part = probe(view, place, Remotes(view.host, view.stop), network=False).parts[0]
+    part = probe(view, place, Remotes(view.host, view.stop), thorough=False).parts[0]
     origin = next((remote for remote in part.remotes if remote.name == "origin"), None)
     if not origin or any(gate.uncommitted(part)) or any(gate.unpushed(part)):
         return False

@@ -44,8 +44,8 @@ def find(view: View) -> Iterator[Ruling]:
 def _crowded(view: View) -> Iterator[str]:
     """The temp and log folders, and of the others the fullest, as far as `_MOST_NAMES` goes."""
     fullest: list[tuple[int, str]] = []
-    for path, node in own_folders(view):
-        if node.items < MANY or node.entries < MANY:
+    for path, node in own_folders(view, least_items=MANY):
+        if node.entries < MANY:
             continue
         if os.path.basename(path) in (*TEMP_FOLDER_NAMES, "log", "logs") or "/var/log/" in path:
             yield path

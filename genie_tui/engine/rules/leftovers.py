@@ -9,12 +9,13 @@ from dataclasses import replace
 from genie_tui.engine.model import Kind, Note, Ruling, Verdict
 from genie_tui.engine.rules.judge.build_output import Recipe, is_output_name, recipe_for
 from genie_tui.engine.rules.judge.claims import Claims
+from genie_tui.engine.rules.judge.files import CORE_NAME
 from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.versions import in_a_version
 from genie_tui.engine.system import globbing
 from genie_tui.engine.system.git.run import tracks_anything
-from genie_tui.engine.system.paths import look, read_head
+from genie_tui.engine.system.paths import is_folder, look, read_head
 from genie_tui.engine.text import KIB, MIB, count, show
 
 _TRACKED = "It may hold changes that exist nowhere else."
@@ -25,8 +26,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
     paths = (path.removesuffix("/CACHEDIR.TAG") for path in view.found)
     known = {os.path.realpath(match.path) for match in view.places.existing if match.place.category}
     for path in (path for path in dict.fromkeys(paths) if path not in known):  # uv and cargo tag theirs too
-        built = is_output_name(os.path.basename(path))
-        if not (built or view.proposing) or not view.wants(path) or in_a_version(view, path):
+        if not (_may_be_leftover(path, view) and view.wants(path)) or in_a_version(view, path):
             continue
         ruling = recognise(path, view, Claims())
         if not ruling.category or ruling.verdict is not Verdict.OWNER:
@@ -38,6 +38,15 @@ def find(view: View) -> Iterator[Ruling | Note]:
         else:
             loss = _not_listed(path, recipe) if recipe and look(f"{path}/pyvenv.cfg") else ""
             yield replace(ruling, proposed=True, consequence=loss or ruling.consequence)
+
+
+def _may_be_leftover(path: str, view: View) -> bool:
+    """A scan finds thousands of files, and nearly all are ruled out by their names."""
+    name = os.path.basename(path)
+    if not view.proposing or is_output_name(name):
+        return is_output_name(name)
+    listed = view.places.catalog.proposed_names.match(name) is not None
+    return listed or bool(CORE_NAME.fullmatch(name)) or is_folder(path)
 
 
 def _not_listed(environment: str, recipe: Recipe) -> str:

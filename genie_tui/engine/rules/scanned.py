@@ -26,12 +26,18 @@ def big(view: View) -> int:
     return max(MIB, min(sum(tree.root.bytes for tree in view.trees) // 1000, 20 * MIB))
 
 
-def own_folders(view: View) -> Iterator[tuple[str, Node]]:
-    """Every folder, parents first, but for the system, installed packages and git's."""
+def scanned(view: View, folder: str) -> Node | None:
+    return next(filter(None, (tree.find(folder) for tree in view.trees)), None)
+
+
+def own_folders(view: View, least_bytes: int = 0, least_items: int = 0) -> Iterator[tuple[str, Node]]:
+    """Every folder that holds so much, parents first, but for the system, installed packages and git's."""
     managed = {*map(view.host.at, _MANAGED), *view.places.engine_stores}
     waiting = [(tree.path, tree.root) for tree in view.trees]
     while waiting:
         path, node = waiting.pop()
+        if node.bytes < least_bytes or node.items < least_items:
+            continue
         if path not in managed and not in_installed_package(prefix := path.rstrip("/") + "/"):
             yield path, node
             waiting += [(prefix + one.name, one) for one in node.subfolders() if one.name not in _NOT_ENTERED]
@@ -39,8 +45,7 @@ def own_folders(view: View) -> Iterator[tuple[str, Node]]:
 
 def big_folders(view: View) -> dict[str, Node]:
     """Those of `own_folders` that can hold something big. Ask `view.fact`."""
-    least = big(view)
-    return {path: node for path, node in own_folders(view) if node.bytes >= least}
+    return dict(own_folders(view, least_bytes=big(view)))
 
 
 def big_files(view: View) -> list[str]:

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator, Sequence
 
 from genie_tui.engine.rules.judge.view import View
+from genie_tui.engine.rules.scanned import scanned
 from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.same_bytes import sampled
 from genie_tui.engine.system.walk import Listed, walk
@@ -45,10 +46,17 @@ def _alike(path: str, twin: str) -> bool:
 
 
 def _files(view: View, top: str) -> Iterator[tuple[str, int]]:
+    """Each file with its size. A folder of installed packages is one file, as big as the scan saw it."""
     if stat.S_ISREG((info := os.lstat(top)).st_mode):
         yield top, info.st_size
         return
     for step in walk(top, view.stop, view.mounts):
-        if isinstance(step, Listed):
-            files = ((name, info) for name, info in step.entries if stat.S_ISREG(info.st_mode))
-            yield from ((f"{step.path}/{name}", info.st_size) for name, info in files)
+        if not isinstance(step, Listed):
+            continue
+        for name, info in list(step.entries):
+            path = f"{step.path}/{name}"
+            if stat.S_ISREG(info.st_mode):
+                yield path, info.st_size
+            elif in_installed_package(path + "/") and (node := scanned(view, path)):
+                step.entries.remove((name, info))
+                yield path + "/", node.apparent

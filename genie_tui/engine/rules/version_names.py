@@ -27,6 +27,7 @@ class VersionName:
 
 
 _PRE_RELEASE = r"(?:[-.]?(?P<stage>dev|alpha|a|beta|b|rc)[-.]?(?P<round>\d*)(?![a-z]))?"
+_DIGIT = re.compile(r"\d")
 _STAGES = {"dev": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "rc": 3, None: 4}
 _HASH = r"(?<![0-9a-z])(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{%s}(?![0-9a-z])"
 _DATE = r"(?<![0-9])(?P<numbers>20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_.T]?\d\d(?:[-_.:]?\d\d){1,2})?)(?![0-9])"
@@ -55,7 +56,7 @@ _FORMS = tuple(
 
 
 def read_version(name: str) -> VersionName | None:
-    for form, hint in _FORMS:
+    for form, hint in _FORMS if _DIGIT.search(name) else ():
         if match := form.search(name):
             parts = match.groupdict()
             order = [int(number) for number in re.findall(r"\d+", parts.get("numbers") or "")]

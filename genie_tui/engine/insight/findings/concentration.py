@@ -71,9 +71,7 @@ def concentration(inquiry: Inquiry) -> Iterator[Finding | Checked]:
             else "Look here before the small things.",
             tuple(evidence),
         )
-    yield Checked(
-        "the biggest paths", f"the sizes of {count(sum(1 for _ in inquiry.tree.folders()), 'folder')}"
-    )
+    yield Checked("the biggest paths", f"the sizes of {count(tree.root.items, 'item')}")
 
 
 def _among_many(tree: Tree, path: str, weight: int) -> Iterator[str]:

@@ -92,7 +92,8 @@ class Inquiry:
         """Parents first. The small folders, which are most of a tree, are never visited."""
         found = [(self.tree.path, self.tree.root)]
         for path, node in found:
-            found += [(os.path.join(path, one.name), one) for one in node.subfolders() if one.bytes >= least]
+            prefix = path.rstrip("/") + "/"
+            found += [(prefix + one.name, one) for one in node.subfolders() if one.bytes >= least]
         return found
 
     @cached_property

@@ -51,11 +51,11 @@ _PRODUCTS = (
 
 
 def model_stores(inquiry: Inquiry) -> Iterator[Finding | Checked]:
-    total = 0
+    total, folders = 0, inquiry.folders_over(MIB // 2)
     for product in _PRODUCTS:
         stores = {
             path: node.bytes
-            for path, node in inquiry.folders_over(MIB // 2)
+            for path, node in folders
             if node.children and product.is_store(node) and not inquiry.is_installed(path)
         }
         total += len(stores)

@@ -52,7 +52,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
 
 def _gated(view: View, clones: list[FoundClone], known: list[FoundClone]) -> Iterator[Ruling]:
     remotes = Remotes(view.host, view.stop)
-    gathered = side_by_side(lambda one: probe(view, one, remotes, _network(view, one)), clones, _AT_ONCE)
+    gathered = side_by_side(lambda one: probe(view, one, remotes, _may_go(view, one)), clones, _AT_ONCE)
     uses = view.fact(read_uses)
     # The search for borrowers is long, and changes nothing for a clone that stays anyway.
     searching = any(not facts.parts[0].alone and not any(gate.work_at_risk(facts)) for facts in gathered)
@@ -81,8 +81,8 @@ def _as_worktree(view: View, worktree: Repository, ruling: Ruling) -> Ruling:
     return replace(ruling, proposed=proposed, product="git", what=f"worktree of {main}")
 
 
-def _network(view: View, place: FoundClone) -> bool:
-    """Whether a removal may rest on this ruling, so that it is worth waiting for a server."""
+def _may_go(view: View, place: FoundClone) -> bool:
+    """Whether a removal may rest on this ruling, so that it is worth a server and a whole walk."""
     return bool(place.root) or place.repository.is_linked or not view.proposing or in_temp(view, place.path)
 
 

@@ -2,11 +2,11 @@
 
 import os
 import stat
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from genie_tui.engine.errors import cause
 from genie_tui.engine.rules.clones.facts import CloneFacts, RepositoryFacts
+from genie_tui.engine.rules.clones.gate import work_at_risk
 from genie_tui.engine.rules.clones.places import FoundClone
 from genie_tui.engine.rules.clones.pushed import Pushes
 from genie_tui.engine.rules.judge.build_output import how_to_rebuild
@@ -30,17 +30,25 @@ class _Tree:
     newest: str
 
 
-def probe(view: View, place: FoundClone, remotes: Remotes, network: bool = True) -> CloneFacts:
-    """Raises only `Stopped`. Without `network`, only remotes on this machine are asked."""
+def probe(view: View, place: FoundClone, remotes: Remotes, thorough: bool = True) -> CloneFacts:
+    """Raises only `Stopped`.
+
+    Unless `thorough`, it asks only remotes on this machine, and does not walk a clone that has to stay
+    because of its own repository.
+    """
+    pushes = Pushes(view, remotes, place.path, place.settings.git_clones_verify_remote, thorough)
+    parts: list[RepositoryFacts] = []
+    if not (thorough or view.mounts.below(place.path)):
+        parts.append(_part(view, place.repository, pushes))
+        if any(work_at_risk(own := CloneFacts(place.path, tuple(parts)))):
+            return own
     try:
         tree = _walk(view, place.repository)
     except OSError as error:
         failure = f"{show(os.fsdecode(error.filename or place.path))}: {cause(error)}"
         return CloneFacts(place.path, (RepositoryFacts(place.path, failure),))
-    pushes = Pushes(view, remotes, place.path, place.settings.git_clones_verify_remote, network)
-    inner = [repository.path for repository in tree.repositories]
-    parts = tuple(_part(view, repository, pushes, inner) for repository in tree.repositories)
-    return CloneFacts(place.path, parts, tree.modified, tree.newest)
+    parts += [_part(view, repository, pushes) for repository in tree.repositories[len(parts) :]]
+    return CloneFacts(place.path, tuple(parts), tree.modified, tree.newest)
 
 
 def _walk(view: View, top: Repository) -> _Tree:
@@ -65,7 +73,7 @@ def _walk(view: View, top: Repository) -> _Tree:
     return _Tree((*checked_out, *left_behind), *newest)
 
 
-def _part(view: View, repository: Repository, pushes: Pushes, inner: Sequence[str]) -> RepositoryFacts:
+def _part(view: View, repository: Repository, pushes: Pushes) -> RepositoryFacts:
     git = Git(view.host, repository, view.stop)
     alone = repository.path == pushes.clone and _is_registered(repository)
     private = (*_PRIVATE_STORES, "modules") if alone else _PRIVATE_STORES
@@ -82,7 +90,7 @@ def _part(view: View, repository: Repository, pushes: Pushes, inner: Sequence[st
     try:
         config = git.config()
         if repository.worktree:
-            part = replace(part, status=_at_stake(read_status(git, config), repository.path, inner))
+            part = replace(part, status=_at_stake(read_status(git, config), repository.path))
         if alone:
             ignored = tuple(name for name in part.status.ignored if not _is_in_main(view, repository, name))
             part = replace(part, status=replace(part.status, ignored=ignored))
@@ -107,9 +115,10 @@ def _is_in_main(view: View, worktree: Repository, ignored: str) -> bool:
     return os.path.realpath(path) == original or same_bytes(path, original, view.stop)
 
 
-def _at_stake(status: Status, worktree: str, inner: Sequence[str]) -> Status:
+def _at_stake(status: Status, worktree: str) -> Status:
     """The status, less what is probed separately and what comes back by itself."""
-    repositories = {f"{os.path.relpath(path, worktree)}/" for path in inner}
+    folders = (name for name in (*status.untracked, *status.ignored) if name.endswith("/"))
+    repositories = {name for name in folders if look(f"{worktree}/{name}.git")}
     tracked = {os.path.dirname(name) for name in status.tracked}
     sources = {folder for name in tracked for folder in lineage(f"{worktree}/{name}")}
     ignored = (name for name in status.ignored if name not in repositories)

@@ -14,7 +14,7 @@ from genie_tui.engine.system.paths import children, look
 from genie_tui.engine.text import MIB, show
 
 ONLY_COPY = "It may be the only copy of what it holds."
-_CORE = re.compile(r"core(\..+)?|.+\.core", re.DOTALL)
+CORE_NAME = re.compile(r"core(\..+)?|.+\.core", re.DOTALL)
 _PEM_BLOCK = re.compile(rb"-----BEGIN ([^-\n]+)")
 _SHRINK = "Prune it through the program that owns it; genie --analyze shows whether VACUUM would help."
 
@@ -76,7 +76,7 @@ def ordinary(path: str, info: os.stat_result | None) -> Ruling | None:
     if info and stat.S_ISREG(info.st_mode):
         if is_log(path) and may_be_log(path):
             return Ruling(path, Kind.LOG, Verdict.OWNER, ("a log",), "What it recorded is gone for good.")
-        if _CORE.fullmatch(name) and _is_core_dump(path):
+        if CORE_NAME.fullmatch(name) and _is_core_dump(path):
             loss = "That crash can no longer be debugged; only another crash makes a new dump."
             return Ruling(
                 path,
