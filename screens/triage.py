@@ -165,6 +165,7 @@ class Triage:
         self.pause()
         if (scan := self.scan) is None:
             return []
+        scan.give_way = self.courtesy.give_way
         self._cancel = cancel = CourteousStop(self.courtesy)
         self.surveying, self.trouble, self.cause = True, "", None
         self.surveyed.clear()

@@ -42,6 +42,7 @@ def run(args: Namespace, session: Session, out: Output) -> None:
 
 def _browse(source: Source, start: str, args: Namespace, session: Session, out: Output) -> None:
     gc.disable()  # importing makes no garbage, and collecting would cost a sixth of the start-up
+    os.environ.setdefault("TEXTUAL_FPS", "120")  # the answer to a key waits for the next frame
     from genie_tui.app import GenieApp
     from genie_tui.screens.triage import Triage
 

@@ -4,7 +4,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import TracebackType
 
 from genie_tui.engine.errors import BadInput, GenieError, Stopped, cause, check_stop
@@ -59,6 +59,8 @@ class Scan:
         self.tree = Tree(real, root, self._excluded.globs)
         self.tree.own(info.st_uid, info.st_blocks, 0)
         self.mounts = boundaries(read_mounts(), real)
+        self.give_way: Callable[[], None] = lambda: None
+        """Called before each step. It may wait, so that something more urgent has the processor."""
         self._failure: GenieError | None = None
         self._host, self._silence, self._browsed = host, silence, browsed
         self._first_rows_by = time.monotonic() + _SCREEN_START * browsed
@@ -172,6 +174,7 @@ class Scan:
                     self._idle.set()  # under the lock, or a rescan could slip in unseen
                     return
             for outcome in crew.collect(watch.patience):
+                self.give_way()
                 with self._lock:
                     self._take_in(outcome)
 
