@@ -239,7 +239,10 @@ def _account(account: Reconciliation, width: int) -> list[Text]:
 
 
 def _advice_and_evidence(cause: Finding, width: int) -> list[Text]:
-    return [heading("What to do", width), *prose(cause.advice, width), line(), *_evidence(cause, width)]
+    command = str(cause.facts.get("command") or "")
+    words = cause.advice.removesuffix(command)
+    to_copy = command_lines(command, width) if words != cause.advice else []
+    return [heading("What to do", width), *prose(words, width), *to_copy, line(), *_evidence(cause, width)]
 
 
 def _evidence(cause: Finding, width: int) -> list[Text]:

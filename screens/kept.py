@@ -26,9 +26,10 @@ class KeptScreen(PageScreen[None]):
             self._survey.notes,
             sorted(self._survey.kept, key=lambda ruling: (ruling.kind, ruling.path)),
         )
-        lines = [
-            text for note in notes for text in prose(note.text, self.width, style="yellow" * note.warning)
-        ]
+        lines = []
+        for note in notes:
+            text = note.text.lstrip()
+            lines += prose(text, self.width, 1 + len(note.text) - len(text), "yellow" * note.warning)
         lines += [line()] * bool(notes)
         for ruling in kept[:_LISTED]:
             why = line((ruling.kind.label, KIND_COLOURS[ruling.kind]), f", {ruling.verdict}: {ruling.reason}")

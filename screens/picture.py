@@ -61,7 +61,8 @@ def _heaviest_first(triage: Triage, folder: str) -> list[Entry]:
     return sorted(filter(triage.weight, one_level(triage.source, folder)), key=triage.weight, reverse=True)
 
 
-def _tile(triage: Triage, path: str, entry: Entry, least: float, depth: int) -> Tile:
+def _tile(triage: Triage, path: str, entry: Entry, least: float, depth: int, around: str = "") -> Tile:
+    """`around` is what the tile that holds this one is. That is not said again."""
     weight, name, inside = triage.weight(entry), show(entry.name), list[Entry]()
     while (node := triage.tree.find(path)) and node.entries <= MOST_LISTED and weight >= 3 * least:
         with suppress(OSError):
@@ -71,14 +72,14 @@ def _tile(triage: Triage, path: str, entry: Entry, least: float, depth: int) -> 
         entry, inside = inside[0], []
         path, name = os.path.join(path, entry.name), f"{name}/{show(entry.name)}"
     big = [one for one in inside if triage.weight(one) >= least and depth < _DEEPEST]
-    children = (_tile(triage, os.path.join(path, one.name), one, least, depth + 1) for one in big)
     known = preview(triage, path, entry)
+    children = (_tile(triage, os.path.join(path, one.name), one, least, depth + 1, known.what) for one in big)
     return Tile(
         name + "/" * entry.is_folder,
         weight,
         "~" * entry.partial + triage.figure(weight),
         known.kind.label * bool(triage.scan),
         KIND_COLOURS[known.kind],
-        known.what,
+        known.what * (known.what != around),
         tuple(children),
     )

@@ -9,6 +9,7 @@ from dataclasses import replace
 from genie_tui.engine.insight.findings import fixes
 from genie_tui.engine.insight.findings.inquiry import Inquiry
 from genie_tui.engine.insight.findings.model import Checked, Finding, Fix
+from genie_tui.engine.insight.findings.piles import ruling_on
 from genie_tui.engine.system.paths import allocated, children, read_head
 from genie_tui.engine.text import MIB, show, size
 
@@ -20,10 +21,11 @@ def container_log(inquiry: Inquiry, finding: Finding) -> Finding | None:
     """None unless the log is a Docker container's, which logrotate must leave alone."""
     if not (match := _CONTAINER_LOG.search(finding.path)):
         return None
+    what = ruling_on(inquiry, finding.path).what
+    whose = what if what.startswith("container ") else f"container {match[1][:12]}"
     return replace(
         finding,
-        summary=f"The log of container {match[1][:12]} has grown to {size(finding.bytes)}, "
-        "and Docker has not rotated it",
+        summary=f"The log of {whose} has grown to {size(finding.bytes)}, and Docker has not rotated it",
         advice="Give containers' logs a size limit, then create this container again.",
         fix=_docker_limit(inquiry.host.at("/etc/docker/daemon.json")),
     )

@@ -58,7 +58,9 @@ def identify(path: str, view: View, claims: Claims, action: Action = Action.DELE
         return Identity(Ruling(path, Kind.LOG, Verdict.OWNER, ("a container's log",), ""))
     for match in near:
         if match.place.verdict is Verdict.NEVER and not match.by_contents:
-            return Identity(match.ruling(path), Basis.STORE if match.place.store else Basis.RULE)
+            # Its markers may show which part of the store this is, such as the WAL of one cluster.
+            part = next(one for one in near if one.place.product == match.place.product)
+            return Identity(part.ruling(path), Basis.STORE if match.place.store else Basis.RULE)
     if fixed := _fixture(path, view, action):
         return Identity(fixed)
     claim, cover = claims.at(path, action), _cover(path, matches, view, claims)

@@ -264,3 +264,15 @@ def test_odd_files_are_judged_without_blocking_or_crashing(machine, monkeypatch)
     assert ruling(machine, "/srv/odd").verdict == "owner"
     assert ruling(machine, "/srv/odd/loop/x").verdict == "never"
     assert ruling(machine, "/srv/odd/" + "y" * 300).verdict == "never"
+
+
+def test_a_part_of_a_store_at_its_usual_path_has_its_own_name_and_advice(machine):
+    cluster = "/var/lib/postgresql/15/main"
+    machine.file(f"{cluster}/PG_VERSION")
+    table, segment = machine.file(f"{cluster}/base/1/1259"), machine.file(f"{cluster}/pg_wal/{1:024}")
+
+    assert ruling(machine, table).what == "PostgreSQL's data folder"
+    for path in (segment, os.path.dirname(segment)):
+        wal = ruling(machine, path)
+        assert (wal.verdict, wal.what) == ("never", "PostgreSQL WAL")
+        assert "replication slots" in wal.consequence
