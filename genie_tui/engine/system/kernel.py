@@ -20,6 +20,10 @@ _STATX_ATTRIBUTES_OFFSET = 8
 _CHATTR = {0x10: "i", 0x20: "a"}
 _STATX_MNT_ID = 0x1000
 _STATX_MNT_ID_OFFSET = 144
+_KCMP = (
+    {"x86_64": 312, "aarch64": 272, "riscv64": 272}.get(os.uname().machine) if sys.maxsize > 2**32 else None
+)
+_KCMP_FILES, _KCMP_FS = 2, 3
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY = 4, 20
 # A netlink header, then `unix_diag_req`: one socket by its inode, any state, any cookie, show its file.
 _ASK_ABOUT_SOCKET = struct.Struct("IHHII BBHIIIII")
@@ -69,6 +73,12 @@ def locked_among(dir_fd: int, names: Collection[str]) -> Iterator[tuple[str, str
     for name, encoded in zip(names, os.fsencode("\0".join(names)).split(b"\0"), strict=False):
         if statx(dir_fd, encoded, _AT_NOFOLLOW, 0, answer) == 0 and answer[low_byte] & 0x30:
             yield name, "".join(letter for bit, letter in _CHATTR.items() if answer[low_byte] & bit)
+
+
+def has_own_files(thread: int, other: int) -> bool:
+    """Whether two threads differ in descriptors or working folder. False if the kernel will not say."""
+    parts = (_KCMP_FILES, _KCMP_FS) if _KCMP else ()
+    return any(libc.syscall(_KCMP, thread, other, part, 0, 0) > 0 for part in parts)
 
 
 def socket_file(number: int) -> tuple[int, int] | None:

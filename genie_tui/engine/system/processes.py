@@ -7,12 +7,12 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
 from genie_tui.engine.system.commands import own_groups
-from genie_tui.engine.system.kernel import socket_file
+from genie_tui.engine.system.kernel import has_own_files, socket_file
 from genie_tui.engine.system.mounts import Mounts, read_mounts
 from genie_tui.engine.system.paths import PathIndex, look, read_head
 from genie_tui.engine.text import show
@@ -220,6 +220,16 @@ def _other_thread(pid: int) -> int | None:
     return next((thread for thread in map(int, os.listdir(f"/proc/{pid}/task")) if thread != pid), None)
 
 
+def _lone_threads(process: Process) -> list[Process]:
+    """Threads that have unshared their descriptors or working folder, as Samba's do."""
+    first = int(os.path.basename(process.proc))
+    try:
+        threads = [one for one in map(int, os.listdir(f"{process.proc}/task")) if one != first]
+    except OSError:
+        return []
+    return [replace(process, proc=f"/proc/{one}") for one in threads if has_own_files(one, first)]
+
+
 class _Reader:
     """Reads what processes hold. What many of them share is read once."""
 
@@ -250,6 +260,14 @@ class _Reader:
                 self._unsure_devices.update(os.makedev(int(major), int(minor)) for major, minor in unsure)
 
     def holds(self, process: Process) -> list[Hold]:
+        holds = [*self._linked(process), *self._mapped(process)]
+        for thread in _lone_threads(process):
+            known = {(hold.use, hold.path, hold.inode) for hold in holds}
+            with suppress(FileNotFoundError, ProcessLookupError):
+                holds += [one for one in self._linked(thread) if (one.use, one.path, one.inode) not in known]
+        return holds
+
+    def _linked(self, process: Process) -> list[Hold]:
         links: list[tuple[Use, str, int | None]] = [(use, link, None) for link, use in _LINKS.items()]
         base = os.open(process.proc, os.O_PATH | os.O_DIRECTORY)
         try:
@@ -257,7 +275,7 @@ class _Reader:
             found = [self._link_hold(process, base, *link) for link in links]
         finally:
             os.close(base)
-        return [*filter(None, found), *self._mapped(process)]
+        return list(filter(None, found))
 
     def _link_hold(self, process: Process, base: int, use: Use, link: str, fd: int | None) -> Hold | None:
         try:

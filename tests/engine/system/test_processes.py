@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from genie_tui.engine.system import commands
+from genie_tui.engine.system import commands, kernel
 from genie_tui.engine.system.mounts import read_mounts
 from genie_tui.engine.system.processes import Use, sweep
 from tests.support.launch import eventually
@@ -65,3 +65,38 @@ def test_a_file_on_a_mount_that_may_hang_is_held_by_its_name_alone(machine):
     nas = replace(mounts.table[0], point=str(file.parent), fstype="nfs4")
     (hold,) = sweep(replace(mounts, table=(*mounts.table, nas))).under(str(file))
     assert hold.inode is None
+
+
+LONE_THREAD = """
+import ctypes, threading
+ready = threading.Event()
+def work():
+    assert ctypes.CDLL(None).unshare(int(sys.argv[2])) == 0
+    {}
+    ready.set()
+    threading.Event().wait()
+shared = open(sys.argv[3])
+for target in (threading.Event().wait, work, threading.Event().wait):
+    threading.Thread(target=target, daemon=True).start()
+assert ready.wait(20)
+"""
+CLONE_FS, CLONE_FILES = 0x200, 0x400
+
+
+@pytest.mark.parametrize(
+    ("own", "holding", "use"),
+    [
+        (CLONE_FILES, "os.open(sys.argv[1] + '/data', os.O_WRONLY | os.O_APPEND)", Use.OPEN),
+        (CLONE_FS, "os.chdir(sys.argv[1])", Use.FOLDER),
+    ],
+    ids=["descriptors", "folder"],
+)
+def test_a_thread_with_descriptors_or_a_folder_of_its_own_is_a_holder(machine, own, holding, use):
+    if not kernel.has_own_files(os.getpid(), machine.spawn("").pid):
+        pytest.skip("needs the kcmp system call")
+    work, idle, shared = (machine.file(f"/srv/{name}/data").parent for name in ("work", "idle", "shared"))
+    holder = machine.spawn(LONE_THREAD.format(holding), work, own, shared / "data")
+    (hold,) = sweep().under(str(work))
+    assert (hold.process.pid, hold.use, hold.appends()) == (holder.pid, use, use is Use.OPEN)
+    assert len(sweep().under(str(shared))) == 1
+    assert [machine.genie("--remove", folder, "--yes").code for folder in (work, idle)] == [3, 0]
