@@ -1,6 +1,5 @@
 """Find the git clones, probe them side by side, and put each through the gate."""
 
-import glob
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -20,7 +19,7 @@ from genie_tui.engine.rules.clones.probe import probe
 from genie_tui.engine.rules.clones.uses import read_uses, warn_of_damaged_jobs
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import commands
-from genie_tui.engine.system.git.refs import alternates
+from genie_tui.engine.system.git.refs import alternates, submodules
 from genie_tui.engine.system.git.remote import Remotes
 from genie_tui.engine.system.git.run import NO_PROGRAMS, Repository, as_options, locate, locate_bare
 from genie_tui.engine.system.paths import lineage, within
@@ -58,8 +57,10 @@ def _gated(view: View, clones: list[FoundClone], known: list[FoundClone]) -> Ite
     searching = any(not facts.parts[0].alone and not any(gate.work_at_risk(facts)) for facts in gathered)
     others = [*(place.repository for place in known), *(neighbours(view) if searching else ())]
     borrowed = _borrowed(others, gathered)
+    named = [one.path for one in known if protection(one)]  # also those in a clone that was not walked
     for place, facts in zip(clones, gathered, strict=True):
-        if entry := protection(place, [part.path for part in facts.parts]):
+        inside = [*(part.path for part in facts.parts), *(one for one in named if within(one, place.path))]
+        if entry := protection(place, inside):
             yield _protected(place.path, entry)
             continue
         borrowers = {
@@ -91,8 +92,7 @@ def _borrowed(others: Iterable[Repository], gathered: list[CloneFacts]) -> set[t
     parts = [part for facts in gathered for part in facts.parts]
     folders = {remote.folder for part in parts for remote in part.remotes if remote.folder}
     repositories = {*others, *filter(None, (locate(folder) or locate_bare(folder) for folder in folders))}
-    modules = [path for one in repositories for path in glob.glob(f"{glob.escape(one.git_dir)}/modules/*")]
-    repositories |= set(filter(None, map(locate_bare, modules)))
+    repositories |= {module for one in repositories for module in submodules(one)}
     borrowed = {(part.path, source) for part in parts for source in part.borrows_from}
     return borrowed | {(one.path, source) for one in repositories for source in alternates(one)}
 

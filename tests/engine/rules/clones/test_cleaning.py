@@ -6,7 +6,8 @@ from genie_tui.engine.errors import Refused
 from genie_tui.engine.plan.planner import plan_paths
 from genie_tui.engine.plan.proposals import survey
 from genie_tui.engine.run.executor import execute
-from tests.support.git import clone_of, commit, git, pushed_clone, remote_of
+from tests.support.git import clone_of, commit, git, pushed_clone, remote_of, repository
+from tests.support.surveys import scanned
 from tests.support.verdicts import clean
 
 
@@ -68,3 +69,38 @@ def test_a_borrower_is_found_under_any_top_level_folder(box, borrower):
         clone_of(box, clone, borrower, "--shared")
     clean(box)
     assert clone.exists() == bool(borrower)
+
+
+@pytest.mark.parametrize("work", ["none", "inner", "outer"])
+@pytest.mark.parametrize("inner", ["vendor/lib", "node_modules/lib"])
+def test_unpushed_work_in_a_nested_repository_keeps_a_clone_that_only_a_scan_finds(machine, inner, work):
+    outer = pushed_clone(machine, "/srv/work/app", {".gitignore": "vendor/lib\nnode_modules\n"})
+    nested = clone_of(machine, remote_of(machine, outer), outer / inner)
+    if work != "none":
+        commit(nested if work == "inner" else outer)
+    machine.age(outer, 30)
+    found = scanned(machine)
+    assert [item.path for item in found.proposals] == [str(outer)] * (work == "none")
+    assert [one.verdict for one in found.kept if one.path == str(outer)] == ["guarded"] * (work != "none")
+
+
+@pytest.mark.parametrize("inner", ["vendor/lib", ""])
+def test_a_borrower_counts_inside_a_clone_that_is_not_walked(machine, inner):
+    source, outer = pushed_clone(machine), repository(machine, "/srv/work/site")
+    if inner:
+        clone_of(machine, source, outer / inner, "--shared")
+    assert [item.path for item in scanned(machine).safe()] == [str(source)] * (not inner)
+
+
+@pytest.mark.parametrize("name", ["lib", "vendor/c/lib"])
+def test_a_submodule_that_borrows_is_found_without_a_scan(machine, name):
+    source, outer = pushed_clone(machine), repository(machine, "/srv/work/site")
+    git(outer, "submodule", "add", "-q", "--reference", source, remote_of(machine, source), name)
+    assert safe_plan(machine).items == ()
+
+
+def test_a_protected_repository_protects_the_unwalked_clone_around_it(machine):
+    outer = repository(machine, "/srv/work/site")
+    repository(machine, outer / "vendor/precious")
+    kept = scanned(machine, git_clones_protected=("precious",)).kept
+    assert [one.verdict for one in kept if one.path == str(outer)] == ["never"]
