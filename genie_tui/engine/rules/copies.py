@@ -1,6 +1,7 @@
 """Big files that are identical copies of another. The rule for backups does the same among its own."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from genie_tui.engine.model import Kind, Ruling
@@ -19,8 +20,12 @@ from genie_tui.engine.system.paths import look, read_head
 _PART_FOLDERS = frozenset(
     {"bin", "lib", "lib64", "libexec", "share", "resources", "blobs", "objects", "pkgs"}
 )
-# A site serves these by name, and its database lists them.
-_SERVED_FOLDERS = frozenset({"www", "htdocs", "public", "public_html", "static", "uploads", "attachments"})
+# An application finds these by name, and its database lists them. The top-level /media holds drives.
+_LISTED = re.compile(
+    r"/(www|htdocs|public|public_html|static|attachments|[^/]*uploads?|storage/app)/"
+    r"|./media(_\w+)?/|^/var/lib/|/[0-9a-f-]{31,}(?![^./])",
+    re.IGNORECASE,
+)
 _PASSING_FOLDERS = frozenset({*TEMP_FOLDER_NAMES, "cache", ".cache"})
 _PROGRAMS = (b"\x7fELF", b"!<ar", b"\0asm")
 _PARTS = (".jar", ".pak", ".dll", ".exe")
@@ -63,7 +68,7 @@ def _lasts(view: View, path: str) -> bool:
 
 def _is_needed(view: View, path: str) -> bool:
     return bool(
-        _lies_in(view, path, _SERVED_FOLDERS)
+        _LISTED.search(path.removeprefix(view.host.root.rstrip("/")))
         or why_needed(view, path)
         or view.keeps.covering(path)
         or tracks_anything(view.host, path, view.stop) is not False

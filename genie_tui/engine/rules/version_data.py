@@ -12,6 +12,7 @@ from genie_tui.engine.system.walk import Listed, walk
 from genie_tui.engine.telltales import in_installed_package
 from genie_tui.engine.text import show
 
+_FOLDER = 4096  # a scan's sum includes the folders' own sizes, and any entry may be a folder
 _DATA_FOLDERS = frozenset({"data", "uploads", "storage", "attachments", "userdata", "saves", "world"})
 _DOCUMENTS = (
     *(".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".odp", ".epub"),
@@ -46,7 +47,7 @@ def _alike(path: str, twin: str) -> bool:
 
 
 def _files(view: View, top: str) -> Iterator[tuple[str, int]]:
-    """Each file with its size. A folder of installed packages is one file, as big as the scan saw it."""
+    """Each file with its size. A folder of installed packages is one file, sized by the scan."""
     if stat.S_ISREG((info := os.lstat(top)).st_mode):
         yield top, info.st_size
         return
@@ -59,4 +60,4 @@ def _files(view: View, top: str) -> Iterator[tuple[str, int]]:
                 yield path, info.st_size
             elif in_installed_package(path + "/") and (node := scanned(view, path)):
                 step.entries.remove((name, info))
-                yield path + "/", node.apparent
+                yield path + "/", max(0, node.apparent - _FOLDER * node.items)

@@ -22,6 +22,10 @@ class VersionName:
     hint: Hint
 
     @property
+    def is_pre_release(self) -> bool:
+        return bool(self.order) and self.order[-2] < _STAGES[None]
+
+    @property
     def is_checkpoint(self) -> bool:
         return re.search(rf"(?<![a-z])(?:{_CHECKPOINT})", self.family) is not None
 

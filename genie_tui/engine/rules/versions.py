@@ -142,6 +142,8 @@ def _why_it_stays(
     path, shape = version.path, _shape(version)
     if why := why_needed(view, path):
         return why
+    if version is next((one for one in family if not one.name.is_pre_release), None):
+        return "the newer ones are all pre-releases"
     if all(len(shape & other) < len(shape) * _ALIKE for other in shapes):
         return f"it does not hold the same paths as {family[0].label}"
     # A full disk cuts the newest ones short. The whole checkpoints of one run are all of a size.

@@ -158,3 +158,25 @@ def test_what_a_site_serves_stays_and_the_download_goes(machine):
     for site in "ab":
         machine.file(f"/srv/{site}/uploads/intro.mp4", DATA)
     assert set(copies(machine)) == {download, machine.path("/data/intro.mp4")}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "loose"),
+    [
+        ("/srv/shop/media/films/{}.bin", False),
+        ("/srv/shop/Uploads/{}.bin", False),
+        ("/srv/chat/media_store/{}.bin", False),
+        ("/srv/shop/userUploads/{}.bin", False),
+        ("/srv/shop/storage/app/{}.bin", False),
+        ("/var/lib/shop/{}.bin", False),
+        ("/data/shop/{}f3a9c0de4b1a2c3d4e5f60718293a4b", False),
+        ("/data/shop/{}f3a9c0d-e4b1-42c3-94e5-f60718293a4b/film.bin", False),
+        ("/media/disk/{}.bin", True),
+        ("/mnt/storage/{}.bin", True),
+        ("/data/intermediate/{}.bin", True),
+    ],
+)
+def test_what_an_application_finds_by_its_name_is_not_proposed(machine, pattern, loose):
+    machine.file(pattern.format("a"), DATA, days=9)
+    second, stray = machine.file(pattern.format("b"), DATA), machine.file("~/film.bin", DATA)
+    assert set(copies(machine)) == ({second, stray} if loose else {stray})

@@ -161,3 +161,23 @@ def test_what_users_put_into_an_old_install_keeps_it(machine):
     machine.file(used / "data/pages/minutes")
     machine.age(used, 90)
     assert old(machine) == {unused}
+
+
+@pytest.mark.parametrize("trial", ["-rc{}", "-beta.{}", "a{}", ".dev{}"])
+def test_the_last_stable_version_stays_beside_newer_pre_releases(machine, trial):
+    names = ["1.8.0", "1.9.0", *(f"2.0.0{trial.format(number)}" for number in (1, 2, 3))]
+    oldest, _, first_trial, *_ = family(machine, "/opt", [f"tool-{name}" for name in names], PROGRAM)
+    assert old(machine) == {oldest, first_trial}
+
+
+def test_a_stable_version_goes_when_a_newer_stable_one_stays(machine):
+    first, *_ = family(machine, "/opt", ["tool-1.8.0", "tool-1.9.0", "tool-2.0.0-rc1"], PROGRAM)
+    assert old(machine) == {first}
+
+
+def test_the_folders_of_installed_packages_do_not_outweigh_documents(machine):
+    for version in family(machine, "/srv", [f"report-1.{n}.0" for n in range(3)], {"survey.csv": MIB}):
+        for number in range(400):
+            machine.folder(version / f"node_modules/a/{number}")
+        machine.age(version, 90)
+    assert not old(machine)
