@@ -15,7 +15,8 @@ from genie_tui.engine.rules.judge.recognise import recognise
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.rules.scanned import own_folders, temp_folders
 from genie_tui.engine.rules.temp import why_in_use
-from genie_tui.engine.rules.temp_names import MANY, TEMP_FOLDER_NAMES, maker_of, temp_patterns
+from genie_tui.engine.rules.temp_names import MANY, TEMP_FOLDER_NAMES, is_surely_temp, maker_of, temp_patterns
+from genie_tui.engine.system.git.run import tracked
 from genie_tui.engine.system.paths import look
 from genie_tui.engine.system.users import user_name
 from genie_tui.engine.text import count, show
@@ -37,7 +38,8 @@ def find(view: View) -> Iterator[Ruling]:
             continue
         in_temp = folder in temp or os.path.basename(folder) in TEMP_FOLDER_NAMES
         for pattern, group in temp_patterns(names, in_temp).items():
-            yield from _temp_files(view, folder, pattern, group)
+            sure = folder in temp or is_surely_temp(pattern, in_temp)
+            yield from _temp_files(view, folder, pattern, group, sure)
         yield from _logs(view, folder, names)
 
 
@@ -59,15 +61,16 @@ def _crowded(view: View) -> Iterator[str]:
             yield path
 
 
-def _temp_files(view: View, folder: str, pattern: str, names: list[str]) -> Iterator[Ruling]:
+def _temp_files(view: View, folder: str, pattern: str, names: list[str], sure: bool) -> Iterator[Ruling]:
     paths = [os.path.join(folder, name) for name in names]
-    unheld = [path for path in paths if not why_in_use(view, path)]
+    unheld = _untracked(view, folder, [path for path in paths if not why_in_use(view, path)])
     if len(unheld) >= MANY and _are_loose(view, unheld):
         what = f"{count(len(unheld), 'leftover')} named {show(pattern)}"
         yield replace(
             _list(view, folder, unheld, Kind.TEMP, what, _maker(view, pattern, paths)),
             consequence="Deleted permanently. More will come until their program cleans up.",
             rule="leaks.temp-files",
+            doubt="" if sure else "only their names suggest that they are temp files",
         )
 
 
@@ -103,7 +106,8 @@ def _logs(view: View, folder: str, names: list[str]) -> Iterator[Ruling]:
             rules[log] = next(named, "")
         if rules[log] or is_log(log):
             groups.setdefault(rules[log], []).append(path)
-    for rule, paths in groups.items():
+    for rule, group in groups.items():
+        paths = _untracked(view, folder, group)
         if len(paths) >= MANY and _are_loose(view, paths):
             what = f"{count(len(paths), 'log')} rotated more than once"
             maker = f"{rule or 'whatever rotates this folder'} also matches what it has already rotated"
@@ -112,6 +116,12 @@ def _logs(view: View, folder: str, names: list[str]) -> Iterator[Ruling]:
                 consequence="Deleted permanently. More will come until that pattern is narrowed.",
                 rule="leaks.rotated-logs",
             )
+
+
+def _untracked(view: View, folder: str, paths: list[str]) -> list[str]:
+    """None of them, if git cannot say."""
+    files = tracked(view.host, folder, view.stop)
+    return [] if files is None else [path for path in paths if path not in files]
 
 
 def _are_loose(view: View, paths: list[str]) -> bool:

@@ -32,8 +32,10 @@ def find(view: View) -> Iterator[Ruling | Note]:
         if not ruling.category or ruling.verdict is not Verdict.OWNER:
             continue
         recipe = recipe_for(path)
-        if recipe and (tracked := tracks_anything(view.host, path, view.stop)) is not False:
-            why = "git tracks files in it" if tracked else "git could not say whether it tracks files in it"
+        ask_git = recipe or not is_folder(path)
+        if ask_git and (tracked := tracks_anything(view.host, path, view.stop)) is not False:
+            it = "files in it" if recipe else "it"
+            why = f"git tracks {it}" if tracked else f"git could not say whether it tracks {it}"
             yield Ruling(path, Kind.OTHER, Verdict.OWNER, (why,), _TRACKED)
         else:
             loss = _not_listed(path, recipe) if recipe and look(f"{path}/pyvenv.cfg") else ""

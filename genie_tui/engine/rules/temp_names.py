@@ -13,6 +13,7 @@ _LONG_TAIL = re.compile(r"(magick-)([\w-]{13,32})", re.ASCII)  # too long, and w
 _NUMBER = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{8,}|\d+")
 _ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,3}){0,2}$")
 _TEMP_ENDING = re.compile(r"\.te?mp(?:$|[-._])")
+_SURE_ENDING = re.compile(r"\.(?:tmp|goutputstream)[-._X*]*$")
 _TEMP_WORD = re.compile(r"(?<![A-Za-z])(?:tmp|temp(?![a-z]))|\.goutputstream")
 _MAKERS = {
     "_MEI": "a PyInstaller program that gets killed",
@@ -54,6 +55,11 @@ def temp_patterns(names: Collection[str], in_temp: bool) -> dict[str, list[str]]
 
 def maker_of(pattern: str) -> str:
     return next((maker for start, maker in _MAKERS.items() if pattern.startswith(start)), "")
+
+
+def is_surely_temp(pattern: str, in_temp: bool) -> bool:
+    """`temp` may be a temperature, and an application may keep an upload under the name that it came with."""
+    return bool(_SURE_ENDING.search(pattern) or (in_temp and maker_of(pattern)))
 
 
 def _is_random(starts: dict[str, str], pattern: str, in_temp: bool) -> bool:

@@ -7,7 +7,9 @@ import uuid
 import pytest
 
 from genie_tui.engine.rules.temp_names import temp_patterns
+from tests.support.git import repository
 from tests.support.surveys import approve, items
+from tests.support.verdicts import clean
 
 
 def names(template, number=25):
@@ -99,3 +101,38 @@ def test_version_numbers_and_addresses_are_no_rotations(machine):
         for name in ("/srv/app/libz.so.1", "/var/log/hosts/10.1.1", "/var/log/app/a.log-20260101"):
             machine.file(f"{name}.{number}", "text\n")
     assert not items(machine, "leaks.rotated-logs")
+
+
+@pytest.mark.parametrize(
+    ("template", "unasked"),
+    [
+        ("/tmp/_MEIXXXXXX", True),
+        ("/tmp/upload-{uuid}.bin", True),
+        ("/tmp/tmpXXXXXXXX.wav", True),
+        ("/srv/app/tmp/magick-XXXXXXXXXXXXXXXX", True),
+        ("/srv/app/data/state.json.{n}.tmp", True),
+        ("/srv/app/data/state.json.tmp.XXXXXX", True),
+        ("~/notes/.goutputstream-XXXXXX", True),
+        ("~/temp/interview-XXXXXX", False),
+        ("/srv/app/photos/tmpXXXXXXXX.jpg", False),
+        ("/data/sensors/boiler.temp.{n}.csv", False),
+        ("/data/sensors/{n}.temp", False),
+        ("/data/sensors/temp_XXXXXX.csv", False),
+    ],
+)
+def test_an_approval_leaves_what_is_only_named_like_temp_files_to_a_person(machine, template, unasked):
+    files = [machine.file(name) for name in names(template)]
+    assert items(machine, "leaks.temp-files")
+    clean(machine, "--approve", "leaks.temp-files", days_later=0)
+    assert {file.exists() for file in files} == {not unasked}
+
+
+@pytest.mark.parametrize(
+    ("template", "rule"), [("case.{n}.tmp", "leaks.temp-files"), ("a{n}.log.1.1", "leaks.rotated-logs")]
+)
+def test_what_git_tracks_is_no_leak(machine, template, rule):
+    every = [f"samples/{name}" for name in names(template, 50)]
+    project = repository(machine, "/srv/parser", dict.fromkeys(every[:25], "text\n"))
+    leaked = {str(machine.file(project / name, "text\n")) for name in every[25:]}
+    (item,) = items(machine, rule).values()
+    assert set(item.ruling.members) == leaked

@@ -12,6 +12,7 @@ from genie_tui.engine.rules.judge.log_names import is_log
 from genie_tui.engine.rules.judge.recognise import identify
 from genie_tui.engine.rules.judge.view import View
 from genie_tui.engine.system import globbing
+from genie_tui.engine.system.git.run import tracks_anything
 from genie_tui.engine.system.log_text import HEAD, TAIL, Cut, examine
 from genie_tui.engine.system.paths import allocated, children, look
 from genie_tui.engine.text import size
@@ -56,6 +57,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
         ):
             writers = dict.fromkeys(hold.process for hold in view.processes.holding(info) if hold.writing)
             what = "a container's log" if path.endswith("-json.log") else "a text log"
+            untracked = tracks_anything(view.host, path, view.stop) is False
             yield Ruling(
                 path,
                 Kind.LOG,
@@ -69,6 +71,7 @@ def find(view: View) -> Iterator[Ruling | Note]:
                 action=Action.TRIM,
                 proposed=True,
                 rule="logs.trim",
+                doubt="" if untracked else "git may track it, as a project's own sample",
             )
 
 

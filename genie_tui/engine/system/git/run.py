@@ -158,11 +158,18 @@ def remotes_in(config: Config) -> dict[str, str]:
 
 def tracks_anything(host: Host, path: str, stop: Event | None = None) -> bool | None:
     """Whether git tracks a file at or under a resolved path. None when git could not say."""
+    files = tracked(host, path, stop)
+    return None if files is None else bool(files)
+
+
+def tracked(host: Host, path: str, stop: Event | None = None) -> frozenset[str] | None:
+    """The files that git tracks at or under a resolved path. None when git could not say."""
     repository = enclosing(host, path)
-    if not repository:
-        return False
-    done = Git(host, repository, stop).run("ls-files", "-z", "--", os.path.relpath(path, repository.worktree))
-    return bool(done.stdout) if done.ok else None
+    if not (repository and (top := repository.worktree)):
+        return frozenset()
+    done = Git(host, repository, stop).run("ls-files", "-z", "--", os.path.relpath(path, top))
+    names = filter(None, os.fsdecode(done.stdout).split("\0"))
+    return frozenset(os.path.join(top, name) for name in names) if done.ok else None
 
 
 def head_and_remotes(

@@ -8,6 +8,7 @@ from genie_tui.engine.rules.logs import trimming
 from genie_tui.engine.system.log_text import examine
 from genie_tui.engine.system.processes import Processes
 from tests.support.acting import log_lines, rulings
+from tests.support.git import repository
 from tests.support.machine import MIB
 
 TEXT = log_lines(14 * MIB)
@@ -134,3 +135,11 @@ def test_a_refusal_names_a_trim_only_if_one_would_work(machine, lines, advised):
     machine.hold(log, "ab")
     assert ("trimmed instead" in machine.genie("--remove", log, "--yes").err) is advised
     assert (machine.genie("--trim", log, "--yes").code == 0) is advised
+
+
+def test_a_log_that_git_tracks_needs_a_person(machine, lower_bar):
+    project = repository(machine, "/srv/parser", {"samples/access.log": TEXT})
+    found = [project / "samples/access.log", machine.file(project / "samples/run.log", TEXT)]
+    assert [bool(one.doubt) for one in rulings(trimming.find, machine.view(found)).values()] == [True, False]
+    machine.file(project / ".git/index", "damaged")
+    assert [bool(one.doubt) for one in rulings(trimming.find, machine.view(found)).values()] == [True, True]
