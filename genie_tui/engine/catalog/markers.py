@@ -4,7 +4,7 @@ import errno
 import fnmatch
 import os
 import stat
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 
 from genie_tui.engine.catalog.index import Catalog, Findable
@@ -12,11 +12,15 @@ from genie_tui.engine.catalog.model import Match, Sign
 from genie_tui.engine.system.first_bytes import read_start
 from genie_tui.engine.system.globs import is_literal
 from genie_tui.engine.system.paths import FOLDER, look, open_folder, read_head
+from genie_tui.engine.system.walk import Listed
 from genie_tui.engine.text import KIB
 
 _FIRST_NAMES = 1000  # of a huge folder; its other names are asked for one by one
-_HEAD = KIB
-WORTH_READING = 128 * KIB  # the smallest file that is read although its name says nothing
+_HEAD = 2 * KIB
+_SMALLEST = 64  # no key or store is smaller
+WORTH_READING = 128 * KIB  # a walk reads every file from this size, and samples the smaller ones
+_SAMPLES = 32  # of one listing
+_DIGITS = str.maketrans("123456789", "000000000")
 
 
 class Markers:
@@ -56,18 +60,27 @@ class Markers:
         """What one file is, by its name and first bytes. A walk has its folder open already."""
         name = path.rpartition("/")[2]
         named = self._catalog.file_names.match(name) is not None
-        if info is None or stat.S_ISDIR(info.st_mode) or not (named or info.st_size >= WORTH_READING):
+        if info is None or stat.S_ISDIR(info.st_mode) or not (named or info.st_size >= _SMALLEST):
             return []
         signs = [
             (sign, place)
             for sign, place in self._catalog.files
             if sign.name == "*" or (named and fnmatch.fnmatchcase(name, sign.name))
         ]
-        if info.st_size < WORTH_READING:
-            signs = [(sign, place) for sign, place in signs if sign.name != "*" or not sign.magic]
         head = self._head(path, info, folder_fd) if any(sign.magic for sign, _ in signs) else ""
         fitting = (place for sign, place in signs if not sign.magic or sign.magic.match(head))
         return [Match(path, place, place.product, by_contents=True) for place in fitting]
+
+    def sample(self, listed: Listed) -> Iterator[list[str]]:
+        """Read one small file of each series of like names, rarest first. Each yields its telling paths."""
+        series: dict[str, list[tuple[str, os.stat_result]]] = {}
+        for name, info in listed.entries:
+            if _SMALLEST <= info.st_size < WORTH_READING and stat.S_ISREG(info.st_mode):
+                series.setdefault(name.translate(_DIGITS), []).append((name, info))
+        for entries in sorted(series.values(), key=len)[:_SAMPLES]:
+            files = [(f"{listed.path.rstrip('/')}/{name}", info) for name, info in entries]
+            telling = self.file(*files[0], listed.fd)
+            yield [path for path, info in files if self.file(path, info, listed.fd)] if telling else []
 
     def _has(self, folder: str, sign: Sign, names: Collection[str] | None) -> bool:
         first, *rest = sign.name.split("/")

@@ -7,7 +7,6 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -49,13 +48,26 @@ def first(folder, pattern):
     return min(folder.glob(pattern))
 
 
-def test_postgresql_with_a_separate_wal_folder_and_a_tablespace(machine, work):
-    found = glob.glob("/usr/lib/postgresql/*/bin")
+def postgresql(program):
+    found = glob.glob(f"/usr/lib/postgresql/*/bin/{program}")
     user = ["unshare", "--map-user=nobody"] if os.geteuid() == 0 else []  # it refuses to run as root
     if not found or subprocess.run([*user, "true"]).returncode:
         pytest.skip("needs PostgreSQL, and user namespaces if run as root")
-    single = [*user, Path(found[0], "postgres"), "--single", "-F", "-D", work / "data", "postgres"]
-    run(*user, Path(found[0], "initdb"), "-N", "--wal-segsize=1", "-X", work / "wal", work / "data")
+    return [*user, max(found)]
+
+
+def java(machine, body, *jars):
+    """The command that runs these statements with Debian's libraries."""
+    found = [glob.glob(f"/usr/share/java/{jar}.jar") for jar in jars]
+    if not all(found):
+        pytest.skip(f"needs {', '.join(jars)}")
+    source = f"class Main {{ public static void main(String[] argv) throws Exception {{ {body} }} }}"
+    return ["java", "-XX:-UsePerfData", "-cp", ":".join(map(max, found)), machine.file("/Main.java", source)]
+
+
+def test_postgresql_with_a_separate_wal_folder_and_a_tablespace(machine, work):
+    single = [*postgresql("postgres"), "--single", "-F", "-D", work / "data", "postgres"]
+    run(*postgresql("initdb"), "-N", "--wal-segsize=1", "-X", work / "wal", work / "data")
     space = machine.folder(work / "space")
     run(
         *single,
@@ -222,3 +234,101 @@ def test_disk_images_whatever_their_names(machine, work):
     run("qemu-img", "create", "-f", "qcow2", work / "web.qcow2", "10M")
     assert_protected(machine, work / "web.qcow2", "guarded", "Disk images")
     run("qemu-img", "check", work / "web.qcow2")
+
+
+@needs("svnadmin", "svnmucc", "svnlook")
+def test_subversion(machine, work):
+    run("svnadmin", "create", work / "repo")
+    put = ("put", machine.file("/orders", "4242"), f"file://{work}/repo/orders")
+    run("svnmucc", "--config-dir", machine.path("/svn"), "-m", "first", *put)
+    assert_protected(machine, work / "repo/db/revs/0/1", "guarded", "Subversion")
+    assert run("svnlook", "cat", work / "repo", "orders") == "4242"
+
+
+@needs("java", "javac")
+def test_lucene(machine, work):
+    body = """
+        var folder = org.apache.lucene.store.FSDirectory.open(java.nio.file.Path.of("index"));
+        var settings = new org.apache.lucene.index.IndexWriterConfig();
+        try (var index = new org.apache.lucene.index.IndexWriter(folder, settings)) {
+            index.addDocument(java.util.List.of(new org.apache.lucene.document.StoredField("n", 4242)));
+        }
+        System.out.print(org.apache.lucene.index.DirectoryReader.open(folder).numDocs());
+    """
+    add = java(machine, body, "lucene-core-8*")
+    run(*add, cwd=work)
+    (work / "index/write.lock").unlink()  # a copy or a replica has none
+    assert_protected(machine, first(work, "index/*.cfs"), "guarded", "Lucene")
+    assert run(*add, cwd=work) == "2"
+
+
+@needs("java", "javac")
+def test_zookeeper_with_a_separate_log_folder(machine, work):
+    body = """
+        java.io.File data = new java.io.File("data"), journal = new java.io.File("journal");
+        var server = new org.apache.zookeeper.server.ZooKeeperServer(journal, data, 2000);
+        var address = new java.net.InetSocketAddress("127.0.0.1", 0);
+        var door = org.apache.zookeeper.server.ServerCnxnFactory.createFactory(address, 9);
+        door.startup(server);
+        var client = new org.apache.zookeeper.ZooKeeper("127.0.0.1:" + door.getLocalPort(), 30000, e -> {});
+        var anyone = org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
+        var numbered = org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
+        System.out.print(client.create("/order", new byte[0], anyone, numbered));
+        System.exit(0);
+    """
+    add = java(machine, body, "zookeeper", "zookeeper-jute", "slf4j-api", "metrics-core", "snappy-java")
+    run(*add, cwd=work)
+    assert ruling(machine, first(work, "data/*/snapshot.*")).verdict == "never"
+    assert_protected(machine, first(work, "journal/*/log.*"), "never", "ZooKeeper")
+    assert run(*add, cwd=work) == "/order0000000001"
+
+
+@needs("duckdb")
+def test_duckdb_whatever_its_name(machine, work):
+    duckdb = ("duckdb", "-init", os.devnull, "-csv", work / "shop")
+    run(*duckdb, "CREATE TABLE t AS SELECT 1 n")
+    run(*duckdb, "PRAGMA disable_checkpoint_on_shutdown; INSERT INTO t VALUES (4242)")
+    assert ruling(machine, work / "shop").product == "DuckDB"
+    assert_protected(machine, work / "shop.wal", "guarded", "DuckDB")
+    assert "4242" in run(*duckdb, "SELECT n FROM t")
+
+
+@needs("influxd", "curl")
+def test_influxdb_with_a_separate_wal_folder(machine, work):
+    settings = """
+        reporting-enabled = false
+        bind-address = "127.0.0.1:0"
+        [meta]
+        dir = "db/meta"
+        [data]
+        dir = "db/data"
+        wal-dir = "journal"
+        [http]
+        bind-address = "127.0.0.1:0"
+        unix-socket-enabled = true
+        bind-socket = "./s"
+    """
+    server = ("influxd", "-config", machine.file("/influxdb.conf", settings))
+    client = ("curl", "-qsf", "--noproxy", "*", "--unix-socket", "s")
+    ready = answers(*client, "http://localhost/ping", cwd=work)
+    with serving(*server, ready=ready, cwd=work):
+        run(*client, "http://localhost/query", "-d", "q=CREATE DATABASE d", cwd=work)
+        run(*client, "http://localhost/write?db=d", "-d", "orders n=4242", cwd=work)
+    assert ruling(machine, work / "db/meta/meta.db").verdict == "never"
+    assert_protected(machine, first(work, "journal/d/*/*/*.wal"), "never", "InfluxDB")
+    with serving(*server, ready=ready, cwd=work):
+        assert "4242" in run(*client, "http://localhost/query?db=d", "-d", "q=SELECT n FROM orders", cwd=work)
+
+
+@needs("pgbackrest")
+def test_pgbackrest(machine, work):
+    data, locks = machine.path("/srv/pg"), machine.folder("/locks")
+    run(*postgresql("initdb"), "-N", "--wal-segsize=1", data)
+    backrest = ["pgbackrest", "--no-config", "--stanza=shop", f"--repo1-path={work}/repo"]
+    backrest += [f"--lock-path={locks}", "--log-level-file=off"]
+    run(*backrest, f"--pg1-path={data}", "--no-online", "stanza-create")
+    run(*backrest, f"--pg1-path={data}", "--no-online", "backup")
+    assert ruling(machine, work / "repo/archive").verdict == "guarded"
+    assert_protected(machine, first(work, "repo/backup/shop/*F/pg_data/base/1/*"), "guarded", "pgBackRest")
+    run(*backrest, f"--pg1-path={machine.folder('/srv/again')}", "restore")
+    assert machine.path("/srv/again/global/pg_control").exists()

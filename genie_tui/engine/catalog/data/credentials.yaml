@@ -12,3 +12,12 @@ places:
     verdict: never
     what: credentials or settings in their live place
     consequence: They are small, and losing them can lock you out.
+
+  # In PEM, also inside JSON, and in PuTTY's and age's own forms.
+  - files:
+      - {name: '*', magic: '.*?-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)'}
+      - {name: '*', magic: 'PuTTY-User-Key-File-|(#[^\n]*\n)*AGE-SECRET-KEY-1'}
+    class: protected
+    verdict: guarded
+    what: a private key
+    consequence: A key cannot be made again, and this may be its only copy.

@@ -1,7 +1,14 @@
 name: DuckDB
 family: Embedded stores
+tested: DuckDB 1.5
 places:
-  - files: ['*.duckdb', '*.duckdb.wal', '*.ddb.wal', '*.db.wal', {name: '*', magic: '.{8}DUCK'}]
+  - files:
+      - '*.duckdb'
+      - '*.duckdb.wal'
+      - '*.ddb.wal'
+      - '*.db.wal'
+      - {name: '*', magic: '.{8}DUCK'}
+      - {name: '*.wal', magic: 'd\x00be\x00'}
     class: live-db
     verdict: guarded
     what: a DuckDB database

@@ -37,7 +37,7 @@ places:
     class: protected
     verdict: never
     only_itself: true
-    what: a folder that the operating system expects to find
+    what: a system folder
     consequence: Open it and remove what is inside.
 
   - paths: [/var/log/journal]

@@ -1,5 +1,6 @@
 name: Lucene
 family: Search and metrics
+tested: Lucene 8.7
 roots:
   markers: [[segments_*, write.lock], [segments_*, _*.si]]
 places:

@@ -1,5 +1,6 @@
 name: pgBackRest
 family: Backup repositories
+tested: pgBackRest 2.45
 roots:
   paths: [/var/lib/pgbackrest]
   markers: [backup.info, archive.info]

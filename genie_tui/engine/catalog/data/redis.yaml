@@ -16,6 +16,7 @@ places:
       - dump.rdb
       - appendonly.aof
       - {name: '*.rdb', magic: REDIS|VALKEY}
+      - {name: '*', magic: '(REDIS\d{4}|VALKEY\d{3})\xfa'}
       - {name: '*.aof', magic: REDIS|VALKEY|\*\d+\r\n}
     class: live-db
     verdict: never

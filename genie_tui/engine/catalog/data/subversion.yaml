@@ -1,5 +1,6 @@
 name: Subversion
 family: Embedded stores
+tested: Subversion 1.14
 roots:
   markers: [[format, db/fs-type]]
 places:

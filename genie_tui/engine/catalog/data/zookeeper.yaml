@@ -1,5 +1,6 @@
 name: ZooKeeper
 family: Queues and coordination
+tested: ZooKeeper 3.8
 roots:
   paths: [/var/lib/zookeeper]
   markers: [version-2/snapshot.*, version-2/log.*]

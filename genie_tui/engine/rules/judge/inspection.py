@@ -3,6 +3,7 @@
 import os
 import stat
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from genie_tui.engine.rules.judge.files import is_telling, might_be_sqlite
 from genie_tui.engine.rules.judge.reliance import Reliance
@@ -12,7 +13,9 @@ from genie_tui.engine.system.contents import Contents
 from genie_tui.engine.system.paths import look, read_head, within
 from genie_tui.engine.system.processes import Hold, Use
 from genie_tui.engine.system.walk import Listed
-from genie_tui.engine.telltales import SQLITE_MAGIC
+from genie_tui.engine.telltales import SQLITE_MAGIC, in_installed_package
+
+_MOST_SAMPLES = 5000  # small files read in one walk
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Inspection:
         self._places = view.places
         self._seek_signs = signs is None
         self._signs = list(signs or ())
+        self._samples_left = _MOST_SAMPLES
         self._held: list[tuple[str, Hold]] = []
         self._kept: list[str] = []
         self._watch = Watch(view)
@@ -57,6 +61,10 @@ class Inspection:
                 or stat.S_ISSOCK(info.st_mode)
                 or (might_be_sqlite(info) and info.st_ino not in held and _is_sqlite(name, listed.fd))
             ]
+            if not in_installed_package(prefix):
+                samples = list(islice(self._places.markers.sample(listed), self._samples_left))
+                self._samples_left -= len(samples)
+                self._signs += chain.from_iterable(samples)
 
     def seen(self, contents: Contents) -> Seen:
         return Seen(
