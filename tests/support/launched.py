@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import resource
+import signal
 import sys
 import termios
 import time
@@ -53,6 +54,7 @@ def become(uid, needed):
 
 def main(root, ahead, user=None, hung=None, slow=0, descriptors=0, controlling=False, prelude="", proc=""):
     """`proc` is `none`, or the options to mount /proc with."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the suite itself may run under nohup
     if controlling:
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
     if hung or user or proc:
