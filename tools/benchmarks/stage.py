@@ -113,12 +113,13 @@ def disk(kind: str = "ext4", in_memory: bool = True) -> Iterator[Disk]:
     device = run("losetup", "--find", "--show", f"--direct-io={'off' if in_memory else 'on'}", image).strip()
     if in_memory:
         image.unlink()
-    try:
-        run("mount", device, point)
-        yield Disk(point, device)
-    finally:
-        subprocess.run(["umount", "--lazy", point], check=False)
-        run("losetup", "--detach", device)
+    with open(device, "rb"):
+        run("losetup", "--detach", device)  # takes effect at the last close, so also if this is killed
+        try:
+            run("mount", device, point)
+            yield Disk(point, device)
+        finally:
+            subprocess.run(["umount", "--lazy", point], check=False)
 
 
 def fill(folder: Path, names: list[str], content: bytes = b"", days: float = 0) -> None:
