@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from genie_tui.engine.facade.scanning import Growth, Share
 
 _FIRST_ROWS = 0.6  # seconds left to the scan and the first paint before the rules start
-_SCAN_NEWS_EVERY = 0.25  # seconds
+_SCAN_NEWS_EVERY = 0.5  # seconds; a key waits behind each repaint
 
 
 class Triage:
