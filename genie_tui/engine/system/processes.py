@@ -205,7 +205,8 @@ def _describe(pid: int) -> Process | None:
         fields = rest.split()
         if int(fields[6]) & _KERNEL_THREAD or int(fields[2]) in own_groups():
             return None
-        if not (thread := _other_thread(pid) if fields[0] == b"Z" else pid):
+        # Once its main thread has exited, a process looks like a zombie; its other threads show its files.
+        if not (thread := next(iter(_other_threads(pid)), None) if fields[0] == b"Z" else pid):
             return None
         proc = f"/proc/{thread}"
         argv = os.fsdecode(_read(f"{proc}/cmdline")).rstrip("\0").split("\0")
@@ -215,16 +216,15 @@ def _describe(pid: int) -> Process | None:
         return None
 
 
-def _other_thread(pid: int) -> int | None:
-    """Once its main thread has exited, a process looks like a zombie; its other threads show its files."""
-    return next((thread for thread in map(int, os.listdir(f"/proc/{pid}/task")) if thread != pid), None)
+def _other_threads(thread: int) -> list[int]:
+    return [one for one in map(int, os.listdir(f"/proc/{thread}/task")) if one != thread]
 
 
 def _lone_threads(process: Process) -> list[Process]:
     """Threads that have unshared their descriptors or working folder, as Samba's do."""
     first = int(os.path.basename(process.proc))
     try:
-        threads = [one for one in map(int, os.listdir(f"{process.proc}/task")) if one != first]
+        threads = _other_threads(first)
     except OSError:
         return []
     return [replace(process, proc=f"/proc/{one}") for one in threads if has_own_files(one, first)]

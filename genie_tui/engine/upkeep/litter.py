@@ -10,7 +10,7 @@ from genie_tui.engine.errors import cause
 from genie_tui.engine.model import Kind, Ruling, Survivor, Verdict
 from genie_tui.engine.rules.judge.log_names import is_log
 from genie_tui.engine.system.contents import measure
-from genie_tui.engine.system.git.run import Git, Repository, enclosing
+from genie_tui.engine.system.git.run import enclosing, tracked
 from genie_tui.engine.system.host import Home, Host
 from genie_tui.engine.system.paths import allocated, children, lineage, look
 from genie_tui.engine.system.walk import Blocked, Listed, walk
@@ -181,15 +181,15 @@ def _tool_cache(folder: str, before: float, stop: Event | None) -> list[Ruling]:
 
 def _untracked(host: Host, litter: list[Ruling], stop: Event | None) -> list[Ruling]:
     """Where git cannot say what it tracks, everything stays."""
-    tracked: dict[Repository, set[str] | None] = {}
+    listed: dict[str, set[str] | None] = {}
     free = []
     for ruling in litter:
         repository = enclosing(host, ruling.path)
-        if repository and repository not in tracked:
-            listing = Git(host, repository, stop).run("ls-files", "-z")
-            files = (f"{repository.worktree}/{name}" for name in listing.text.split("\0") if name)
-            tracked[repository] = {above for file in files for above in lineage(file)} if listing.ok else None
-        known = tracked[repository] if repository else set()
+        top = repository.worktree if repository else None
+        if top and top not in listed:
+            files = tracked(host, top, stop)
+            listed[top] = None if files is None else {above for file in files for above in lineage(file)}
+        known = listed[top] if top else set()
         if known is not None and ruling.path not in known:
             free.append(ruling)
     return free
