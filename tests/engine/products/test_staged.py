@@ -53,5 +53,5 @@ def test_staging_refuses_a_machine_that_holds_anything():
 
 @needs("nginx", "logrotate")
 def test_an_inode_emergency():
-    rules = set(re.findall(r"MiB: \w+ (\S+)", staged("inodes", "--genie", machine=("-i", "10000"))))
+    rules = set(re.findall(r"inodes: \w+ (\S+)", staged("inodes", "--genie", machine=("-i", "10000"))))
     assert rules >= {"php.expired-sessions", "mail.stuck-queue", "leaks.temp-files", "leaks.rotated-logs"}
